@@ -1,0 +1,10 @@
+//! The clock that deadlines are set on.
+
+/// `CLOCK_MONOTONIC` in nanoseconds, which callers can also read for themselves.
+#[allow(unsafe_code)]
+pub fn monotonic_ns() -> u64 {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a live timespec, and this clock always exists.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
+}

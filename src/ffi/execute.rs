@@ -1,0 +1,140 @@
+//! Running plans.
+
+use super::arguments::{check_flags, descriptor, sized_struct};
+use super::buffer::kfft_buffer;
+use super::handles;
+use super::plan::kfft_plan;
+use super::pool::kfft_pool;
+use super::queue::kfft_queue;
+use super::status::{gate, kfft_status};
+use crate::error::{Result, ensure, error};
+use crate::fft::{Execution, Operand, Operation};
+
+/// Signal to spectrum, with the exponent -2 pi i.
+pub const KFFT_FORWARD: i32 = -1;
+/// Spectrum to signal.
+pub const KFFT_INVERSE: i32 = 1;
+/// inverse(forward(input) * filter): a circular convolution, with the plan's norm on both transforms.
+pub const KFFT_CONVOLVE: i32 = 2;
+
+/// The input may be used as scratch, and is unspecified afterwards.
+pub const KFFT_EXEC_OVERWRITE_INPUT: u32 = 1;
+
+/// What may differ from one execution of a plan to the next.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct kfft_exec_desc {
+    pub struct_size: u32,
+    /// KFFT_EXEC_ bits.
+    pub flags: u32,
+    /// For KFFT_CONVOLVE; otherwise NULL. It may not overlap the output.
+    pub filter: *mut kfft_buffer,
+    /// Multiplies the input as it is loaded; NULL for none. It may not overlap the output.
+    pub window: *mut kfft_buffer,
+    /// Where scratch comes from, for the length of this execution. NULL: the device's own pool.
+    pub scratch_pool: *mut kfft_pool,
+    /// Where each array begins in its buffer, in bytes.
+    pub input_offset: u64,
+    pub output_offset: u64,
+    pub filter_offset: u64,
+    pub window_offset: u64,
+    /// Run as if the plan's first batch axis had this smaller length, with the same strides. 0: its whole length.
+    pub batch: u64,
+}
+sized_struct!(kfft_exec_desc, 72);
+
+/// Enqueues a transform; `direction` is KFFT_FORWARD or KFFT_INVERSE. Only the output's elements are written. Input and
+/// output may be the same or overlap: the result is as if the input had been read first. The same complex layout at the
+/// same address, and FFTW's padded real layout, cost no extra trip through memory.
+#[unsafe(no_mangle)]
+pub extern "C" fn kfft_queue_fft(
+    queue: *mut kfft_queue,
+    plan: *mut kfft_plan,
+    direction: i32,
+    input: *mut kfft_buffer,
+    output: *mut kfft_buffer,
+) -> kfft_status {
+    let operation = || match direction {
+        KFFT_FORWARD | KFFT_INVERSE => operation_of(direction),
+        _ => Err(error!(InvalidArgument, "direction is {direction}, not KFFT_FORWARD (-1) or KFFT_INVERSE (1)")),
+    };
+    gate(|| execute(queue, plan, operation(), Ok(kfft_exec_desc::default()), input, output))
+}
+
+/// Enqueues KFFT_CONVOLVE with a complex or real plan. By default `filter` is one packed spectrum over the transformed
+/// axes, in natural order, shared by the whole batch. It may not overlap the output.
+#[unsafe(no_mangle)]
+pub extern "C" fn kfft_queue_convolve(
+    queue: *mut kfft_queue,
+    plan: *mut kfft_plan,
+    filter: *mut kfft_buffer,
+    input: *mut kfft_buffer,
+    output: *mut kfft_buffer,
+) -> kfft_status {
+    let desc = kfft_exec_desc { filter, ..Default::default() };
+    gate(|| execute(queue, plan, Ok(Operation::Convolve), Ok(desc), input, output))
+}
+
+/// Enqueues KFFT_FORWARD, KFFT_INVERSE or KFFT_CONVOLVE, with the options in `desc`, which may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kfft_queue_execute(
+    queue: *mut kfft_queue,
+    plan: *mut kfft_plan,
+    operation: i32,
+    desc: *const kfft_exec_desc,
+    input: *mut kfft_buffer,
+    output: *mut kfft_buffer,
+) -> kfft_status {
+    // SAFETY: the caller's pointer.
+    gate(|| execute(queue, plan, operation_of(operation), unsafe { descriptor(desc) }, input, output))
+}
+
+pub(super) fn operation_of(operation: i32) -> Result<Operation> {
+    match operation {
+        KFFT_FORWARD => Ok(Operation::Forward),
+        KFFT_INVERSE => Ok(Operation::Inverse),
+        KFFT_CONVOLVE => Ok(Operation::Convolve),
+        _ => Err(error!(
+            InvalidArgument,
+            "operation is {operation}, not KFFT_FORWARD (-1), KFFT_INVERSE (1) or KFFT_CONVOLVE (2)"
+        )),
+    }
+}
+
+/// Takes `operation` and `desc` unchecked, so that a bad handle is reported first.
+fn execute(
+    queue: *mut kfft_queue,
+    plan: *mut kfft_plan,
+    operation: Result<Operation>,
+    desc: Result<kfft_exec_desc>,
+    input: *mut kfft_buffer,
+    output: *mut kfft_buffer,
+) -> Result<()> {
+    let queue = handles::get("queue", queue)?;
+    let plan = queue.sibling("plan", plan)?;
+    let (input, output) = (queue.sibling("input", input)?, queue.sibling("output", output)?);
+    let (operation, desc) = (operation?, desc?);
+    check_flags("flags", desc.flags, KFFT_EXEC_OVERWRITE_INPUT)?;
+    let convolves = operation == Operation::Convolve;
+    ensure!(
+        convolves || desc.filter.is_null(),
+        InvalidArgument,
+        "filter is set, but the operation is not KFFT_CONVOLVE"
+    );
+    let operand = |wanted: bool, name, handle: *mut kfft_buffer, offset| {
+        wanted.then(|| Ok(Operand { buffer: queue.sibling(name, handle)?, offset })).transpose()
+    };
+    let execution = Execution {
+        operation,
+        input: Operand { buffer: input, offset: desc.input_offset },
+        output: Operand { buffer: output, offset: desc.output_offset },
+        filter: operand(convolves, "filter", desc.filter, desc.filter_offset)?,
+        window: operand(!desc.window.is_null(), "window", desc.window, desc.window_offset)?,
+        scratch_pool: (!desc.scratch_pool.is_null())
+            .then(|| queue.sibling("scratch_pool", desc.scratch_pool))
+            .transpose()?,
+        batch: (desc.batch != 0).then_some(desc.batch),
+        overwrite_input: desc.flags & KFFT_EXEC_OVERWRITE_INPUT != 0,
+    };
+    execution.enqueue(&plan, &queue.device.plans, &queue.object)
+}

@@ -1,0 +1,142 @@
+//! The handle table. A handle is a generational key, salted per copy of the library, and is never dereferenced.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::Mutex;
+use slotmap::{DefaultKey, Key, KeyData, SlotMap};
+
+use super::arguments::Out;
+use super::{kfft_buffer, kfft_device, kfft_plan, kfft_pool, kfft_queue};
+use crate::device::Device;
+use crate::error::{Result, ensure, error};
+use crate::fft::Plan;
+use crate::memory::{Buffer, Pool};
+use crate::queue::Queue;
+
+/// An object, and the device that it keeps alive.
+#[derive(Clone)]
+pub struct Owned<T> {
+    pub object: T,
+    pub device: Arc<Device>,
+}
+
+impl<T> Owned<T> {
+    /// Looks up another handle of the same call, which must be of the same device.
+    pub fn sibling<H: Handle>(&self, name: &str, handle: *mut H) -> Result<H::Object> {
+        let sibling = get(name, handle)?;
+        ensure!(
+            Arc::ptr_eq(&sibling.device, &self.device),
+            InvalidArgument,
+            "{name} belongs to another device than the queue; all handles of a call must come from one device handle"
+        );
+        Ok(sibling.object)
+    }
+}
+
+pub trait Handle {
+    type Object: Clone;
+    fn noun() -> &'static str;
+    fn wrap(object: Self::Object) -> Object;
+    fn unwrap(object: &Object) -> Option<&Self::Object>;
+}
+
+macro_rules! handle_types {
+    ($($handle:ident: $variant:ident($object:ty), $noun:literal;)*) => {
+        pub enum Object {
+            $($variant($object),)*
+        }
+
+        impl Object {
+            fn noun(&self) -> &'static str {
+                match self {
+                    $(Self::$variant(_) => $noun,)*
+                }
+            }
+        }
+
+        $(impl Handle for $handle {
+            type Object = $object;
+
+            fn noun() -> &'static str {
+                $noun
+            }
+
+            fn wrap(object: $object) -> Object {
+                Object::$variant(object)
+            }
+
+            fn unwrap(object: &Object) -> Option<&$object> {
+                if let Object::$variant(object) = object { Some(object) } else { None }
+            }
+        })*
+    };
+}
+
+handle_types! {
+    kfft_device: Device(()), "device";
+    kfft_pool: Pool(Arc<Pool>), "pool";
+    kfft_buffer: Buffer(Buffer), "buffer";
+    kfft_queue: Queue(Arc<Queue>), "queue";
+    kfft_plan: Plan(Arc<Plan>), "plan";
+}
+
+struct Table {
+    entries: SlotMap<DefaultKey, Owned<Object>>,
+    salt: u64,
+}
+
+/// The lowest bit of a key's generation, which is set in every live key. The salt spares it, so no handle is NULL.
+const LIVE_BIT: u64 = 1 << 32;
+
+static TABLE: LazyLock<Mutex<Table>> =
+    LazyLock::new(|| Mutex::new(Table { entries: SlotMap::new(), salt: RandomState::new().hash_one(0) & !LIVE_BIT }));
+
+impl Table {
+    fn find<H: Handle>(&self, name: &str, handle: *mut H) -> Result<(DefaultKey, &H::Object, &Arc<Device>)> {
+        let noun = H::noun();
+        ensure!(!handle.is_null(), InvalidHandle, "{name} is NULL, where a {noun} is needed");
+        let bits = handle.addr() as u64 ^ self.salt;
+        let key = KeyData::from_ffi(bits).into();
+        let entry = self.entries.get(key).filter(|_| bits & LIVE_BIT != 0).ok_or_else(|| {
+            error!(
+                InvalidHandle,
+                "{name} ({handle:p}) is not a live {noun}: it was released, or is not from this library"
+            )
+        })?;
+        let object = H::unwrap(&entry.object)
+            .ok_or_else(|| error!(InvalidHandle, "{name} is a {}, where a {noun} is needed", entry.object.noun()))?;
+        Ok((key, object, &entry.device))
+    }
+}
+
+pub fn get<H: Handle>(name: &str, handle: *mut H) -> Result<Owned<H::Object>> {
+    let table = TABLE.lock();
+    let (_, object, device) = table.find(name, handle)?;
+    Ok(Owned { object: object.clone(), device: device.clone() })
+}
+
+/// Stores in `out` a handle to what `make` returns, or NULL if it fails.
+///
+/// `out` is NULL or writable.
+pub unsafe fn create<H: Handle>(out: *mut *mut H, make: impl FnOnce() -> Result<Owned<H::Object>>) -> Result<()> {
+    // SAFETY: passed on from the caller.
+    let out = unsafe { Out::new("out", out) }?;
+    out.set(std::ptr::null_mut());
+    let Owned { object, device } = make()?;
+    let mut table = TABLE.lock();
+    let key = table.entries.insert(Owned { object: H::wrap(object), device });
+    out.set(std::ptr::without_provenance_mut((key.data().as_ffi() ^ table.salt) as usize));
+    Ok(())
+}
+
+pub fn release<H: Handle>(handle: *mut H) -> Result<()> {
+    if !handle.is_null() {
+        let mut table = TABLE.lock();
+        let (key, ..) = table.find(H::noun(), handle)?;
+        let entry = table.entries.remove(key);
+        drop(table);
+        drop(entry);
+    }
+    Ok(())
+}

@@ -1,0 +1,33 @@
+//! The C ABI. Doc comments here become the header, which is the manual.
+//!
+//! Every export trusts its caller on one point only: a pointer that is not NULL or a handle addresses what the header
+//! says, for the length of the call.
+
+#![allow(non_camel_case_types, clippy::missing_safety_doc)]
+
+mod arguments;
+mod buffer;
+mod commands;
+mod device;
+mod execute;
+#[cfg(feature = "fault-injection")]
+/// cbindgen:ignore
+mod faults;
+mod handles;
+mod plan;
+mod plan_desc;
+mod pool;
+mod queue;
+mod status;
+
+pub use buffer::*;
+pub use commands::*;
+pub use device::*;
+pub use execute::*;
+#[cfg(feature = "fault-injection")]
+pub use faults::*;
+pub use plan::*;
+pub use plan_desc::*;
+pub use pool::*;
+pub use queue::*;
+pub use status::*;

@@ -1,0 +1,174 @@
+//! Creating plans, and asking them about themselves.
+
+use std::ffi::c_char;
+
+use super::arguments::{Out, OutStruct, bytes_mut, copy_text, descriptor, sized_struct};
+use super::device::kfft_device;
+use super::execute::operation_of;
+use super::handles::{self, Owned};
+use super::plan_desc::kfft_plan_desc;
+use super::status::{gate, kfft_status};
+use crate::error::{Result, ensure};
+
+/// A transform with its kernels and tables. It holds no scratch, and may run on several queues at once.
+pub struct kfft_plan;
+
+/// The sizes of one operation of a plan.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct kfft_plan_info {
+    pub struct_size: u32,
+    /// Kernels per execution, each one trip through memory.
+    pub passes: u32,
+    /// The least that each buffer must hold.
+    pub input_bytes: u64,
+    pub output_bytes: u64,
+    /// 0 unless the operation is KFFT_CONVOLVE.
+    pub filter_bytes: u64,
+    pub window_bytes: u64,
+    /// Scratch for the whole batch at once, out of place. With less to be had, the batch is worked in slices.
+    pub scratch_bytes: u64,
+    /// Likewise when input and output are the same buffer.
+    pub in_place_scratch_bytes: u64,
+}
+sized_struct!(kfft_plan_info, 56);
+
+/// Plans a transform and compiles its kernels. Equal plans and kernels are shared through the device's cache, so asking
+/// again is cheap. KFFT_ERROR_UNSUPPORTED means that the device lacks the precision.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kfft_plan_create(
+    device: *mut kfft_device,
+    desc: *const kfft_plan_desc,
+    out: *mut *mut kfft_plan,
+) -> kfft_status {
+    let read = || {
+        ensure!(!desc.is_null(), InvalidArgument, "desc is NULL, but a plan has no default shape");
+        // SAFETY: the caller's pointer.
+        unsafe { descriptor(desc) }
+    };
+    // SAFETY: the caller's pointer.
+    unsafe { create(device, read, out) }
+}
+
+/// Plans `batch` packed transforms of `n` points, with KFFT_NORM_BACKWARD. `kind` is KFFT_KIND_COMPLEX or _REAL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kfft_plan_create_1d(
+    device: *mut kfft_device,
+    kind: i32,
+    precision: i32,
+    batch: u64,
+    n: u64,
+    out: *mut *mut kfft_plan,
+) -> kfft_status {
+    // SAFETY: the caller's pointer.
+    unsafe { create(device, || Ok(batched(kind, precision, &[batch, n])), out) }
+}
+
+/// As kfft_plan_create_1d, for the array `[batch][rows][columns]`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kfft_plan_create_2d(
+    device: *mut kfft_device,
+    kind: i32,
+    precision: i32,
+    batch: u64,
+    rows: u64,
+    columns: u64,
+    out: *mut *mut kfft_plan,
+) -> kfft_status {
+    // SAFETY: the caller's pointer.
+    unsafe { create(device, || Ok(batched(kind, precision, &[batch, rows, columns])), out) }
+}
+
+/// As kfft_plan_create_1d, for the array `[batch][planes][rows][columns]`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kfft_plan_create_3d(
+    device: *mut kfft_device,
+    kind: i32,
+    precision: i32,
+    batch: u64,
+    planes: u64,
+    rows: u64,
+    columns: u64,
+    out: *mut *mut kfft_plan,
+) -> kfft_status {
+    // SAFETY: the caller's pointer.
+    unsafe { create(device, || Ok(batched(kind, precision, &[batch, planes, rows, columns])), out) }
+}
+
+/// `operation` is KFFT_FORWARD, KFFT_INVERSE or KFFT_CONVOLVE. Nothing is compiled.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kfft_plan_get_info(
+    plan: *mut kfft_plan,
+    operation: i32,
+    info: *mut kfft_plan_info,
+) -> kfft_status {
+    gate(|| {
+        let plan = handles::get("plan", plan)?;
+        // SAFETY: the caller's pointer.
+        let out = unsafe { OutStruct::new("info", info) }?;
+        let sizes = plan.object.sizes(&plan.device.plans, operation_of(operation)?)?;
+        out.set(kfft_plan_info {
+            struct_size: 0,
+            passes: sizes.passes as u32,
+            input_bytes: sizes.input,
+            output_bytes: sizes.output,
+            filter_bytes: sizes.filter,
+            window_bytes: sizes.window,
+            scratch_bytes: sizes.scratch,
+            in_place_scratch_bytes: sizes.scratch_in_place,
+        });
+        Ok(())
+    })
+}
+
+/// Describes an operation's passes out of place, on one line, for people: the wording is not part of the ABI. Like
+/// snprintf, it writes at most `capacity` bytes, the closing NUL included. Unless `needed` is NULL, it receives the
+/// capacity that the whole text takes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kfft_plan_describe(
+    plan: *mut kfft_plan,
+    operation: i32,
+    text: *mut c_char,
+    capacity: u64,
+    needed: *mut u64,
+) -> kfft_status {
+    gate(|| {
+        let plan = handles::get("plan", plan)?;
+        // SAFETY: the caller's pointers.
+        let (text, needed) = unsafe { (bytes_mut("text", text.cast(), capacity)?, Out::optional(needed)) };
+        let description = plan.object.describe(&plan.device.plans, operation_of(operation)?)?;
+        copy_text(&description, text);
+        needed.set(description.len() as u64 + 1);
+        Ok(())
+    })
+}
+
+/// Commands that use the plan still complete.
+#[unsafe(no_mangle)]
+pub extern "C" fn kfft_plan_release(plan: *mut kfft_plan) -> kfft_status {
+    gate(|| handles::release(plan))
+}
+
+/// `out` is NULL or writable.
+unsafe fn create(
+    device: *mut kfft_device,
+    desc: impl FnOnce() -> Result<kfft_plan_desc>,
+    out: *mut *mut kfft_plan,
+) -> kfft_status {
+    let make = || {
+        let device = handles::get("device", device)?.device;
+        let desc = desc()?;
+        let problem = desc.problem()?;
+        let variants = desc.variants_to_prepare(&problem)?;
+        Ok(Owned { object: device.plans.plan(problem, desc.effort(), &variants)?, device })
+    };
+    // SAFETY: passed on from the caller.
+    gate(|| unsafe { handles::create(out, make) })
+}
+
+fn batched(kind: i32, precision: i32, shape: &[u64]) -> kfft_plan_desc {
+    let rank = shape.len() as u32;
+    let mut desc = kfft_plan_desc { kind, precision, rank, axes: (1 << rank) - 2, ..Default::default() };
+    desc.shape[..shape.len()].copy_from_slice(shape);
+    desc
+}

@@ -1,0 +1,226 @@
+//! The plan descriptor, and its translation into a problem.
+
+use super::arguments::{check_flags, constant, nonzero_or, sized_struct};
+use crate::error::{Result, ensure, error};
+use crate::fft::{
+    Axis, Effort, Kind, Norm, Operation, Precision, Problem, Request, Role, Shift, SideSpec, Trig, Variant,
+};
+
+pub const KFFT_MAX_RANK: usize = 8;
+
+/// Complex signal, complex spectrum. Complex numbers are interleaved.
+pub const KFFT_KIND_COMPLEX: i32 = 0;
+/// Real signal; the spectrum keeps n / 2 + 1 bins of the last transformed axis. The inverse treats a spectrum that is
+/// not Hermitian as NumPy's irfftn does.
+pub const KFFT_KIND_REAL: i32 = 1;
+/// Cosine and sine transforms, as SciPy defines them. The inverse is idct or idst of the same type.
+pub const KFFT_KIND_R2R: i32 = 2;
+
+pub const KFFT_PRECISION_F32: i32 = 0;
+pub const KFFT_PRECISION_F64: i32 = 1;
+/// Input and output in f16. Arithmetic, intermediates, filters and windows are f32.
+pub const KFFT_PRECISION_F16: i32 = 2;
+
+/// The inverse is scaled by 1 / n.
+pub const KFFT_NORM_BACKWARD: i32 = 0;
+/// Both directions are scaled by 1 / sqrt(n); cosine and sine transforms are orthogonalised as in SciPy.
+pub const KFFT_NORM_ORTHO: i32 = 1;
+/// The forward transform is scaled by 1 / n.
+pub const KFFT_NORM_FORWARD: i32 = 2;
+/// Neither is scaled, as in FFTW and cuFFT.
+pub const KFFT_NORM_NONE: i32 = 3;
+
+pub const KFFT_DCT_1: i32 = 1;
+pub const KFFT_DCT_2: i32 = 2;
+pub const KFFT_DCT_3: i32 = 3;
+pub const KFFT_DCT_4: i32 = 4;
+pub const KFFT_DST_1: i32 = 5;
+pub const KFFT_DST_2: i32 = 6;
+pub const KFFT_DST_3: i32 = 7;
+pub const KFFT_DST_4: i32 = 8;
+
+/// The forward transform stores |X|^2 as real numbers, in which spectrum_strides then count. The plan has no inverse.
+pub const KFFT_PLAN_POWER: u32 = 1;
+/// Convolution multiplies by the conjugate of the filter, which gives correlation.
+pub const KFFT_PLAN_CORRELATE: u32 = 2;
+/// A window holds complex numbers instead of real ones. Only for operations whose input is complex.
+pub const KFFT_PLAN_COMPLEX_WINDOW: u32 = 4;
+/// Time the best few recipes on scratch data instead of trusting the cost model. The device remembers the choice.
+pub const KFFT_PLAN_MEASURE: u32 = 8;
+
+pub const KFFT_PREPARE_FORWARD: u32 = 1;
+pub const KFFT_PREPARE_INVERSE: u32 = 2;
+pub const KFFT_PREPARE_CONVOLVE: u32 = 4;
+/// Prepare the operations for use in place.
+pub const KFFT_PREPARE_IN_PLACE: u32 = 8;
+/// Prepare the operations for use with a window.
+pub const KFFT_PREPARE_WINDOW: u32 = 16;
+/// Prepare no operation but those that are named.
+pub const KFFT_PREPARE_NOTHING: u32 = 32;
+
+pub const KFFT_SHIFT_NONE: i32 = 0;
+/// The axis is stored as NumPy's fftshift leaves it: index 0 lies at n / 2. Writing applies fftshift, reading ifftshift.
+pub const KFFT_SHIFT_FFTSHIFT: i32 = 1;
+/// The axis is stored as ifftshift leaves it. Writing applies ifftshift, reading fftshift.
+pub const KFFT_SHIFT_IFFTSHIFT: i32 = 2;
+
+/// Describes a transform between a signal and a spectrum. Arrays are indexed by axis, slowest first, as in C and NumPy;
+/// entries past `rank` are ignored.
+///
+/// A buffer begins at the lowest address that its layout touches, so strides may be negative, and is aligned to one real
+/// number. An input's elements may overlap. An output's may not: with its axes sorted by |stride|, each stride must
+/// exceed the span of the smaller ones.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct kfft_plan_desc {
+    pub struct_size: u32,
+    /// A KFFT_KIND_ constant.
+    pub kind: i32,
+    /// A KFFT_PRECISION_ constant.
+    pub precision: i32,
+    /// A KFFT_NORM_ constant.
+    pub norm: i32,
+    /// Of the whole array, batch axes included: 1 to KFFT_MAX_RANK.
+    pub rank: u32,
+    /// Bit i set: axis i is transformed. 0: all are. The others are batch axes.
+    pub axes: u32,
+    /// Of the signal. A transformed axis has 1 to 2^30 points; a batch axis may have none.
+    pub shape: [u64; KFFT_MAX_RANK],
+    /// In the signal's elements. All 0: packed row-major.
+    pub signal_strides: [i64; KFFT_MAX_RANK],
+    /// In the spectrum's elements. All 0: packed row-major.
+    pub spectrum_strides: [i64; KFFT_MAX_RANK],
+    /// For KFFT_KIND_R2R: a KFFT_DCT_ or KFFT_DST_ constant on each transformed axis. Otherwise 0.
+    pub r2r: [i32; KFFT_MAX_RANK],
+    /// KFFT_PLAN_ bits.
+    pub flags: u32,
+    /// KFFT_PREPARE_ bits: what to compile at creation. Anything else compiles at its first use. If no operation is
+    /// named, both directions are prepared.
+    pub prepare: u32,
+    /// How many points of a transformed axis the signal's buffer holds, starting at signal_origin. The others read as
+    /// zeros and are not written, which pads an input and crops an output. 0: all from the origin on.
+    pub signal_extent: [u64; KFFT_MAX_RANK],
+    pub signal_origin: [u64; KFFT_MAX_RANK],
+    /// A KFFT_SHIFT_ constant for each transformed axis. Origin and extent count along the shifted axis.
+    pub signal_shift: [i32; KFFT_MAX_RANK],
+    /// The same three for the spectrum.
+    pub spectrum_extent: [u64; KFFT_MAX_RANK],
+    pub spectrum_origin: [u64; KFFT_MAX_RANK],
+    pub spectrum_shift: [i32; KFFT_MAX_RANK],
+    /// The layout of a convolution's output, which is shifted like the signal. If these three are all 0, it is the
+    /// signal's. Otherwise they default like the signal's: to the whole axis, packed.
+    pub output_extent: [u64; KFFT_MAX_RANK],
+    pub output_origin: [u64; KFFT_MAX_RANK],
+    pub output_strides: [i64; KFFT_MAX_RANK],
+    /// Of a convolution's filter: a whole spectrum in natural order, in complex elements. A stride on a batch axis gives
+    /// each channel its own filter. All 0: packed over the transformed axes, and shared by the batch.
+    pub filter_strides: [i64; KFFT_MAX_RANK],
+    /// Of a window, which is indexed like the input's buffer; a stride of 0 repeats it along that axis. All 0: packed
+    /// over the transformed axes, and shared by the batch.
+    pub window_strides: [i64; KFFT_MAX_RANK],
+}
+sized_struct!(kfft_plan_desc, 248);
+
+impl kfft_plan_desc {
+    pub(super) fn problem(&self) -> Result<Problem> {
+        let kind = constant("kind", self.kind, "KFFT_KIND_", &[Kind::Complex, Kind::Real, Kind::Trig])?;
+        let precisions = [Precision::F32, Precision::F64, Precision::F16];
+        let norms = [Norm::Backward, Norm::Ortho, Norm::Forward, Norm::None];
+        let known = KFFT_PLAN_POWER | KFFT_PLAN_CORRELATE | KFFT_PLAN_COMPLEX_WINDOW | KFFT_PLAN_MEASURE;
+        check_flags("flags", self.flags, known)?;
+        let rank = self.rank as usize;
+        ensure!((1..=KFFT_MAX_RANK).contains(&rank), InvalidArgument, "rank is {rank}, outside 1 to {KFFT_MAX_RANK}");
+        let signal_shift = shifts("signal_shift", &self.signal_shift[..rank])?;
+        let side = |name, extent: &[u64], origin: &[u64], strides: &[i64], shift: &[Shift]| SideSpec {
+            name,
+            extent: extent[..rank].into(),
+            origin: origin[..rank].into(),
+            strides: strides[..rank].into(),
+            shift: shift.into(),
+        };
+        let spectrum_shift = shifts("spectrum_shift", &self.spectrum_shift[..rank])?;
+        Problem::new(Request {
+            kind,
+            precision: constant("precision", self.precision, "KFFT_PRECISION_", &precisions)?,
+            norm: constant("norm", self.norm, "KFFT_NORM_", &norms)?,
+            axes: self.axes(kind)?,
+            signal: side("signal", &self.signal_extent, &self.signal_origin, &self.signal_strides, &signal_shift),
+            spectrum: side(
+                "spectrum",
+                &self.spectrum_extent,
+                &self.spectrum_origin,
+                &self.spectrum_strides,
+                &spectrum_shift,
+            ),
+            output: side("output", &self.output_extent, &self.output_origin, &self.output_strides, &signal_shift),
+            filter_strides: self.filter_strides[..rank].into(),
+            window_strides: self.window_strides[..rank].into(),
+            power: self.flags & KFFT_PLAN_POWER != 0,
+            correlate: self.flags & KFFT_PLAN_CORRELATE != 0,
+            complex_window: self.flags & KFFT_PLAN_COMPLEX_WINDOW != 0,
+        })
+    }
+
+    pub(super) fn effort(&self) -> Effort {
+        if self.flags & KFFT_PLAN_MEASURE != 0 { Effort::Measure } else { Effort::Estimate }
+    }
+
+    /// Operations that are named must be possible; of the default two, those that are.
+    pub(super) fn variants_to_prepare(&self, problem: &Problem) -> Result<Vec<Variant>> {
+        let named = [
+            (KFFT_PREPARE_FORWARD, Operation::Forward),
+            (KFFT_PREPARE_INVERSE, Operation::Inverse),
+            (KFFT_PREPARE_CONVOLVE, Operation::Convolve),
+        ];
+        let known = KFFT_PREPARE_FORWARD | KFFT_PREPARE_INVERSE | KFFT_PREPARE_CONVOLVE;
+        check_flags(
+            "prepare",
+            self.prepare,
+            known | KFFT_PREPARE_IN_PLACE | KFFT_PREPARE_WINDOW | KFFT_PREPARE_NOTHING,
+        )?;
+        let wants = |bit: u32| self.prepare & bit != 0;
+        let variant =
+            |operation| problem.usual_variant(operation, wants(KFFT_PREPARE_IN_PLACE), wants(KFFT_PREPARE_WINDOW));
+        if wants(known | KFFT_PREPARE_NOTHING) {
+            named.into_iter().filter(|(bit, _)| wants(*bit)).map(|(_, operation)| variant(operation)).collect()
+        } else {
+            Ok([Operation::Forward, Operation::Inverse].into_iter().flat_map(variant).collect())
+        }
+    }
+
+    fn axes(&self, kind: Kind) -> Result<Vec<Axis>> {
+        let (rank, all) = (self.rank, (1 << self.rank) - 1);
+        ensure!(self.axes <= all, InvalidArgument, "axes is {:#x}, which names an axis beyond rank {rank}", self.axes);
+        let transformed = nonzero_or(self.axes, all);
+        let axis = |index: usize| {
+            let (r2r, is_transformed) = (self.r2r[index], transformed >> index & 1 != 0);
+            let role = if kind == Kind::Trig && is_transformed {
+                let types = (1..).zip(Trig::ALL).find_map(|(number, trig)| (number == r2r).then_some(trig));
+                Role::Trig(types.ok_or_else(|| {
+                    error!(
+                        InvalidArgument,
+                        "r2r[{index}] is {r2r}, which is not a KFFT_DCT_ or KFFT_DST_ constant (1 to 8)"
+                    )
+                })?)
+            } else {
+                ensure!(
+                    r2r == 0,
+                    InvalidArgument,
+                    "r2r[{index}] is {r2r}, but only an R2R plan's transformed axes have a type"
+                );
+                match is_transformed {
+                    false => Role::Batch,
+                    true if kind == Kind::Real && index as u32 == transformed.ilog2() => Role::Halved,
+                    true => Role::Fourier,
+                }
+            };
+            Ok(Axis { len: self.shape[index], role })
+        };
+        (0..rank as usize).map(axis).collect()
+    }
+}
+
+fn shifts(name: &str, values: &[i32]) -> Result<Vec<Shift>> {
+    let meanings = [Shift::None, Shift::Centered, Shift::Uncentered];
+    values.iter().map(|&value| constant(name, value, "KFFT_SHIFT_", &meanings)).collect()
+}

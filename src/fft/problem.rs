@@ -1,0 +1,298 @@
+//! What a plan computes, checked and with its defaults filled in. It is the key of the plan cache.
+
+use super::layout::{Layout, PerAxis, Storage, packed_strides};
+use crate::error::{Result, ensure, error};
+
+/// The longest transformed axis. Padded for Bluestein's algorithm, its indices still fit 32 bits.
+pub const MAX_LENGTH: u64 = 1 << 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Complex,
+    Real,
+    Trig,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Precision {
+    F16,
+    F32,
+    F64,
+}
+
+impl Precision {
+    pub fn real_bytes(self) -> u32 {
+        match self {
+            Self::F16 => 2,
+            Self::F32 => 4,
+            Self::F64 => 8,
+        }
+    }
+
+    /// The precision of the arithmetic.
+    pub fn working(self) -> Self {
+        if self == Self::F16 { Self::F32 } else { self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Norm {
+    Backward,
+    Ortho,
+    Forward,
+    None,
+}
+
+/// A cosine or sine transform of type 1 to 4.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Trig {
+    pub sine: bool,
+    pub number: u8,
+}
+
+impl Trig {
+    pub const ALL: [Self; 8] = {
+        let mut all = [Self { sine: false, number: 0 }; 8];
+        let mut index = 0;
+        while index < 8 {
+            all[index] = Self { sine: index >= 4, number: index as u8 % 4 + 1 };
+            index += 1;
+        }
+        all
+    };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Batch,
+    Fourier,
+    /// The axis of a real transform whose spectrum keeps `len / 2 + 1` bins.
+    Halved,
+    Trig(Trig),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Axis {
+    pub len: u64,
+    pub role: Role,
+}
+
+impl Axis {
+    pub fn bins(&self) -> u64 {
+        if self.role == Role::Halved { self.len / 2 + 1 } else { self.len }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    Forward,
+    Inverse,
+    Convolve,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shift {
+    None,
+    /// As `fftshift` leaves an axis.
+    Centered,
+    /// As `ifftshift` leaves it.
+    Uncentered,
+}
+
+/// One side of a transform as the caller gives it, with zeros for defaults.
+pub struct SideSpec {
+    pub name: &'static str,
+    pub extent: PerAxis<u64>,
+    pub origin: PerAxis<u64>,
+    pub strides: PerAxis<i64>,
+    pub shift: PerAxis<Shift>,
+}
+
+pub struct Request {
+    pub kind: Kind,
+    pub precision: Precision,
+    pub norm: Norm,
+    pub axes: Vec<Axis>,
+    pub signal: SideSpec,
+    pub spectrum: SideSpec,
+    /// Of a convolution.
+    pub output: SideSpec,
+    pub filter_strides: PerAxis<i64>,
+    pub window_strides: PerAxis<i64>,
+    pub power: bool,
+    pub correlate: bool,
+    pub complex_window: bool,
+}
+
+/// The arrays of one operation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Arrays {
+    pub input: Layout,
+    pub output: Layout,
+    /// Only a convolution has one.
+    pub filter: Option<Layout>,
+    pub window: Layout,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Problem {
+    pub kind: Kind,
+    pub precision: Precision,
+    pub norm: Norm,
+    pub axes: Vec<Axis>,
+    pub power: bool,
+    pub correlate: bool,
+    /// For each operation, its arrays or the reason why the plan cannot do it.
+    operations: [std::result::Result<Arrays, String>; 3],
+}
+
+impl Problem {
+    pub fn new(request: Request) -> Result<Self> {
+        request.check_axes()?;
+        let Request { kind, precision, norm, power, correlate, .. } = request;
+        ensure!(
+            !power || kind != Kind::Trig,
+            InvalidArgument,
+            "flags has KFFT_PLAN_POWER, but an R2R spectrum is real"
+        );
+        let lens: PerAxis<_> = request.axes.iter().map(|axis| axis.len).collect();
+        let bins: PerAxis<_> = request.axes.iter().map(Axis::bins).collect();
+        packed_strides(&lens)?;
+        let signal_components = if kind == Kind::Complex { 2 } else { 1 };
+        let signal = request.side(&request.signal, &lens, signal_components)?;
+        let spectrum = request.side(&request.spectrum, &bins, if kind == Kind::Trig || power { 1 } else { 2 })?;
+        let (convolved, convolved_name) = match request.output.is_default() {
+            true => (signal.clone(), "signal"),
+            false => (request.side(&request.output, &lens, signal_components)?, "output"),
+        };
+        let filter = request.multiplier("filter", &request.filter_strides, &bins, 2)?;
+        let arrays = |input: &Layout, output: &Layout, output_name, filter: Option<&Layout>| {
+            let extents: PerAxis<_> = input.axes.iter().map(|axis| axis.extent).collect();
+            let components = if request.complex_window { 2 } else { 1 };
+            let window = request.multiplier("window", &request.window_strides, &extents, components)?;
+            let arrays = Arrays { input: input.clone(), output: output.clone(), filter: filter.cloned(), window };
+            Ok(check_output(output, output_name).map(|()| arrays))
+        };
+        let mut operations = [
+            arrays(&signal, &spectrum, "spectrum", None)?,
+            arrays(&spectrum, &signal, "signal", None)?,
+            arrays(&signal, &convolved, convolved_name, Some(&filter))?,
+        ];
+        if power {
+            operations[1..].fill(Err("a plan with KFFT_PLAN_POWER runs only KFFT_FORWARD".into()));
+        }
+        if kind == Kind::Trig {
+            operations[2] = Err("convolution needs a complex or real plan, and this one's kind is R2R".into());
+        }
+        if let [Err(forward), Err(inverse), Err(_)] = &operations {
+            return Err(error!(InvalidArgument, "the plan has no usable direction: {forward}; and {inverse}"));
+        }
+        Ok(Self { kind, precision, norm, axes: request.axes, power, correlate, operations })
+    }
+
+    pub fn arrays(&self, operation: Operation) -> Result<&Arrays> {
+        self.operations[operation as usize].as_ref().map_err(|reason| error!(InvalidArgument, "{reason}"))
+    }
+
+    /// The axis that an execution may shorten.
+    pub fn first_batch_axis(&self) -> Option<usize> {
+        self.axes.iter().position(|axis| axis.role == Role::Batch)
+    }
+}
+
+impl SideSpec {
+    fn is_default(&self) -> bool {
+        self.extent.iter().chain(&self.origin).all(|&value| value == 0)
+            && self.strides.iter().all(|&stride| stride == 0)
+    }
+
+    /// The axis without its stride.
+    fn storage(&self, index: usize, len: u64, role: Role) -> Result<Storage> {
+        let (name, extent, origin, shift) = (self.name, self.extent[index], self.origin[index], self.shift[index]);
+        if role == Role::Batch {
+            ensure!(
+                (extent == 0 || extent == len) && origin == 0 && shift == Shift::None,
+                InvalidArgument,
+                "{name}_extent, {name}_origin or {name}_shift is set on axis {index}, which is not transformed"
+            );
+            return Ok(Storage { stride: 0, extent: len, origin: 0, rotation: 0 });
+        }
+        ensure!(
+            origin < len && extent <= len - origin,
+            InvalidArgument,
+            "{name}_origin[{index}] is {origin} and {name}_extent[{index}] is {extent}, but that axis has {len} points"
+        );
+        let rotation = match shift {
+            Shift::None => 0,
+            Shift::Centered => len / 2,
+            Shift::Uncentered => len.div_ceil(2) % len,
+        };
+        Ok(Storage { stride: 0, extent: if extent == 0 { len - origin } else { extent }, origin, rotation })
+    }
+}
+
+impl Request {
+    fn check_axes(&self) -> Result<()> {
+        for (index, &Axis { len, role }) in self.axes.iter().enumerate().filter(|(_, axis)| axis.role != Role::Batch) {
+            ensure!(
+                (1..=MAX_LENGTH).contains(&len),
+                InvalidArgument,
+                "shape[{index}] is {len}, but the length of a transformed axis is 1 to 2^30 ({MAX_LENGTH})"
+            );
+            ensure!(
+                len > 1 || role != Role::Trig(Trig { sine: false, number: 1 }),
+                InvalidArgument,
+                "shape[{index}] is 1, but a DCT-I needs a length of at least 2"
+            );
+        }
+        Ok(())
+    }
+
+    fn side(&self, side: &SideSpec, lens: &[u64], components: u32) -> Result<Layout> {
+        let storages = lens.iter().zip(&self.axes).enumerate();
+        let axes = storages
+            .map(|(index, (&len, axis))| side.storage(index, len, axis.role))
+            .collect::<Result<PerAxis<_>>>()?;
+        let packed = packed_strides(&axes.iter().map(|axis| axis.extent).collect::<PerAxis<_>>())?.0;
+        strided(side.name, Layout { axes, components, real_bytes: self.precision.real_bytes() }, &side.strides, &packed)
+    }
+
+    /// A filter or a window: by default packed over the transformed axes.
+    fn multiplier(&self, name: &str, strides: &[i64], extents: &[u64], components: u32) -> Result<Layout> {
+        let is_batch = |index: usize| self.axes[index].role == Role::Batch;
+        let shared: PerAxis<_> =
+            (0..extents.len()).map(|index| if is_batch(index) { 1 } else { extents[index] }).collect();
+        let mut packed = packed_strides(&shared)?.0;
+        (0..extents.len()).filter(|&index| is_batch(index)).for_each(|index| packed[index] = 0);
+        let axes = extents.iter().map(|&extent| Storage { stride: 0, extent, origin: 0, rotation: 0 }).collect();
+        strided(name, Layout { axes, components, real_bytes: self.precision.working().real_bytes() }, strides, &packed)
+    }
+}
+
+fn strided(name: &str, mut layout: Layout, given: &[i64], default: &[i64]) -> Result<Layout> {
+    let strides = if given.iter().all(|&stride| stride == 0) { default } else { given };
+    layout
+        .axes
+        .iter_mut()
+        .zip(strides)
+        .filter(|(axis, _)| axis.extent > 1)
+        .for_each(|(axis, &stride)| axis.stride = stride);
+    let extents = || Vec::from_iter(layout.axes.iter().map(|axis| axis.extent));
+    ensure!(
+        layout.checked_span_bytes().is_some(),
+        InvalidArgument,
+        "the {name} overflows: shape {:?} with {name}_strides {strides:?} spans 2^63 bytes or more",
+        extents()
+    );
+    Ok(layout)
+}
+
+fn check_output(layout: &Layout, name: &str) -> std::result::Result<(), String> {
+    layout.overlapping_axis().map_or(Ok(()), |(index, span)| {
+        let stride = layout.axes[index].stride;
+        Err(format!(
+            "the {name}'s layout cannot be an output, since its elements may overlap: {name}_strides[{index}] is \
+             {stride}, which does not exceed the span of the smaller strides, {span}"
+        ))
+    })
+}

@@ -1,0 +1,104 @@
+//! Which unfinished commands last wrote and read each range of a slab.
+//!
+//! The record belongs to the memory, not to a buffer, so it orders queues and makes reuse safe alike.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::intervals::Intervals;
+use crate::vulkan::Timeline;
+
+/// A place in a queue's work.
+#[derive(Clone)]
+pub struct Use {
+    pub timeline: Arc<Timeline>,
+    /// What the timeline reaches when the work has finished.
+    pub value: u64,
+    /// How many barriers the queue had recorded before the work.
+    pub epoch: u64,
+}
+
+impl Use {
+    pub fn is_over(&self) -> bool {
+        self.timeline.is_over(self.value)
+    }
+
+    /// As `is_over`, but without asking the driver.
+    pub fn is_known_over(&self) -> bool {
+        self.timeline.reached() >= self.value
+    }
+}
+
+/// The latest use on each of any number of queues.
+#[derive(Clone, Default)]
+pub struct Uses(SmallVec<[Use; 2]>);
+
+impl Uses {
+    pub fn add(&mut self, added: &Use) {
+        match self.0.iter_mut().find(|known| Arc::ptr_eq(&known.timeline, &added.timeline)) {
+            Some(known) => (known.value, known.epoch) = (known.value.max(added.value), known.epoch.max(added.epoch)),
+            None => self.0.push(added.clone()),
+        }
+    }
+
+    pub fn add_all(&mut self, added: &Uses) {
+        added.iter().for_each(|one| self.add(one));
+    }
+
+    /// Whether waiting for these uses also waits for `other`.
+    pub fn covers(&self, other: &Use) -> bool {
+        self.iter().any(|known| Arc::ptr_eq(&known.timeline, &other.timeline) && known.value >= other.value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Use> {
+        self.0.iter()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&Use) -> bool) {
+        self.0.retain(|one| keep(one));
+    }
+}
+
+#[derive(Clone, Default)]
+struct LastUses {
+    write: Option<Use>,
+    reads: Uses,
+}
+
+#[derive(Default)]
+pub struct History {
+    ranges: Intervals<LastUses>,
+    /// The size at which finished work is next forgotten; it doubles, so forgetting costs constant time per use.
+    forget_at: usize,
+}
+
+impl History {
+    /// Adds to `conflicts` the unfinished work that an access to `range` must follow.
+    pub fn collect_conflicts(&self, range: Range<u64>, writing: bool, conflicts: &mut Uses) {
+        for (_, last) in self.ranges.overlapping(range) {
+            let reads = last.reads.iter().filter(|_| writing);
+            last.write.iter().chain(reads).filter(|one| !one.is_known_over()).for_each(|one| conflicts.add(one));
+        }
+    }
+
+    pub fn record(&mut self, range: Range<u64>, writing: bool, by: &Use) {
+        if writing {
+            self.ranges.set(range, LastUses { write: Some(by.clone()), reads: Uses::default() });
+        } else {
+            self.ranges.update(range, |last| {
+                last.reads.retain(|read| !read.is_known_over());
+                last.reads.add(by);
+            });
+        }
+        if self.ranges.len() > self.forget_at {
+            self.ranges.retain(|_, last| !last.write.iter().chain(last.reads.iter()).all(Use::is_known_over));
+            self.forget_at = 2 * self.ranges.len() + 16;
+        }
+    }
+}

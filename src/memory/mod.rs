@@ -1,0 +1,14 @@
+//! Pools, buffers and the record of who last used each byte.
+
+mod buffer;
+mod history;
+mod intervals;
+mod ledger;
+mod pool;
+mod ranges;
+mod slab;
+
+pub use buffer::{Buffer, Contents};
+pub use history::{Use, Uses};
+pub use pool::{Placement, Pool, PoolStats, Reclaim};
+pub use slab::{Region, Slab};

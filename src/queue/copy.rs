@@ -1,0 +1,62 @@
+//! Copies between buffers.
+
+use super::Queue;
+use super::command::{Command, Coverage, Op};
+use super::engine::Engine;
+use super::fixed_kernels::VECTOR_BYTES;
+use crate::error::Result;
+use crate::memory::{Buffer, Region};
+use crate::vulkan::Location;
+
+/// An overlapping copy goes through scratch of at most this size.
+const BOUNCE_BYTES: u64 = 16 << 20;
+
+impl Queue {
+    /// Copies between buffers of one length, as `memmove` does.
+    pub fn copy(&self, source: &Buffer, target: &Buffer) -> Result<()> {
+        if target.is_empty() {
+            return self.engine.gpu.ensure_alive();
+        }
+        let mut command = Command::default();
+        command.read("src", source, Coverage::Whole)?;
+        command.write(target, Coverage::Whole);
+        let permit = self.admit(target.len())?;
+        let (from, to) = (source.region(), target.region());
+        if !from.overlaps(&to) {
+            self.engine.append_copy(&mut command, &from, &to)?;
+        } else if from.start != to.start {
+            self.append_overlapping_copy(&mut command, &from, &to)?;
+        }
+        permit.record(command).map(drop)
+    }
+
+    fn append_overlapping_copy(&self, command: &mut Command, source: &Region, target: &Region) -> Result<()> {
+        let bounce = command.use_scratch(self.engine.scratch(None, target.len.min(BOUNCE_BYTES))?);
+        let mut offsets: Vec<u64> = (0..target.len).step_by(bounce.len as usize).collect();
+        if target.start > source.start {
+            offsets.reverse();
+        }
+        offsets.into_iter().try_for_each(|offset| {
+            let len = bounce.len.min(target.len - offset);
+            self.engine.append_copy(command, &source.slice(offset, len), &bounce.slice(0, len))?;
+            self.engine.append_copy(command, &bounce.slice(0, len), &target.slice(offset, len))
+        })
+    }
+}
+
+impl Engine {
+    /// Appends a copy between regions that do not overlap.
+    pub fn append_copy(&self, command: &mut Command, source: &Region, target: &Region) -> Result<()> {
+        if [source, target].iter().any(|region| region.block().location() == Location::Host) {
+            command.ops.push(Op::copy(source.clone(), target.clone()));
+            return Ok(());
+        }
+        // Within device memory a kernel is over three times as fast as the transfer engine.
+        let (edges, body) = target.split_aligned(VECTOR_BYTES);
+        command.ops.extend(edges.map(|(offset, edge)| Op::copy(source.slice(offset, edge.len), edge)));
+        if let Some((offset, body)) = body {
+            command.ops.push(self.kernels.copy(source.slice(offset, body.len), body)?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! What a device's queues share: the scheduler, the library's own pools and the fixed kernels.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::command::{Command, Op};
+use super::fixed_kernels::FixedKernels;
+use super::scheduler::Scheduler;
+use super::stream::Load;
+use super::transfer::{CHUNK_BYTES, STAGING_BYTES};
+use crate::error::{Result, ensure};
+use crate::memory::{Buffer, Contents, Placement, Pool, Reclaim, Uses};
+use crate::vulkan::{Gpu, Location, Timeline};
+
+pub struct Engine {
+    // Drops first, and waits for the device.
+    pub(super) scheduler: Scheduler,
+    pub gpu: Arc<Gpu>,
+    pub(super) kernels: FixedKernels,
+    /// Transfers use staging even where the host could reach the memory.
+    pub(super) always_stage: bool,
+    staging: Arc<Pool>,
+    scratch: Arc<Pool>,
+    tables: Arc<Pool>,
+    /// The stream that uploads tables.
+    uploads: Arc<Timeline>,
+    callers_pools: Mutex<Vec<Weak<Pool>>>,
+}
+
+impl Engine {
+    pub fn new(gpu: Arc<Gpu>, always_stage: bool) -> Result<Arc<Self>> {
+        let scheduler = Scheduler::new(&gpu)?;
+        Ok(Arc::new(Self {
+            uploads: scheduler.open_stream()?,
+            scheduler,
+            kernels: FixedKernels::new(&gpu),
+            always_stage,
+            staging: Pool::new(&gpu, Location::Host, u64::MAX, 4 * STAGING_BYTES),
+            scratch: Pool::new(&gpu, Location::Device, u64::MAX, gpu.properties.memory_bytes / 4),
+            tables: Pool::new(&gpu, Location::Device, u64::MAX, 8 << 20),
+            callers_pools: Mutex::default(),
+            gpu,
+        }))
+    }
+
+    pub fn create_pool(&self, location: Location, max_bytes: u64, retention: u64) -> Result<Arc<Pool>> {
+        self.gpu.ensure_alive()?;
+        let pool = Pool::new(&self.gpu, location, max_bytes, retention);
+        let mut pools = self.callers_pools.lock();
+        pools.retain(|pool| pool.strong_count() > 0);
+        pools.push(Arc::downgrade(&pool));
+        Ok(pool)
+    }
+
+    /// Device memory for one command, from `pool` or the library's own.
+    pub fn scratch(&self, pool: Option<&Arc<Pool>>, len: u64) -> Result<Buffer> {
+        pool.unwrap_or(&self.scratch).allocate(len, Contents::Uninitialized, Placement::Shared, self)
+    }
+
+    /// Host memory that no unfinished work uses.
+    pub(super) fn staging(&self, len: u64) -> Result<Buffer> {
+        let buffer = self.staging.allocate(len, Contents::Uninitialized, Placement::Shared, self)?;
+        // Only a transfer that failed halfway gives its staging back early.
+        let leftovers = buffer.region().conflicts(true);
+        if !leftovers.is_empty() {
+            self.scheduler.settle(&leftovers)?;
+        }
+        Ok(buffer)
+    }
+
+    /// Puts constant data in device memory. Readers are ordered behind the upload like behind any write.
+    pub fn upload_table(&self, bytes: &[u8]) -> Result<Buffer> {
+        let table = self.tables.allocate(bytes.len() as u64, Contents::Uninitialized, Placement::Shared, self)?;
+        for (offset, chunk) in (0..).step_by(CHUNK_BYTES as usize).zip(bytes.chunks(CHUNK_BYTES as usize)) {
+            let target = table.slice(offset, chunk.len() as u64).region();
+            if offset > 0 && offset.is_multiple_of(STAGING_BYTES) {
+                self.settle(&table.region().conflicts(false))?;
+            }
+            let mut command = Command::default();
+            let source = command.stage(self, chunk)?;
+            command.ops.push(Op::copy(source, target));
+            self.scheduler.record(&self.uploads, command, Load::default())?;
+        }
+        self.scheduler.with_stream(&self.uploads, |stream, _| stream.submit())?;
+        Ok(table)
+    }
+
+    /// Waits for the work on a host buffer, stores the zeros that it owes, and returns its address.
+    pub fn map(&self, buffer: &Buffer) -> Result<*mut u8> {
+        ensure!(
+            buffer.location() == Location::Host,
+            InvalidArgument,
+            "buffer is device memory; only buffers of a KFFT_MEMORY_HOST pool can be mapped"
+        );
+        self.gpu.ensure_alive()?;
+        if buffer.is_empty() {
+            return Ok(std::ptr::null_mut());
+        }
+        let region = buffer.region();
+        self.scheduler.settle(&region.conflicts(true))?;
+        buffer.zero_on_host();
+        Ok(region.block().host_pointer(&region.range()))
+    }
+
+    /// Lets go of finished work, and of the memory that pools kept only for its sake.
+    pub fn collect(&self) {
+        self.scheduler.collect();
+        let callers: Vec<_> = self.callers_pools.lock().iter().filter_map(Weak::upgrade).collect();
+        callers.iter().chain(self.own_pools()).for_each(|pool| pool.enforce_retention());
+    }
+
+    fn own_pools(&self) -> [&Arc<Pool>; 3] {
+        [&self.staging, &self.scratch, &self.tables]
+    }
+}
+
+impl Reclaim for Engine {
+    fn settle(&self, uses: &Uses) -> Result<()> {
+        self.scheduler.settle(uses)?;
+        self.scheduler.collect();
+        Ok(())
+    }
+
+    fn release_spare_memory(&self) -> Result<()> {
+        self.own_pools().into_iter().try_for_each(|pool| pool.trim(0, self))
+    }
+}

@@ -1,0 +1,139 @@
+//! Orders the commands of all of a device's queues, under one lock that is never held while waiting or compiling.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::command::{Command, Op};
+use super::stream::{Garbage, Load, Stream};
+use crate::error::Result;
+use crate::memory::{Region, Slab, Uses};
+use crate::vulkan::{Gpu, Location, Timeline};
+
+pub struct Scheduler {
+    gpu: Arc<Gpu>,
+    /// A word of zeros that never changes: the source for the odd bytes of a zero fill.
+    zeros: Region,
+    streams: Mutex<Streams>,
+}
+
+#[derive(Default)]
+struct Streams {
+    by_id: FxHashMap<u64, Stream>,
+    opened: u64,
+}
+
+impl Streams {
+    fn of(&mut self, timeline: &Timeline) -> &mut Stream {
+        self.by_id.get_mut(&timeline.id()).expect("a stream stays until its work has finished")
+    }
+
+    /// A wait ahead of its signal would hang a shared hardware queue, so producers always go first.
+    fn submit_producers(&mut self, uses: &Uses) -> Result<()> {
+        let mut unsubmitted = uses.iter().filter(|one| one.value > one.timeline.submitted());
+        unsubmitted.try_for_each(|one| self.of(&one.timeline).submit().map(drop))
+    }
+}
+
+impl Scheduler {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        let zeros = Region { slab: Slab::new(gpu, Location::Host, 4)?, start: 0, len: 4 };
+        zeros.block().zero(zeros.range());
+        Ok(Self { gpu: gpu.clone(), zeros, streams: Mutex::default() })
+    }
+
+    /// Puts a new stream on the least used hardware queue.
+    pub fn open_stream(&self) -> Result<Arc<Timeline>> {
+        self.locked(|streams, _| {
+            let timeline = Arc::new(Timeline::new(&self.gpu, streams.opened)?);
+            streams.opened += 1;
+            let users = |&queue: &usize| {
+                streams.by_id.values().filter(|stream| !stream.closed && stream.hardware_queue == queue).count()
+            };
+            let hardware_queue = (0..self.gpu.properties.hardware_queues as usize).min_by_key(users).unwrap_or(0);
+            streams.by_id.insert(timeline.id(), Stream::new(self.gpu.clone(), timeline.clone(), hardware_queue));
+            Ok(timeline)
+        })
+    }
+
+    /// Accepted work still completes.
+    pub fn close_stream(&self, timeline: &Timeline) {
+        self.streams.lock().of(timeline).closed = true;
+        self.collect();
+    }
+
+    pub fn with_stream<T>(
+        &self,
+        timeline: &Timeline,
+        work: impl FnOnce(&mut Stream, &mut Garbage) -> Result<T>,
+    ) -> Result<T> {
+        self.locked(|streams, garbage| work(streams.of(timeline), garbage))
+    }
+
+    /// Records all of a command or none of it. `load` was counted at admission, and now passes to the batch.
+    /// Returns the value at which the command is complete.
+    pub fn record(&self, timeline: &Timeline, mut command: Command, load: Load) -> Result<u64> {
+        self.locked(|streams, garbage| {
+            let mut zeroing = Vec::new();
+            for owed in command.observed.iter().flat_map(|buffer| buffer.unwritten()) {
+                self.zero(&owed.region(), &mut zeroing);
+            }
+            let ops = || zeroing.iter().chain(&command.ops);
+            let mut waits = command.after.clone();
+            ops().flat_map(Op::accesses).for_each(|(region, writing)| region.collect_conflicts(writing, &mut waits));
+            let stream = streams.of(timeline);
+            waits.retain(|other| stream.must_wait_for(other));
+            streams.submit_producers(&waits)?;
+            let stream = streams.of(timeline);
+            if ops().next().is_some() || !waits.is_empty() {
+                stream.prepare(&waits, garbage)?;
+            }
+            ops().for_each(|op| stream.encode(op));
+            command.observed.iter().chain(&command.written).for_each(|buffer| buffer.mark_written());
+            stream.attach(load, std::mem::take(&mut command.staging));
+            Ok(stream.latest_value())
+        })
+    }
+
+    /// Appends the operations that zero `target`.
+    pub fn zero(&self, target: &Region, ops: &mut impl Extend<Op>) {
+        let (edges, body) = target.split_aligned(4);
+        ops.extend(edges.map(|(_, edge)| Op::copy(self.zeros.slice(0, edge.len), edge)));
+        ops.extend(body.map(|(_, body)| Op::fill(body, 0)));
+    }
+
+    /// Submits `uses` and waits for them.
+    pub fn settle(&self, uses: &Uses) -> Result<()> {
+        self.locked(|streams, _| streams.submit_producers(uses))?;
+        uses.iter().try_for_each(|one| one.timeline.wait(one.value, Duration::MAX).map(drop))
+    }
+
+    /// Lets go of all finished work. Failures are left for the calls that wait to report.
+    pub fn collect(&self) {
+        let _ = self.locked(|streams, garbage| {
+            streams.by_id.retain(|_, stream| {
+                if stream.closed {
+                    let _ = stream.submit();
+                }
+                let _ = stream.retire(garbage);
+                !(stream.closed && stream.is_idle())
+            });
+            Ok(())
+        });
+    }
+
+    fn locked<T>(&self, work: impl FnOnce(&mut Streams, &mut Garbage) -> Result<T>) -> Result<T> {
+        let mut garbage = Garbage::new();
+        let mut streams = self.streams.lock();
+        self.gpu.ensure_alive()?;
+        work(&mut streams, &mut garbage)
+    }
+}
+
+impl Drop for Scheduler {
+    fn drop(&mut self) {
+        self.gpu.wait_idle();
+    }
+}

@@ -1,0 +1,148 @@
+//! Moves bytes between the caller's own memory and buffers.
+//!
+//! A long transfer is cut into stripes, one per thread, since one core copies more slowly than the bus. Each thread
+//! alternates between two staging chunks, so its copying overlaps the device's.
+
+use std::time::Duration;
+
+use super::Queue;
+use super::admission::Permit;
+use super::command::{Command, Coverage, Op};
+use super::engine::Engine;
+use crate::error::Result;
+use crate::memory::{Buffer, Region};
+use crate::threads;
+
+pub const CHUNK_BYTES: u64 = 4 << 20;
+const CHUNKS_PER_THREAD: u64 = 2;
+const MAX_THREADS: u64 = 4;
+
+/// The most that one transfer pins.
+pub const STAGING_BYTES: u64 = CHUNK_BYTES * CHUNKS_PER_THREAD * MAX_THREADS;
+
+impl Command {
+    /// Copies `bytes` to staging memory that lives as long as the command's work.
+    pub(super) fn stage(&mut self, engine: &Engine, bytes: &[u8]) -> Result<Region> {
+        let staging = engine.staging(bytes.len() as u64)?;
+        let region = staging.region();
+        region.block().write(region.start, bytes);
+        self.staging.push(staging);
+        Ok(region)
+    }
+}
+
+/// One thread's part of a transfer.
+struct Stripe {
+    buffer: Buffer,
+    staging: Buffer,
+}
+
+impl Stripe {
+    fn chunks(&self) -> u64 {
+        self.buffer.len().div_ceil(CHUNK_BYTES)
+    }
+
+    /// A chunk's part of the buffer, its staging memory, and its range in the stripe's host bytes.
+    fn chunk(&self, index: u64) -> (Buffer, Region, std::ops::Range<usize>) {
+        let offset = index * CHUNK_BYTES;
+        let len = CHUNK_BYTES.min(self.buffer.len() - offset);
+        let staged = self.staging.slice(index % CHUNKS_PER_THREAD * CHUNK_BYTES, len).region();
+        (self.buffer.slice(offset, len), staged, offset as usize..(offset + len) as usize)
+    }
+}
+
+impl Queue {
+    /// Returns once `bytes` has been copied away.
+    pub fn write(&self, target: &Buffer, bytes: &[u8]) -> Result<()> {
+        if target.is_empty() {
+            return self.engine.gpu.ensure_alive();
+        }
+        let permit = self.admit_staged(target.len(), target.len().min(STAGING_BYTES))?;
+        let (mut command, region) = (Command::default(), target.region());
+        command.write(target, Coverage::Whole);
+        if target.len() <= CHUNK_BYTES {
+            let staged = command.stage(&self.engine, bytes)?;
+            command.ops.push(Op::copy(staged, region));
+        } else if self.reaches_directly(&region) && region.conflicts(true).is_empty() && self.load()?.commands == 1 {
+            target.mark_written();
+            region.block().write(region.start, bytes);
+        } else {
+            let stripes = self.stripes(target)?;
+            let parts = stripes.iter().zip(bytes.chunks(stripes[0].buffer.len() as usize)).collect();
+            threads::map_parallel(parts, |(stripe, bytes)| self.write_stripe(&permit, stripe, bytes))?;
+            command.staging.extend(stripes.into_iter().map(|stripe| stripe.staging));
+        }
+        permit.record(command).map(drop)
+    }
+
+    /// Returns once the bytes have arrived.
+    pub fn read(&self, source: &Buffer, bytes: &mut [u8]) -> Result<()> {
+        if source.is_empty() {
+            return self.engine.gpu.ensure_alive();
+        }
+        let (mut command, region) = (Command::default(), source.region());
+        command.read("src", source, Coverage::Whole)?;
+        let permit = self.admit(source.len())?;
+        if self.reaches_directly(&region) {
+            self.timeline.wait(permit.run_part(command)?, Duration::MAX)?;
+            self.engine.scheduler.settle(&region.conflicts(false))?;
+            region.block().read(region.start, bytes);
+        } else {
+            let stripes = self.stripes(source)?;
+            let parts = stripes.iter().zip(bytes.chunks_mut(stripes[0].buffer.len() as usize)).collect();
+            threads::map_parallel(parts, |(stripe, bytes)| self.read_stripe(&permit, stripe, bytes))?;
+        }
+        self.engine.collect();
+        self.engine.gpu.ensure_alive()
+    }
+
+    fn reaches_directly(&self, region: &Region) -> bool {
+        !self.engine.always_stage && region.block().is_host_accessible()
+    }
+
+    /// Takes all staging memory up front, so that running out of it changes nothing.
+    fn stripes(&self, buffer: &Buffer) -> Result<Vec<Stripe>> {
+        let ring_bytes = CHUNK_BYTES * CHUNKS_PER_THREAD;
+        let wanted = buffer.len().div_ceil(ring_bytes).min(MAX_THREADS);
+        let threads = if wanted > 1 { wanted.min(threads::cores() as u64) } else { 1 };
+        let stripe_bytes = buffer.len().div_ceil(threads).next_multiple_of(CHUNK_BYTES);
+        let stripe = |offset: u64| {
+            let buffer = buffer.slice(offset, stripe_bytes.min(buffer.len() - offset));
+            Ok(Stripe { staging: self.engine.staging(buffer.len().min(ring_bytes))?, buffer })
+        };
+        (0..buffer.len()).step_by(stripe_bytes as usize).map(stripe).collect()
+    }
+
+    fn write_stripe(&self, permit: &Permit, stripe: &Stripe, bytes: &[u8]) -> Result<()> {
+        let mut busy_until = [0; CHUNKS_PER_THREAD as usize];
+        for index in 0..stripe.chunks() {
+            let (target, staged, range) = stripe.chunk(index);
+            let busy_until = &mut busy_until[(index % CHUNKS_PER_THREAD) as usize];
+            self.timeline.wait(*busy_until, Duration::MAX)?;
+            staged.block().write(staged.start, &bytes[range]);
+            let mut command = Command::default();
+            command.write(&target, Coverage::Whole);
+            command.ops.push(Op::copy(staged, target.region()));
+            *busy_until = permit.run_part(command)?;
+        }
+        Ok(())
+    }
+
+    fn read_stripe(&self, permit: &Permit, stripe: &Stripe, bytes: &mut [u8]) -> Result<()> {
+        let request = |index: u64| {
+            let (source, staged, _) = stripe.chunk(index);
+            let mut command = Command::default();
+            command.read("src", &source, Coverage::Whole)?;
+            command.ops.push(Op::copy(source.region(), staged));
+            permit.run_part(command)
+        };
+        let mut arrival = request(0)?;
+        for index in 0..stripe.chunks() {
+            let next = if index + 1 < stripe.chunks() { request(index + 1)? } else { arrival };
+            self.timeline.wait(std::mem::replace(&mut arrival, next), Duration::MAX)?;
+            let (_, staged, range) = stripe.chunk(index);
+            staged.block().read(staged.start, &mut bytes[range]);
+        }
+        Ok(())
+    }
+}

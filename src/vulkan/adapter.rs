@@ -1,0 +1,160 @@
+//! What a physical device offers, and whether that is enough.
+
+use std::ffi::CStr;
+
+use ash::{amd, khr, nv, vk};
+
+use super::call::call;
+use crate::error::Result;
+
+/// In order of preference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DeviceType {
+    Discrete,
+    Integrated,
+    Virtual,
+    Cpu,
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Properties {
+    pub name: String,
+    pub driver: String,
+    pub device_type: DeviceType,
+    pub uuid: [u8; 16],
+    pub vendor_id: u32,
+    pub memory_bytes: u64,
+    pub shared_bytes: u32,
+    pub max_threads: u32,
+    pub max_groups: u32,
+    pub subgroup_size: u32,
+    /// Multiprocessors or compute units; 0 where the driver does not say.
+    pub processors: u32,
+    pub hardware_queues: u32,
+    pub f64: bool,
+    pub f16_storage: bool,
+    pub int64: bool,
+    pub timestamp_bits: u32,
+    pub timestamp_period_ns: f64,
+}
+
+pub struct Adapter {
+    pub(super) raw: vk::PhysicalDevice,
+    pub(super) queue_family: u32,
+    pub(super) portability_subset: bool,
+    pub properties: Properties,
+    /// Why the library cannot run on this device.
+    pub rejection: Option<String>,
+}
+
+/// Enough for uploads, transforms and downloads to overlap. Each one slows device creation.
+const MAX_HARDWARE_QUEUES: u32 = 4;
+
+impl Adapter {
+    pub(super) fn inspect(instance: &ash::Instance, raw: vk::PhysicalDevice) -> Result<Self> {
+        // SAFETY: `raw` was enumerated from this instance.
+        let (core, memory, families) = unsafe {
+            (
+                instance.get_physical_device_properties(raw),
+                instance.get_physical_device_memory_properties(raw),
+                instance.get_physical_device_queue_family_properties(raw),
+            )
+        };
+        let limits = &core.limits;
+        let device_heaps =
+            memory.memory_heaps_as_slice().iter().filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let properties = Properties {
+            name: text(core.device_name_as_c_str().ok()),
+            device_type: device_type(core.device_type),
+            vendor_id: core.vendor_id,
+            memory_bytes: device_heaps.map(|heap| heap.size).max().unwrap_or(0),
+            shared_bytes: limits.max_compute_shared_memory_size,
+            max_threads: limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]),
+            max_groups: limits.max_compute_work_group_count[0],
+            timestamp_period_ns: limits.timestamp_period.into(),
+            ..Properties::default()
+        };
+        let mut adapter = Self { raw, queue_family: 0, portability_subset: false, properties, rejection: None };
+        if core.api_version < vk::API_VERSION_1_2 {
+            let minor = vk::api_version_minor(core.api_version);
+            adapter.rejection = Some(format!("its driver offers Vulkan 1.{minor}, and 1.2 is needed"));
+            return Ok(adapter);
+        }
+        adapter.read_extended_properties(instance)?;
+        let missing = adapter.read_features(instance).or(adapter.choose_queue_family(&families));
+        adapter.rejection = missing.map(|feature| format!("it lacks {feature}"));
+        Ok(adapter)
+    }
+
+    fn read_extended_properties(&mut self, instance: &ash::Instance) -> Result<()> {
+        // SAFETY: the device belongs to this instance.
+        let extensions = call("vkEnumerateDeviceExtensionProperties", || unsafe {
+            instance.enumerate_device_extension_properties(self.raw)
+        })?;
+        let offers = |name: &CStr| extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
+        let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
+        let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
+        let mut nvidia = vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV::default();
+        let mut radeon = vk::PhysicalDeviceShaderCoreProperties2AMD::default();
+        let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
+        if offers(nv::shader_sm_builtins::NAME) {
+            chain = chain.push_next(&mut nvidia);
+        }
+        if offers(amd::shader_core_properties2::NAME) {
+            chain = chain.push_next(&mut radeon);
+        }
+        // SAFETY: the device has Vulkan 1.2, and the chain names only extensions that it offers.
+        unsafe { instance.get_physical_device_properties2(self.raw, &mut chain) };
+        self.portability_subset = offers(khr::portability_subset::NAME);
+        let properties = &mut self.properties;
+        properties.uuid = v11.device_uuid;
+        properties.subgroup_size = v11.subgroup_size;
+        properties.processors = nvidia.shader_sm_count.max(radeon.active_compute_unit_count);
+        properties.driver =
+            format!("{} {}", text(v12.driver_name_as_c_str().ok()), text(v12.driver_info_as_c_str().ok()));
+        Ok(())
+    }
+
+    /// Returns the first required feature that is missing.
+    fn read_features(&mut self, instance: &ash::Instance) -> Option<&'static str> {
+        let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
+        let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut chain = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
+        // SAFETY: the device has Vulkan 1.2.
+        unsafe { instance.get_physical_device_features2(self.raw, &mut chain) };
+        self.properties.f64 = chain.features.shader_float64 == vk::TRUE;
+        self.properties.int64 = chain.features.shader_int64 == vk::TRUE;
+        self.properties.f16_storage = v11.storage_buffer16_bit_access == vk::TRUE;
+        [(v12.timeline_semaphore, "timeline semaphores"), (v12.buffer_device_address, "buffer device addresses")]
+            .into_iter()
+            .find_map(|(present, name)| (present == vk::FALSE).then_some(name))
+    }
+
+    /// All queues come from one family, so buffers never change owner.
+    fn choose_queue_family(&mut self, families: &[vk::QueueFamilyProperties]) -> Option<&'static str> {
+        let computing = (0..).zip(families).filter(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
+        let Some((index, family)) = computing.min_by_key(|(_, family)| std::cmp::Reverse(family.queue_count)) else {
+            return Some("a compute queue");
+        };
+        self.queue_family = index;
+        self.properties.hardware_queues = family.queue_count.min(MAX_HARDWARE_QUEUES);
+        self.properties.timestamp_bits = family.timestamp_valid_bits;
+        None
+    }
+}
+
+fn text(raw: Option<&CStr>) -> String {
+    raw.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn device_type(raw: vk::PhysicalDeviceType) -> DeviceType {
+    match raw {
+        vk::PhysicalDeviceType::DISCRETE_GPU => DeviceType::Discrete,
+        vk::PhysicalDeviceType::INTEGRATED_GPU => DeviceType::Integrated,
+        vk::PhysicalDeviceType::VIRTUAL_GPU => DeviceType::Virtual,
+        vk::PhysicalDeviceType::CPU => DeviceType::Cpu,
+        _ => DeviceType::Other,
+    }
+}

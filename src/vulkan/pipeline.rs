@@ -1,0 +1,54 @@
+//! Compute pipelines. All share one layout: push constants, and no descriptors.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::call::call;
+use super::gpu::Gpu;
+use crate::error::Result;
+
+/// The 128 bytes that every device offers.
+pub const PUSH_CONSTANT_WORDS: usize = 32;
+
+pub struct Pipeline {
+    gpu: Arc<Gpu>,
+    pub(super) raw: vk::Pipeline,
+}
+
+impl Pipeline {
+    /// Compiles a module that the library itself produced, with the entry point `main`.
+    pub fn new(gpu: &Arc<Gpu>, spirv: &[u32]) -> Result<Self> {
+        let code = vk::ShaderModuleCreateInfo::default().code(spirv);
+        // SAFETY: the library's modules are valid for the features that the device was opened with.
+        let module = gpu.call("vkCreateShaderModule", |device| unsafe { device.create_shader_module(&code, None) })?;
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(module)
+            .name(c"main");
+        let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(gpu.layout)];
+        let created = gpu.call("vkCreateComputePipelines", |device| {
+            // SAFETY: the module and the layout are alive.
+            unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &info, None) }.map_err(|(_, code)| code)
+        });
+        // SAFETY: a pipeline does not need its module once it is created.
+        unsafe { gpu.raw().destroy_shader_module(module, None) };
+        Ok(Self { gpu: gpu.clone(), raw: created?[0] })
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        // SAFETY: batches hold the pipelines that they use until they finish.
+        unsafe { self.gpu.raw().destroy_pipeline(self.raw, None) };
+    }
+}
+
+pub(super) fn create_layout(device: &ash::Device) -> Result<vk::PipelineLayout> {
+    let ranges = [vk::PushConstantRange::default()
+        .stage_flags(vk::ShaderStageFlags::COMPUTE)
+        .size(4 * PUSH_CONSTANT_WORDS as u32)];
+    let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&ranges);
+    // SAFETY: the range is within the guaranteed limit.
+    call("vkCreatePipelineLayout", || unsafe { device.create_pipeline_layout(&info, None) })
+}
