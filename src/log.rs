@@ -9,7 +9,7 @@ pub enum Level {
     Warning,
     /// What the planner chose and measured.
     Info,
-    /// Every access, barrier, submission and wait, in the format of `docs/architecture.md`.
+    /// Every access, barrier, submission and wait, in the format of `docs/memory-and-queues.md`.
     Trace,
 }
 

@@ -31,8 +31,14 @@ impl Use {
     }
 }
 
+impl PartialEq for Use {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.timeline, &other.timeline) && (self.value, self.epoch) == (other.value, other.epoch)
+    }
+}
+
 /// The latest use on each of any number of queues.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Uses(SmallVec<[Use; 2]>);
 
 impl Uses {
@@ -65,7 +71,7 @@ impl Uses {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 struct LastUses {
     write: Option<Use>,
     reads: Uses,
@@ -87,11 +93,25 @@ impl History {
         }
     }
 
+    /// The work that still touches `range`. If there is none the range is forgotten, so asking again costs nothing.
+    pub fn unfinished_uses(&mut self, range: Range<u64>) -> Uses {
+        let mut uses = Uses::default();
+        if self.ranges.overlapping(range.clone()).next().is_some() {
+            self.collect_conflicts(range.clone(), true, &mut uses);
+            uses.retain(|one| !one.is_over());
+            if uses.is_empty() {
+                self.ranges.remove(range);
+            }
+        }
+        uses
+    }
+
     pub fn record(&mut self, range: Range<u64>, writing: bool, by: &Use) {
         if writing {
             self.ranges.set(range, LastUses { write: Some(by.clone()), reads: Uses::default() });
         } else {
             self.ranges.update(range, |last| {
+                last.write.take_if(|write| write.is_known_over());
                 last.reads.retain(|read| !read.is_known_over());
                 last.reads.add(by);
             });

@@ -65,17 +65,30 @@ impl<V: Clone> Intervals<V> {
         }
     }
 
-    /// Changes the value of every byte in `range`; uncovered bytes start from the default.
+    /// Changes the value of every byte in `range`; uncovered bytes start from the default. Entries that come out equal
+    /// are joined, so a range that was set in many pieces does not stay slow to change.
     pub fn update(&mut self, range: Range<u64>, change: impl Fn(&mut V))
     where
-        V: Default,
+        V: Default + PartialEq,
     {
         self.split_at(range.start);
         self.split_at(range.end);
         for gap in self.gaps(range.clone()) {
             self.entries.insert(gap.start, (gap.end, V::default()));
         }
-        self.entries.range_mut(range).for_each(|(_, (_, value))| change(value));
+        let mut absorbed = Vec::new();
+        let mut run: Option<&mut (u64, V)> = None;
+        for (&start, entry) in self.entries.range_mut(range) {
+            change(&mut entry.1);
+            match &mut run {
+                Some(run) if run.1 == entry.1 => {
+                    run.0 = entry.0;
+                    absorbed.push(start);
+                }
+                _ => run = Some(entry),
+            }
+        }
+        absorbed.iter().for_each(|start| _ = self.entries.remove(start));
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(Range<u64>, &mut V) -> bool) {
@@ -139,6 +152,14 @@ mod tests {
                 assert_eq!(intervals.overlapping(byte..byte + 1).next().map(|(_, value)| *value), expected);
             }
         }
+    }
+
+    #[test]
+    fn updating_joins_what_comes_out_equal() {
+        let mut intervals = Intervals::default();
+        (0..100).for_each(|piece| intervals.set(2 * piece..2 * piece + 1, piece));
+        intervals.update(0..200, |value| *value = 7);
+        assert_eq!(Vec::from_iter(intervals.overlapping(0..300)), [(0..200, &7)]);
     }
 
     #[test]

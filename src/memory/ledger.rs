@@ -48,6 +48,15 @@ impl Ledger {
         self.stats.reserved_bytes
     }
 
+    pub fn used_bytes(&self) -> u64 {
+        self.stats.used_bytes
+    }
+
+    /// The size of the slabs that hold no buffer.
+    pub fn vacant_bytes(&self) -> u64 {
+        self.vacant_bytes
+    }
+
     pub fn largest_free(&self) -> u64 {
         self.ranges.largest_free()
     }

@@ -9,8 +9,8 @@ use super::buffer::{Buffer, Contents};
 use super::history::Uses;
 use super::ledger::{Lease, Ledger};
 use super::slab::Slab;
-use crate::error::{Kind, Result, ensure, error};
-use crate::vulkan::{Gpu, Location};
+use crate::error::{Kind, Result, ensure};
+use crate::vulkan::{Block, Gpu, Location};
 
 /// Every buffer starts at a multiple of this, which suits any vector access and any descriptor.
 const ALIGNMENT: u64 = 256;
@@ -18,6 +18,9 @@ const ALIGNMENT: u64 = 256;
 /// Slabs double with the pool, between these sizes. A larger request gets a slab of its own size.
 const SMALLEST_SLAB: u64 = 2 << 20;
 const LARGEST_SLAB: u64 = 256 << 20;
+
+/// A slab's spare room counts towards the cap, but cannot serve a larger buffer. So it takes at most this part of it.
+const SLABS_PER_CAP: u64 = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PoolStats {
@@ -44,7 +47,7 @@ pub enum Placement {
 pub trait Reclaim {
     /// Submits and awaits `uses`, and lets go of all finished work.
     fn settle(&self, uses: &Uses) -> Result<()>;
-    /// Returns the library's own idle memory to the driver.
+    /// Finishes all work, and returns the memory that it held, and the library's own idle memory, to the driver.
     fn release_spare_memory(&self) -> Result<()>;
 }
 
@@ -54,12 +57,15 @@ pub struct Pool {
     max_bytes: u64,
     retention: AtomicU64,
     ledger: Mutex<Ledger>,
+    /// Held in place of the ledger's lock while the driver makes a slab, which can take tens of milliseconds.
+    growth: Mutex<()>,
 }
 
 impl Pool {
     /// `u64::MAX` lifts either cap.
     pub fn new(gpu: &Arc<Gpu>, location: Location, max_bytes: u64, retention: u64) -> Arc<Self> {
-        Arc::new(Self { gpu: gpu.clone(), location, max_bytes, retention: retention.into(), ledger: Mutex::default() })
+        let (ledger, growth) = Default::default();
+        Arc::new(Self { gpu: gpu.clone(), location, max_bytes, retention: retention.into(), ledger, growth })
     }
 
     pub fn location(&self) -> Location {
@@ -78,17 +84,17 @@ impl Pool {
             return Ok(Buffer::new(self.clone(), None, 0, contents));
         }
         let capacity = self.capacity_for(len)?;
-        let lease = self.persist(reclaim, || {
-            let mut ledger = self.ledger.lock();
-            if placement == Placement::Dedicated {
-                let slab = self.new_slab(&ledger, capacity)?;
-                return Ok(ledger.lease_new(slab, true, capacity));
-            }
-            match ledger.lease(capacity, false) {
+        let lease_free = |thorough| match placement {
+            Placement::Shared => self.ledger.lock().lease(capacity, thorough),
+            Placement::Dedicated => None,
+        };
+        let lease = match lease_free(false) {
+            Some(lease) => lease,
+            None => self.persist(capacity, reclaim, || match lease_free(false) {
                 Some(lease) => Ok(lease),
-                None => self.grow(&mut ledger, capacity).or_else(|failure| ledger.lease(capacity, true).ok_or(failure)),
-            }
-        })?;
+                None => self.grow(capacity, placement).or_else(|failure| lease_free(true).ok_or(failure)),
+            })?,
+        };
         Ok(Buffer::new(self.clone(), Some(lease), len, contents))
     }
 
@@ -96,16 +102,19 @@ impl Pool {
     pub fn reserve(&self, len: u64, reclaim: &dyn Reclaim) -> Result<()> {
         self.gpu.ensure_alive()?;
         let capacity = self.capacity_for(len)?;
-        self.persist(reclaim, || {
-            let mut ledger = self.ledger.lock();
-            if ledger.largest_free() < capacity {
-                let slab = self.new_slab(&ledger, capacity)?;
-                ledger.add_vacant(slab);
-            }
+        let retention = self.retention.load(Ordering::Relaxed).max(capacity);
+        let is_missing = || self.ledger.lock().largest_free() < capacity;
+        // The largest slabs are shed first, so the others must leave this one its share of the retention cap.
+        let for_others = if is_missing() { retention - capacity } else { retention };
+        if self.ledger.lock().vacant_bytes() > for_others {
+            self.trim(retention - capacity, reclaim)?;
+        }
+        self.persist(capacity, reclaim, || {
+            let slab = is_missing().then(|| self.new_slab(capacity)).transpose()?;
+            self.retention.fetch_max(capacity, Ordering::Relaxed);
+            slab.into_iter().for_each(|slab| self.ledger.lock().add_vacant(slab));
             Ok(())
-        })?;
-        self.retention.fetch_max(capacity, Ordering::Relaxed);
-        Ok(())
+        })
     }
 
     pub fn set_retention(&self, bytes: u64) {
@@ -131,8 +140,7 @@ impl Pool {
     }
 
     pub(super) fn release(&self, lease: &Lease) {
-        let mut uses = lease.region.conflicts(true);
-        uses.retain(|one| !one.is_over());
+        let uses = lease.region.unfinished_uses();
         let mut ledger = self.ledger.lock();
         ledger.release(lease.id, uses);
         let leaving = ledger.shed(self.retention.load(Ordering::Relaxed));
@@ -153,11 +161,25 @@ impl Pool {
             "{len} bytes were requested from a pool whose max_bytes is {}",
             self.max_bytes
         );
-        Ok(len.checked_next_multiple_of(ALIGNMENT).unwrap_or(len).min(self.max_bytes))
+        Block::check_size(&self.gpu, self.location, len)?;
+        Ok(len.next_multiple_of(ALIGNMENT).min(self.max_bytes))
     }
 
-    /// Retries `attempt` after giving up this pool's vacant slabs, and then the library's own.
-    fn persist<T>(&self, reclaim: &dyn Reclaim, attempt: impl Fn() -> Result<T>) -> Result<T> {
+    /// Runs `grow` for `len` bytes, again after giving up this pool's vacant slabs, and again after the library's own.
+    fn persist<T>(&self, len: u64, reclaim: &dyn Reclaim, grow: impl Fn() -> Result<T>) -> Result<T> {
+        let used = self.ledger.lock().used_bytes();
+        ensure!(
+            len <= self.max_bytes - used,
+            PoolLimit,
+            "{len} more bytes do not fit: buffers use {used} of the pool's max_bytes, {}",
+            self.max_bytes
+        );
+        // Finished work may still hold slabs that the pool has given up, and the cap is on what is really held.
+        reclaim.settle(&Uses::default())?;
+        let attempt = || {
+            let _growing = self.growth.lock();
+            grow()
+        };
         match attempt() {
             Err(failure) if failure.is_out_of_memory() => self.trim(0, reclaim)?,
             outcome => return outcome,
@@ -171,33 +193,32 @@ impl Pool {
         }
     }
 
-    fn grow(&self, ledger: &mut Ledger, len: u64) -> Result<Lease> {
-        let room = (self.max_bytes - ledger.reserved_bytes()) / ALIGNMENT * ALIGNMENT;
-        let usual = ledger.reserved_bytes().clamp(SMALLEST_SLAB, LARGEST_SLAB).min(room);
+    fn grow(&self, len: u64, placement: Placement) -> Result<Lease> {
+        let dedicated = placement == Placement::Dedicated;
+        let reserved = self.ledger.lock().reserved_bytes();
+        let room = (self.max_bytes - reserved).min(self.max_bytes / SLABS_PER_CAP);
         // A whole number of such requests, so that equal buffers can fill a capped pool completely.
-        let generous = usual / len * len;
-        let roomy = (generous > len).then(|| self.new_slab(ledger, generous));
-        let slab = match roomy {
+        let generous = reserved.clamp(SMALLEST_SLAB, LARGEST_SLAB).min(room) / len * len;
+        let slab = match (!dedicated && generous > len).then(|| self.new_slab(generous)) {
             Some(Err(failure)) if !failure.is_out_of_memory() => return Err(failure),
             Some(Ok(slab)) => slab,
-            _ => self.new_slab(ledger, len)?,
+            _ => self.new_slab(len)?,
         };
-        Ok(ledger.lease_new(slab, false, len))
+        Ok(self.ledger.lock().lease_new(slab, dedicated, len))
     }
 
-    fn new_slab(&self, ledger: &Ledger, len: u64) -> Result<Arc<Slab>> {
-        let reserved = ledger.reserved_bytes();
-        if len > self.max_bytes - reserved {
-            return Err(match self.max_bytes {
-                u64::MAX => error!(OutOfDeviceMemory, "no device has {len} bytes"),
-                cap => error!(
-                    PoolLimit,
-                    "{len} more bytes do not fit: the pool holds {reserved} of its max_bytes, {cap}, and its largest \
-                     free range has {}",
-                    ledger.largest_free()
-                ),
-            });
-        }
+    /// The caller holds `growth` until the slab is in the ledger, so the room cannot shrink meanwhile.
+    fn new_slab(&self, len: u64) -> Result<Arc<Slab>> {
+        let ledger = self.ledger.lock();
+        ensure!(
+            len <= self.max_bytes - ledger.reserved_bytes(),
+            PoolLimit,
+            "{len} more bytes do not fit: the pool holds {} of its max_bytes, {}, and its largest free range has {}",
+            ledger.reserved_bytes(),
+            self.max_bytes,
+            ledger.largest_free()
+        );
+        drop(ledger);
         Slab::new(&self.gpu, self.location, len)
     }
 }

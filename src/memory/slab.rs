@@ -69,6 +69,11 @@ impl Region {
         conflicts
     }
 
+    /// The work that still touches the region.
+    pub fn unfinished_uses(&self) -> Uses {
+        self.slab.history.lock().unfinished_uses(self.range())
+    }
+
     pub fn record(&self, writing: bool, by: &Use) {
         self.slab.history.lock().record(self.range(), writing, by);
     }

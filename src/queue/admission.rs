@@ -89,7 +89,7 @@ impl Queue {
             QueueByteLimit,
             "a command of {bytes} bytes exceeds the queue's max_bytes, {max_bytes}"
         );
-        let load = Load { commands: 1, bytes, staged_bytes: 0 };
+        let load = Load { commands: 1, bytes, staged_bytes };
         let fits = |held: Load| {
             self.bounds.refusal(held, bytes).is_none()
                 && (staged_bytes == 0 || held.staged_bytes + staged_bytes <= 2 * STAGING_BYTES)

@@ -98,9 +98,11 @@ impl Engine {
             return Ok(std::ptr::null_mut());
         }
         let region = buffer.region();
-        self.scheduler.settle(&region.conflicts(true))?;
+        self.scheduler.settle_region(&region, true)?;
         buffer.zero_on_host();
-        Ok(region.block().host_pointer(&region.range()))
+        // A read on another thread may have left those zeros to the device in the meantime.
+        self.scheduler.settle_region(&region, false)?;
+        Ok(region.block().map(region.range()))
     }
 
     /// Lets go of finished work, and of the memory that pools kept only for its sake.
@@ -123,6 +125,8 @@ impl Reclaim for Engine {
     }
 
     fn release_spare_memory(&self) -> Result<()> {
+        self.scheduler.settle_all()?;
+        self.collect();
         self.own_pools().into_iter().try_for_each(|pool| pool.trim(0, self))
     }
 }

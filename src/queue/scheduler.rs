@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::command::{Command, Op};
 use super::stream::{Garbage, Load, Stream};
 use crate::error::Result;
-use crate::memory::{Region, Slab, Uses};
+use crate::memory::{Region, Slab, Use, Uses};
 use crate::vulkan::{Gpu, Location, Timeline};
 
 pub struct Scheduler {
@@ -92,7 +92,7 @@ impl Scheduler {
             }
             ops().for_each(|op| stream.encode(op));
             command.observed.iter().chain(&command.written).for_each(|buffer| buffer.mark_written());
-            stream.attach(load, std::mem::take(&mut command.staging));
+            stream.attach(load, &mut command.staging);
             Ok(stream.latest_value())
         })
     }
@@ -108,6 +108,20 @@ impl Scheduler {
     pub fn settle(&self, uses: &Uses) -> Result<()> {
         self.locked(|streams, _| streams.submit_producers(uses))?;
         uses.iter().try_for_each(|one| one.timeline.wait(one.value, Duration::MAX).map(drop))
+    }
+
+    /// Waits for the work that the host's access to `region` must follow, including a command being recorded now.
+    pub fn settle_region(&self, region: &Region, writing: bool) -> Result<()> {
+        self.settle(&self.locked(|_, _| Ok(region.conflicts(writing)))?)
+    }
+
+    /// Submits and awaits everything recorded so far.
+    pub fn settle_all(&self) -> Result<()> {
+        let mut latest = Uses::default();
+        for stream in self.streams.lock().by_id.values() {
+            latest.add(&Use { timeline: stream.timeline.clone(), value: stream.latest_value(), epoch: 0 });
+        }
+        self.settle(&latest)
     }
 
     /// Lets go of all finished work. Failures are left for the calls that wait to report.

@@ -144,16 +144,18 @@ impl Stream {
         batch.ops += 1;
     }
 
-    /// Makes the latest batch answer for `load`, which is already counted, and hold `staging`.
-    pub fn attach(&mut self, mut load: Load, staging: Vec<Buffer>) {
+    /// Makes the latest batch answer for `load`, which is already counted, and take over `staging`.
+    pub fn attach(&mut self, mut load: Load, staging: &mut Vec<Buffer>) {
         let Some(batch) = self.open.as_mut().or(self.in_flight.back_mut()) else {
             self.load -= load;
             return;
         };
+        // Admission counted the most that the command could stage.
+        self.load.staged_bytes -= load.staged_bytes;
+        load.staged_bytes = staging.iter().map(Buffer::capacity).sum();
+        self.load.staged_bytes += load.staged_bytes;
         if !staging.is_empty() {
-            load.staged_bytes = staging.iter().map(Buffer::capacity).sum();
-            self.load.staged_bytes += load.staged_bytes;
-            batch.keep.push(Arc::new(staging));
+            batch.keep.push(Arc::new(std::mem::take(staging)));
         }
         batch.load += load;
         if batch.ops >= OPS_PER_BATCH {

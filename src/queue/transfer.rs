@@ -63,8 +63,7 @@ impl Queue {
         if target.len() <= CHUNK_BYTES {
             let staged = command.stage(&self.engine, bytes)?;
             command.ops.push(Op::copy(staged, region));
-        } else if self.reaches_directly(&region) && region.conflicts(true).is_empty() && self.load()?.commands == 1 {
-            target.mark_written();
+        } else if self.reaches_directly(&region) && self.claim_if_idle(target)? {
             region.block().write(region.start, bytes);
         } else {
             let stripes = self.stripes(target)?;
@@ -85,7 +84,7 @@ impl Queue {
         let permit = self.admit(source.len())?;
         if self.reaches_directly(&region) {
             self.timeline.wait(permit.run_part(command)?, Duration::MAX)?;
-            self.engine.scheduler.settle(&region.conflicts(false))?;
+            self.engine.scheduler.settle_region(&region, false)?;
             region.block().read(region.start, bytes);
         } else {
             let stripes = self.stripes(source)?;
@@ -98,6 +97,18 @@ impl Queue {
 
     fn reaches_directly(&self, region: &Region) -> bool {
         !self.engine.always_stage && region.block().is_host_accessible()
+    }
+
+    /// Whether the host may write `target` now. If so it counts as written, so that no other thread has it zeroed.
+    fn claim_if_idle(&self, target: &Buffer) -> Result<bool> {
+        self.engine.scheduler.with_stream(&self.timeline, |stream, garbage| {
+            stream.retire(garbage)?;
+            let idle = stream.is_idle() && target.region().unfinished_uses().is_empty();
+            if idle {
+                target.mark_written();
+            }
+            Ok(idle)
+        })
     }
 
     /// Takes all staging memory up front, so that running out of it changes nothing.

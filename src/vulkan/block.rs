@@ -8,7 +8,7 @@ use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 use gpu_allocator::{AllocationError, MemoryLocation};
 
 use super::gpu::Gpu;
-use crate::error::{Kind, Result, ensure, error};
+use crate::error::{Error, Kind, Result, ensure, error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -29,25 +29,28 @@ pub struct Block {
 /// Beyond any address space. Drivers and layers overflow when they round such sizes up.
 const IMPOSSIBLE_BYTES: u64 = 1 << 48;
 
+/// Kernels load the whole words around bytes at any offset, so the buffer must not end inside one.
+const PADDING: u64 = 16;
+
 impl Block {
     pub fn new(gpu: &Arc<Gpu>, location: Location, len: u64) -> Result<Self> {
-        Self::allocate(gpu, location, len).map_err(|failure| match (failure.kind, location) {
-            (Kind::OutOfDeviceMemory, Location::Device) => {
-                let total = gpu.properties.memory_bytes;
-                error!(OutOfDeviceMemory, "the driver refused {len} bytes of device memory; the device has {total}")
-            }
-            (Kind::OutOfDeviceMemory, Location::Host) => {
-                error!(OutOfHostMemory, "the driver refused {len} bytes of pinned host memory")
-            }
+        Self::check_size(gpu, location, len)?;
+        Self::allocate(gpu, location, len).map_err(|failure| match failure.kind {
+            Kind::OutOfDeviceMemory => exhausted(gpu, location, len),
             _ => failure,
         })
     }
 
+    /// Refuses a size that freeing memory could never make room for.
+    pub fn check_size(gpu: &Gpu, location: Location, len: u64) -> Result<()> {
+        let possible = len < IMPOSSIBLE_BYTES && (location == Location::Host || len <= gpu.properties.memory_bytes);
+        if possible { Ok(()) } else { Err(exhausted(gpu, location, len)) }
+    }
+
     fn allocate(gpu: &Arc<Gpu>, location: Location, len: u64) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
-        ensure!(len < IMPOSSIBLE_BYTES, OutOfDeviceMemory, "no device has {len} bytes");
         let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SHADER_DEVICE_ADDRESS;
-        let info = vk::BufferCreateInfo::default().size(len).usage(usage);
+        let info = vk::BufferCreateInfo::default().size(len.next_multiple_of(PADDING)).usage(usage);
         // SAFETY: `info` is complete, and pools never ask for an empty block.
         let buffer = gpu.call("vkCreateBuffer", |device| unsafe { device.create_buffer(&info, None) })?;
         let mut block = Self { gpu: gpu.clone(), buffer, allocation: None, address: 0, len, location };
@@ -101,11 +104,9 @@ impl Block {
             || self.allocation.as_ref().is_some_and(|allocation| allocation.memory_properties().contains(fast))
     }
 
-    /// The host's address of `range`, in a block that is host-accessible.
-    pub fn host_pointer(&self, range: &Range<u64>) -> *mut u8 {
-        assert!(range.start <= range.end && range.end <= self.len, "{range:?} lies outside its block");
-        let mapping = self.allocation.as_ref().and_then(Allocation::mapped_ptr).expect("the block is mapped");
-        mapping.as_ptr().cast::<u8>().wrapping_add(range.start as usize)
+    /// The address at which the library's caller may read and write `range`.
+    pub fn map(&self, range: Range<u64>) -> *mut u8 {
+        self.host_access("map", range)
     }
 
     pub fn write(&self, start: u64, bytes: &[u8]) {
@@ -127,19 +128,39 @@ impl Block {
         unsafe { target.write_bytes(0, len) };
     }
 
+    /// The host's address of `range`, in a block that is host-accessible.
     fn host_access(&self, verb: &str, range: Range<u64>) -> *mut u8 {
+        assert!(range.start <= range.end && range.end <= self.len, "{range:?} lies outside its block");
+        self.trace(verb, &range);
+        let mapping = self.allocation.as_ref().and_then(Allocation::mapped_ptr).expect("the block is mapped");
+        mapping.as_ptr().cast::<u8>().wrapping_add(range.start as usize)
+    }
+
+    fn trace(&self, verb: &str, range: &Range<u64>) {
         self.gpu.log().trace(format_args!("host {verb}={}+{}", self.address + range.start, range.end - range.start));
-        self.host_pointer(&range)
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
+        if self.address != 0 {
+            self.trace("free", &(0..self.len));
+        }
         // SAFETY: batches hold the blocks that they use until they finish.
         unsafe { self.gpu.raw().destroy_buffer(self.buffer, None) };
         if let Some(allocation) = self.allocation.take() {
             // Freeing fails only for another allocator's allocation.
             let _ = self.gpu.allocator.lock().free(allocation);
         }
+    }
+}
+
+fn exhausted(gpu: &Gpu, location: Location, len: u64) -> Error {
+    let total = gpu.properties.memory_bytes;
+    match location {
+        Location::Device => {
+            error!(OutOfDeviceMemory, "the driver cannot supply {len} bytes of device memory; the device has {total}")
+        }
+        Location::Host => error!(OutOfHostMemory, "the driver cannot supply {len} bytes of pinned host memory"),
     }
 }

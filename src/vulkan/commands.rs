@@ -60,9 +60,10 @@ impl CommandBuffer {
         self.publish_writes("barrier", WORK_STAGES, later);
     }
 
-    /// Lets the host read what earlier work wrote, once the submission has finished.
+    /// Lets the host read and overwrite what earlier work wrote, once the submission has finished.
     pub fn host_barrier(&mut self) {
-        self.publish_writes("host-barrier", vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
+        let later = vk::AccessFlags::HOST_READ | vk::AccessFlags::HOST_WRITE;
+        self.publish_writes("host-barrier", vk::PipelineStageFlags::HOST, later);
     }
 
     fn publish_writes(&mut self, name: &str, stages: vk::PipelineStageFlags, access: vk::AccessFlags) {

@@ -1,5 +1,7 @@
 //! Makes chosen Vulkan calls fail, process-wide. Compiled into test builds only.
 
+use std::sync::atomic::AtomicBool;
+
 use ash::vk;
 use parking_lot::Mutex;
 
@@ -12,6 +14,9 @@ struct Fault {
 }
 
 static FAULT: Mutex<Option<Fault>> = Mutex::new(None);
+
+/// While it is set, no work is seen to finish.
+pub static STALLED: AtomicBool = AtomicBool::new(false);
 
 /// Lets `skip` calls (of the function `only`, or of any) pass, then fails `count` of them with the `VkResult` `code`.
 /// Returns how many faults the previous setting injected.

@@ -78,6 +78,7 @@ impl Gpu {
             // SAFETY: the lock gives exclusive use of the queue.
             let _ = unsafe { self.raw().queue_wait_idle(*queue.lock()) };
         }
+        self.log().trace(format_args!("idle"));
     }
 
     pub(super) fn raw(&self) -> &ash::Device {

@@ -59,6 +59,10 @@ impl Timeline {
                 self.gpu.latch_loss();
             }
             self.gpu.ensure_alive()?;
+            // Work can finish before the thread that submitted it has said so.
+            let current = current.min(self.submitted());
+            #[cfg(feature = "fault-injection")]
+            let current = if super::faults::STALLED.load(Ordering::Acquire) { 0 } else { current };
             if current > self.reached() {
                 self.gpu.log().trace(format_args!("reached queue={} value={current}", self.id));
                 self.reached.fetch_max(current, Ordering::AcqRel);
