@@ -1,0 +1,41 @@
+//! Collects a device's log, and judges it once the device has closed.
+
+use std::ffi::{c_char, c_void};
+use std::sync::Mutex;
+
+use super::{KFFT_LOG_TRACE, KFFT_LOG_WARNING, ordering, text};
+
+#[derive(Default)]
+pub struct Journal {
+    messages: Mutex<Vec<(i32, String)>>,
+    /// The test races on purpose, so its conflicts have no order to check.
+    pub unordered: std::sync::atomic::AtomicBool,
+}
+
+impl Journal {
+    pub fn lines(&self, wanted: i32) -> Vec<String> {
+        let messages = self.messages.lock().unwrap();
+        messages.iter().filter(|(level, _)| *level == wanted).map(|(_, line)| line.clone()).collect()
+    }
+
+    /// `user` points to a live journal.
+    pub unsafe extern "C" fn receive(user: *mut c_void, level: i32, message: *const c_char) {
+        // SAFETY: every handle of the device holds its journal.
+        let journal = unsafe { &*user.cast::<Self>() };
+        journal.messages.lock().unwrap().push((level, text(message)));
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        let warnings = self.lines(KFFT_LOG_WARNING).join("\n");
+        if std::thread::panicking() {
+            eprintln!("{warnings}");
+            return;
+        }
+        assert!(warnings.is_empty(), "the validation layers reported:\n{warnings}");
+        if !*self.unordered.get_mut() {
+            ordering::check(&self.lines(KFFT_LOG_TRACE)).unwrap_or_else(|fault| panic!("{fault}"));
+        }
+    }
+}
