@@ -1,0 +1,148 @@
+//! Random problems that mix everything a plan and an execution can ask for.
+
+use super::super::layout::Layouts;
+use super::super::problem::{Kind, Operation, Problem, Shift, Side};
+use super::super::random::Random;
+use super::{varied, within_range};
+
+/// A valid problem of at most `most_points` points.
+pub fn random_layout(most_points: usize, random: &mut Random) -> Problem {
+    let mut problem = random_axes(most_points, random);
+    fuse_steps(&mut problem, random);
+    choose_strides(&mut problem, random);
+    choose_execution(&mut problem, random);
+    within_range(problem)
+}
+
+fn random_axes(most_points: usize, random: &mut Random) -> Problem {
+    let rank = random.pick(&[1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 8]);
+    let transformed = random.pick(&[1, 1, 1, 2, 2, 3, 5]).min(rank);
+    let (mut room, mut order, mut shape) = (most_points, Vec::from_iter(0..rank), vec![1; rank]);
+    random.shuffle(&mut order);
+    for (nth, &axis) in order.iter().enumerate() {
+        // Transformed axes choose first, and leave something for the others.
+        let share = if nth < transformed { (room >> (rank - 1 - nth)).max(2).min(room) } else { room.min(12) };
+        let least = share.isqrt().min(4);
+        shape[axis] = match random.below(10) {
+            0 => 1,
+            1..4 => random.scaled(least, share),
+            _ => random.smooth(least, share, 7),
+        };
+        room /= shape[axis];
+    }
+    let mut axes = order[..transformed].to_vec();
+    axes.sort_unstable();
+    let lengths = Vec::from_iter(axes.iter().map(|&axis| shape[axis]));
+    let kind = random.pick(&[Kind::Complex, Kind::Complex, Kind::Real, Kind::Real, Kind::Trig]);
+    Problem { shape, axes, signal: Side::default(), overlap: None, ..varied(kind, &lengths, random) }
+}
+
+fn fuse_steps(problem: &mut Problem, random: &mut Random) {
+    if problem.kind != Kind::Trig && random.one_in(3) {
+        problem.operation = Operation::Convolve;
+        problem.correlate = random.one_in(3);
+    }
+    problem.power = problem.kind != Kind::Trig && problem.operation == Operation::Forward && random.one_in(4);
+    problem.signal = random_side(&problem.shape, &problem.axes, random);
+    if problem.operation != Operation::Convolve {
+        problem.spectrum = random_side(&problem.bins(), &problem.axes, random);
+    } else if random.one_in(2) {
+        problem.output = Side { shift: Vec::new(), ..random_side(&problem.shape, &problem.axes, random) };
+    }
+    problem.window = random.one_in(4);
+    problem.complex_window = problem.window && Layouts::planned(problem).input.components == 2 && random.one_in(2);
+}
+
+/// Cropped or shifted, or neither. At least half of an axis stays, so that the error is still that of a transform.
+fn random_side(lens: &[usize], axes: &[usize], random: &mut Random) -> Side {
+    let mut side = Side::default();
+    if random.one_in(3) {
+        (side.extent, side.origin) = (vec![0; lens.len()], vec![0; lens.len()]);
+        for &axis in axes {
+            let dropped = random.below(lens[axis].div_ceil(2));
+            side.origin[axis] = random.below(dropped + 1) * random.below(2);
+            side.extent[axis] = (lens[axis] - dropped) * random.below(4).min(1);
+        }
+    }
+    if random.one_in(4) {
+        side.shift = vec![Shift::None; lens.len()];
+        axes.iter().for_each(|&axis| side.shift[axis] = random.pick(Shift::ALL));
+    }
+    side
+}
+
+fn choose_strides(problem: &mut Problem, random: &mut Random) {
+    let convolves = problem.operation == Operation::Convolve;
+    let own_output = convolves && (problem.output != Side::default() || random.one_in(3));
+    if own_output {
+        // With strides, the output has a layout of its own even if it is not cropped.
+        problem.output.strides = vec![1; problem.shape.len()];
+    }
+    let layouts = Layouts::planned(problem);
+    let mut input = random_strides(&layouts.input.extents(), random);
+    let output = random_strides(&layouts.output.extents(), random);
+    if (own_output || !convolves) && random.one_in(4) {
+        // Sliding windows, or one item for the whole batch.
+        problem.first_batch_axis().into_iter().for_each(|axis| input[axis] /= random.pick(&[2, 3, i64::MAX]));
+    }
+    let [mut input, mut output] = [input, output].map(|strides| if random.one_in(4) { Vec::new() } else { strides });
+    if own_output && output.is_empty() {
+        output = random_strides(&layouts.output.extents(), random);
+    }
+    match problem.operation {
+        Operation::Forward => (problem.signal.strides, problem.spectrum.strides) = (input, output),
+        Operation::Inverse => (problem.spectrum.strides, problem.signal.strides) = (input, output),
+        Operation::Convolve => {
+            problem.signal.strides = std::mem::take(&mut input);
+            problem.output.strides = if own_output { output } else { Vec::new() };
+        }
+    }
+    let mut multiplier_strides = |used: bool, extents: Vec<usize>| {
+        let stored = Vec::from_iter(extents.iter().map(|&extent| if random.one_in(4) { 1 } else { extent }));
+        let strides = random_strides(&stored, random).into_iter().zip(stored);
+        let strides = strides.map(|(stride, extent)| if extent == 1 { 0 } else { stride });
+        if used && random.one_in(2) { strides.collect() } else { Vec::new() }
+    };
+    problem.filter_strides = multiplier_strides(convolves, layouts.filter.extents());
+    problem.window_strides = multiplier_strides(problem.window, layouts.window.extents());
+}
+
+/// Strides that an output may have: in any order, with gaps, and of either sign.
+fn random_strides(extents: &[usize], random: &mut Random) -> Vec<i64> {
+    let mut order = Vec::from_iter((0..extents.len()).rev());
+    if random.one_in(2) {
+        random.shuffle(&mut order);
+    }
+    let (mut strides, mut span) = (vec![0; extents.len()], 1);
+    for axis in order {
+        let stride = span + if random.one_in(3) { 1 + random.below(span.min(5)) } else { 0 };
+        span += (extents[axis] - 1) * stride;
+        strides[axis] = stride as i64 * if random.one_in(6) { -1 } else { 1 };
+    }
+    strides
+}
+
+fn choose_execution(problem: &mut Problem, random: &mut Random) {
+    let (stored, working) = (problem.precision.bytes(), problem.precision.working().bytes());
+    let mut misalignments = || match random.one_in(3) {
+        true => [stored, stored, working, working].map(|real| real * random.below(5)).into(),
+        false => Vec::new(),
+    };
+    (problem.views, problem.offsets) = (misalignments(), misalignments());
+    let reals = Layouts::planned(problem).input.bytes() / stored;
+    problem.overlap = match random.below(8) {
+        0 => Some(0),
+        1 => Some((random.scaled(1, reals) * stored) as isize * random.pick(&[-1, 1])),
+        _ => None,
+    };
+    if problem.overlap == Some(0) && problem.kind != Kind::Real && !problem.power && random.one_in(2) {
+        // The one layout on both sides, which is the fast way in place.
+        let output = if problem.operation == Operation::Inverse { &problem.signal } else { &problem.spectrum };
+        if problem.operation != Operation::Convolve {
+            (problem.signal, problem.spectrum) = (output.clone(), output.clone());
+        }
+    }
+    problem.overwrite = random.one_in(5);
+    let batch = problem.first_batch_axis().map(|axis| problem.shape[axis]);
+    problem.run_batch = batch.filter(|_| random.one_in(4)).map(|batch| 1 + random.below(batch));
+}

@@ -1,0 +1,197 @@
+//! The problem string: `KIND:PRECISION:SHAPE[:OPTION]...`, as `docs/tool.md` describes it.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use kestrelfft::KFFT_MAX_RANK;
+
+use super::error::require;
+use super::problem::{Kind, Norm, Operation, Problem};
+
+type Parsed<T> = Result<T, String>;
+
+fn parse<T: FromStr<Err: Display>>(text: &str) -> Parsed<T> {
+    text.parse().map_err(|reason| format!("cannot read `{text}`: {reason}"))
+}
+
+fn parse_list<T: FromStr<Err: Display>>(text: &str, separator: char) -> Parsed<Vec<T>> {
+    text.split(separator).map(parse).collect()
+}
+
+fn join<T: Display>(list: &[T], separator: &str) -> String {
+    Vec::from_iter(list.iter().map(T::to_string)).join(separator)
+}
+
+/// The value of an option. A flag's text is empty.
+trait Value {
+    /// `entries` is how many a list must have.
+    fn read(&mut self, text: &str, entries: usize) -> Parsed<()>;
+    /// None while it has its default.
+    fn text(&self) -> Option<String>;
+}
+
+impl Value for bool {
+    fn read(&mut self, text: &str, _: usize) -> Parsed<()> {
+        require!(text.is_empty(), "it takes no value");
+        *self = true;
+        Ok(())
+    }
+
+    fn text(&self) -> Option<String> {
+        self.then(String::new)
+    }
+}
+
+impl Value for Norm {
+    fn read(&mut self, text: &str, _: usize) -> Parsed<()> {
+        parse(text).map(|norm| *self = norm)
+    }
+
+    fn text(&self) -> Option<String> {
+        (*self != Self::default()).then(|| self.to_string())
+    }
+}
+
+impl<T: FromStr<Err: Display> + Display> Value for Option<T> {
+    fn read(&mut self, text: &str, _: usize) -> Parsed<()> {
+        parse(text).map(|value| *self = Some(value))
+    }
+
+    fn text(&self) -> Option<String> {
+        self.as_ref().map(T::to_string)
+    }
+}
+
+impl<T: FromStr<Err: Display> + Display> Value for Vec<T> {
+    fn read(&mut self, text: &str, entries: usize) -> Parsed<()> {
+        *self = parse_list(text, ',')?;
+        require!(self.len() == entries, "it needs {entries} entries, not {}", self.len());
+        Ok(())
+    }
+
+    fn text(&self) -> Option<String> {
+        (!self.is_empty()).then(|| join(self, ","))
+    }
+}
+
+impl Problem {
+    /// The options that each stand for one field, in the order in which they are printed.
+    fn options(&mut self) -> [(&'static str, &mut dyn Value); 28] {
+        [
+            ("norm", &mut self.norm),
+            ("signal-strides", &mut self.signal.strides),
+            ("signal-extent", &mut self.signal.extent),
+            ("signal-origin", &mut self.signal.origin),
+            ("signal-shift", &mut self.signal.shift),
+            ("spectrum-strides", &mut self.spectrum.strides),
+            ("spectrum-extent", &mut self.spectrum.extent),
+            ("spectrum-origin", &mut self.spectrum.origin),
+            ("spectrum-shift", &mut self.spectrum.shift),
+            ("output-strides", &mut self.output.strides),
+            ("output-extent", &mut self.output.extent),
+            ("output-origin", &mut self.output.origin),
+            ("filter-strides", &mut self.filter_strides),
+            ("power", &mut self.power),
+            ("correlate", &mut self.correlate),
+            ("window", &mut self.window),
+            ("complex-window", &mut self.complex_window),
+            ("window-strides", &mut self.window_strides),
+            ("measure", &mut self.measure),
+            ("prepare", &mut self.prepare),
+            ("overlap", &mut self.overlap),
+            ("views", &mut self.views),
+            ("offsets", &mut self.offsets),
+            ("run-batch", &mut self.run_batch),
+            ("overwrite", &mut self.overwrite),
+            ("scratch-cap", &mut self.scratch_cap),
+            ("seed", &mut self.seed),
+            ("tones", &mut self.tones),
+        ]
+    }
+
+    fn read_option(&mut self, name: &str, text: &str) -> Parsed<()> {
+        let rank = self.shape.len();
+        match (name, text) {
+            ("batch", _) => {
+                require!(self.axes.len() == rank, "it cannot follow `batch` or `axes`");
+                self.shape.insert(0, parse(text)?);
+                self.axes = (1..=rank).collect();
+            }
+            ("axes", _) => {
+                require!(self.axes.len() == rank, "it cannot follow `batch` or `axes`");
+                self.axes = parse_list(text, ',')?;
+                let valid = self.axes.is_sorted_by(|a, b| a < b) && self.axes.iter().all(|&axis| axis < rank);
+                require!(valid, "they must ascend and stay below the rank, {rank}");
+            }
+            ("forward" | "inverse" | "convolve", "") => self.operation = parse(name)?,
+            ("in-place", "") => *self = std::mem::take(self).in_place(),
+            _ => {
+                let entries = if matches!(name, "views" | "offsets") { 4 } else { rank };
+                let option = self.options().into_iter().find(|(known, _)| *known == name);
+                option.ok_or("there is no such option")?.1.read(text, entries)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Problem {
+    type Err = String;
+
+    fn from_str(text: &str) -> Parsed<Self> {
+        let parts = Vec::from_iter(text.split(':'));
+        let [kind, precision, shape, options @ ..] = &parts[..] else {
+            return Err("a problem is KIND:PRECISION:SHAPE[:OPTION]..., such as c2c:f32:64x48:batch=3".into());
+        };
+        let mut problem = Self { precision: parse(precision)?, shape: parse_list(shape, 'x')?, ..Self::default() };
+        problem.axes = (0..problem.shape.len()).collect();
+        (problem.kind, problem.trig) = match (kind.parse(), parse_list(kind, ',')) {
+            (Ok(kind @ (Kind::Complex | Kind::Real)), _) => (kind, Vec::new()),
+            (_, Ok(types)) => (Kind::Trig, types),
+            _ => return Err(format!("the kind is `{kind}`, not c2c, r2c, dct1 to dct4 or dst1 to dst4")),
+        };
+        let mut options = Vec::from_iter(options.iter().map(|option| option.split_once('=').unwrap_or((option, ""))));
+        // The lists depend on the rank, and the padding of `in-place` on the strides.
+        options.sort_by_key(|&(name, _)| (!matches!(name, "batch" | "axes"), name == "in-place"));
+        for (name, value) in options {
+            problem.read_option(name, value).map_err(|reason| format!("option `{name}`: {reason}"))?;
+        }
+        let (rank, axes, types) = (problem.shape.len(), problem.axes.len(), problem.trig.len());
+        require!(rank <= KFFT_MAX_RANK, "the rank is {rank}, above {KFFT_MAX_RANK}");
+        require!(types <= 1 || types == axes, "there are {types} types for {axes} transformed axes");
+        problem.trig = problem.trig.into_iter().cycle().take(axes).collect();
+        Ok(problem)
+    }
+}
+
+impl Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let kind = match &self.trig[..] {
+            [] => self.kind.to_string(),
+            [first, rest @ ..] if rest.iter().all(|other| other == first) => first.to_string(),
+            types => join(types, ","),
+        };
+        let mut parts = vec![kind, self.precision.to_string()];
+        if self.axes.iter().copied().eq(1..self.shape.len()) {
+            parts.extend([join(&self.shape[1..], "x"), format!("batch={}", self.shape[0])]);
+        } else {
+            parts.push(join(&self.shape, "x"));
+            parts.extend(self.first_batch_axis().map(|_| format!("axes={}", join(&self.axes, ","))));
+        }
+        parts.extend((self.operation != Operation::Forward).then(|| self.operation.to_string()));
+        let mut rest = self.clone();
+        let mut packed = Self { overlap: None, ..self.clone() };
+        packed.signal.strides.clear();
+        for simpler in [packed, Self { overlap: None, ..self.clone() }] {
+            if simpler.clone().in_place() == *self {
+                parts.push("in-place".into());
+                rest = simpler;
+                break;
+            }
+        }
+        for (name, value) in rest.options() {
+            parts.extend(value.text().map(|text| if text.is_empty() { name.into() } else { format!("{name}={text}") }));
+        }
+        out.pad(&parts.join(":"))
+    }
+}

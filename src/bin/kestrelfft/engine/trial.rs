@@ -1,0 +1,187 @@
+//! A check on random data, which also watches every byte that the transform must leave alone.
+
+use kestrelfft::{KFFT_EXEC_OVERWRITE_INPUT, KFFT_MEMORY_DEVICE, kfft_exec_desc};
+
+use super::api::{Buffer, Device, Plan, Pool, Queue};
+use super::error::{Result, require};
+use super::layout::{Layout, Layouts};
+use super::problem::{Operation, Problem, entry};
+use super::random::Random;
+use super::reference::{Deviation, Expected, Inputs};
+
+/// Guard bytes before and after each view. A multiple of any alignment that the library could prefer.
+const MARGIN: usize = 256;
+/// Repeated, these are NaN in every precision. They differ so that one copied over another shows.
+pub const INPUT_GUARD: [u8; 2] = 0x7ff9u16.to_ne_bytes();
+pub const OUTPUT_GUARD: [u8; 2] = 0xfffau16.to_ne_bytes();
+const SCRATCH_POISON: [u8; 2] = 0x7ffbu16.to_ne_bytes();
+/// The error of fewer numbers is too much a matter of luck, so small outputs are tried on several inputs.
+const ENOUGH_NUMBERS: usize = 96;
+/// Beyond this, the reference would need too much of the host's memory.
+const MOST_POINTS: usize = 1 << 28;
+
+/// A buffer on the device, the view of it that the library is given, and what it holds before each run.
+struct Guarded {
+    name: &'static str,
+    whole: Buffer,
+    view: Buffer,
+    view_start: usize,
+    before: Vec<u8>,
+}
+
+/// An array within one of the buffers.
+#[derive(Clone, Copy)]
+struct Place {
+    buffer: usize,
+    /// From the start of the view.
+    offset: usize,
+}
+
+struct Trial<'a> {
+    problem: &'a Problem,
+    plan: &'a Plan,
+    layouts: Layouts,
+    queue: Queue,
+    pool: Pool,
+    scratch: Pool,
+    buffers: Vec<Guarded>,
+}
+
+/// Runs the problem twice on each of its inputs, and measures the error. Any other fault is an `Err`.
+pub fn run(device: &Device, plan: &Plan, problem: &Problem) -> Result<Deviation> {
+    let layouts = Layouts::executed(problem);
+    let largest = [&layouts.input, &layouts.output, &layouts.filter, &layouts.window].map(Layout::bytes);
+    let fits = problem.points() <= MOST_POINTS && largest.iter().all(|&bytes| bytes <= 16 * MOST_POINTS);
+    require!(fits, "it is too large for a reference on the host; a packed transform can use the option `tones`");
+    let numbers = layouts.output.extents().iter().product::<usize>() * layouts.output.components;
+    let mut trial = Trial {
+        problem,
+        plan,
+        layouts,
+        queue: device.queue()?,
+        pool: device.pool(KFFT_MEMORY_DEVICE, 0)?,
+        scratch: device.pool(KFFT_MEMORY_DEVICE, problem.scratch_cap.unwrap_or(0))?,
+        buffers: Vec::new(),
+    };
+    let rounds = if numbers == 0 { 1 } else { ENOUGH_NUMBERS.div_ceil(numbers) };
+    (0..rounds).map(|round| trial.round(&mut Random::new(problem.seed.unwrap_or(0), round as u64))).sum()
+}
+
+impl Trial<'_> {
+    fn round(&mut self, random: &mut Random) -> Result<Deviation> {
+        let (problem, layouts) = (self.problem, self.layouts.clone());
+        self.buffers.clear();
+        let (input, output) = self.place_input_and_output()?;
+        let convolves = problem.operation == Operation::Convolve;
+        let filter = convolves.then(|| self.place("filter", 2, layouts.filter.bytes(), INPUT_GUARD)).transpose()?;
+        let window =
+            problem.window.then(|| self.place("window", 3, layouts.window.bytes(), INPUT_GUARD)).transpose()?;
+        let [input_data, filter_data, window_data] =
+            [(Some(input), &layouts.input), (filter, &layouts.filter), (window, &layouts.window)]
+                .map(|(place, layout)| place.map_or(Vec::new(), |place| self.randomize(place, layout, random)));
+
+        let handle = |place: Option<Place>| place.map_or(std::ptr::null_mut(), |at| self.buffers[at.buffer].view.raw);
+        let desc = kfft_exec_desc {
+            flags: if problem.overwrite { KFFT_EXEC_OVERWRITE_INPUT } else { 0 },
+            filter: handle(filter),
+            window: handle(window),
+            scratch_pool: self.scratch.raw,
+            input_offset: input.offset as u64,
+            output_offset: output.offset as u64,
+            filter_offset: filter.map_or(0, |place| place.offset as u64),
+            window_offset: window.map_or(0, |place| place.offset as u64),
+            batch: problem.run_batch.unwrap_or(0) as u64,
+            ..Default::default()
+        };
+        self.poison_scratch()?;
+        let first = self.execute(&desc, input, output)?;
+        require!(self.execute(&desc, input, output)? == first, "a second run on the same data gave other bits");
+        let inputs = Inputs { input: &input_data, filter: &filter_data, window: &window_data };
+        Ok(Expected::new(problem, &layouts, inputs).deviation(&layouts.output, &first))
+    }
+
+    fn place_input_and_output(&mut self) -> Result<(Place, Place)> {
+        let (input_bytes, output_bytes) = (self.layouts.input.bytes(), self.layouts.output.bytes());
+        let Some(overlap) = self.problem.overlap else {
+            return Ok((
+                self.place("input", 0, input_bytes, INPUT_GUARD)?,
+                self.place("output", 1, output_bytes, OUTPUT_GUARD)?,
+            ));
+        };
+        let [input_lead, output_lead] = [overlap.min(0), overlap.max(0)].map(isize::unsigned_abs);
+        let bytes = (input_lead + input_bytes).max(output_lead + output_bytes);
+        let shared = self.place("shared", 0, bytes, OUTPUT_GUARD)?;
+        Ok([input_lead, output_lead].map(|lead| Place { offset: shared.offset + lead, ..shared }).into())
+    }
+
+    /// Adds a buffer whose view has just the room that the `nth` array needs.
+    fn place(&mut self, name: &'static str, nth: usize, bytes: usize, guard: [u8; 2]) -> Result<Place> {
+        let (lead, offset) = (entry(&self.problem.views, nth), entry(&self.problem.offsets, nth));
+        let total = [lead, offset, bytes].into_iter().fold(2 * MARGIN, usize::saturating_add);
+        require!(total <= 32 * MOST_POINTS, "the {name} buffer would take {total} bytes");
+        let before = guard.repeat(total.div_ceil(2));
+        let (whole, view_start) = (self.pool.buffer(before.len())?, MARGIN + lead);
+        self.buffers.push(Guarded { name, view: whole.view(view_start, offset + bytes)?, whole, view_start, before });
+        Ok(Place { buffer: self.buffers.len() - 1, offset })
+    }
+
+    fn start(&self, place: Place) -> usize {
+        self.buffers[place.buffer].view_start + place.offset
+    }
+
+    /// Gives an array's elements random values, leaving the guards between them, and returns the values.
+    fn randomize(&mut self, place: Place, layout: &Layout, random: &mut Random) -> Vec<u8> {
+        let (values, start) = (layout.precision.random(layout.bytes(), random), self.start(place));
+        copy_elements(layout, &values, &mut self.buffers[place.buffer].before[start..]);
+        values
+    }
+
+    /// Leaves NaN in all memory that the scratch pool can hand out.
+    fn poison_scratch(&self) -> Result<()> {
+        let info = self.plan.info(self.problem.operation as i32)?;
+        let wanted = info.scratch_bytes.max(info.in_place_scratch_bytes) as usize + self.layouts.input.bytes() + 4096;
+        let mut bytes = self.problem.scratch_cap.filter(|&cap| cap > 0).unwrap_or(wanted);
+        let mut held = Vec::new();
+        while bytes > 0 {
+            let buffer = self.scratch.buffer(bytes)?;
+            self.queue.fill(&buffer, bytes / 2 * 2, &SCRATCH_POISON)?;
+            held.push(buffer);
+            bytes = self.scratch.stats()?.largest_free_bytes as usize;
+        }
+        Ok(())
+    }
+
+    /// Runs once from fresh buffers, checks that nothing else changed, and returns the output with zeros in its gaps.
+    fn execute(&self, desc: &kfft_exec_desc, input: Place, output: Place) -> Result<Vec<u8>> {
+        for buffer in &self.buffers {
+            self.queue.write(&buffer.whole, 0, &buffer.before)?;
+        }
+        let [input_view, output_view] = [input, output].map(|place| &self.buffers[place.buffer].view);
+        self.queue.execute(self.plan, self.problem.operation as i32, desc, input_view, output_view)?;
+        let mut result = vec![0; self.layouts.output.bytes()];
+        for (index, Guarded { name, whole, view_start, before, .. }) in self.buffers.iter().enumerate() {
+            let mut after = vec![0; before.len()];
+            self.queue.read(whole, 0, &mut after)?;
+            // Undoing the changes that are allowed must leave what was there before.
+            if index == output.buffer {
+                let start = self.start(output);
+                copy_elements(&self.layouts.output, &after[start..], &mut result);
+                copy_elements(&self.layouts.output, &before[start..], &mut after[start..]);
+            }
+            if index == input.buffer && (self.problem.overwrite || index == output.buffer) {
+                let start = self.start(input);
+                copy_elements(&self.layouts.input, &before[start..], &mut after[start..]);
+            }
+            if after != *before {
+                let at = after.iter().zip(before).take_while(|(after, before)| after == before).count();
+                let at = at as isize - *view_start as isize;
+                return Err(format!("byte {at} of the {name} buffer changed, though it is not output").into());
+            }
+        }
+        Ok(result)
+    }
+}
+
+fn copy_elements(layout: &Layout, from: &[u8], to: &mut [u8]) {
+    layout.for_each_element(|_, bytes| to[bytes.clone()].copy_from_slice(&from[bytes]));
+}

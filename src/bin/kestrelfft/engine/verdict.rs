@@ -1,0 +1,66 @@
+//! Checking one problem from its plan to its error.
+
+use std::fmt;
+
+use super::api::{Device, Plan};
+use super::bound::error_bound;
+use super::error::{Result, require};
+use super::layout::Layouts;
+use super::problem::{Operation, Problem};
+use super::{tones, trial};
+
+pub struct Verdict {
+    pub problem: Problem,
+    /// The plan's description of itself, if it could be made.
+    pub recipe: Option<String>,
+    /// The relative L2 error, if it is within the bound and nothing else went wrong.
+    pub outcome: Result<f64>,
+}
+
+pub fn check(device: &Device, problem: &Problem) -> Verdict {
+    let mut recipe = None;
+    let outcome = device.plan(&problem.plan_desc()).and_then(|plan| {
+        recipe = Some(plan.describe(problem.operation as i32)?);
+        check_plan(device, &plan, problem)
+    });
+    Verdict { problem: problem.clone(), recipe, outcome }
+}
+
+/// Checks a plan that should be the problem's.
+pub fn check_plan(device: &Device, plan: &Plan, problem: &Problem) -> Result<f64> {
+    check_sizes(plan, problem)?;
+    let run = if problem.tones { tones::run } else { trial::run };
+    let deviation = run(device, plan, problem);
+    device.no_warnings()?;
+    within(deviation?.relative(), error_bound(problem))
+}
+
+/// NaN is within no bound.
+pub fn within(error: f64, bound: f64) -> Result<f64> {
+    require!(error <= bound, "the relative error is {error:.2e}, and its bound {bound:.2e}");
+    Ok(error)
+}
+
+fn check_sizes(plan: &Plan, problem: &Problem) -> Result<()> {
+    let (info, layouts) = (plan.info(problem.operation as i32)?, Layouts::planned(problem));
+    let filter_bytes = if problem.operation == Operation::Convolve { layouts.filter.bytes() } else { 0 };
+    for (name, reported, spanned) in [
+        ("input", info.input_bytes, layouts.input.bytes()),
+        ("output", info.output_bytes, layouts.output.bytes()),
+        ("filter", info.filter_bytes, filter_bytes),
+        ("window", info.window_bytes, layouts.window.bytes()),
+    ] {
+        require!(reported == spanned as u64, "the plan reports {reported} {name} bytes for a layout of {spanned}");
+    }
+    Ok(())
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (problem, recipe) = (&self.problem, self.recipe.as_deref().unwrap_or("none"));
+        match &self.outcome {
+            Ok(error) => write!(out, "ok    {problem}  error {error:.1e}  {recipe}"),
+            Err(failure) => write!(out, "FAIL  {problem}\n      {failure}\n      plan: {recipe}"),
+        }
+    }
+}
