@@ -106,6 +106,8 @@ pub struct Command {
     pub(super) after: Uses,
     /// Staging memory, which the host refills and so may get back only once the work has finished.
     pub(super) staging: Vec<Buffer>,
+    /// Other memory that stays reserved until the work has finished.
+    pub(super) held: Vec<Buffer>,
     /// Device memory that may be reused as soon as the command is recorded.
     scratch: SmallVec<[Buffer; 1]>,
 }
@@ -134,6 +136,13 @@ impl Command {
             self.observed.push(buffer.clone());
         }
         self.written.push(buffer.clone());
+    }
+
+    /// Reserves `buffer` until the command's work has finished, and returns its memory.
+    pub(super) fn hold(&mut self, buffer: Buffer) -> Region {
+        let region = buffer.region();
+        self.held.push(buffer);
+        region
     }
 
     /// Reserves `buffer` until the command is recorded, and returns its memory.

@@ -69,9 +69,14 @@ impl Engine {
         Ok(buffer)
     }
 
+    /// Device memory for data that kernels look up.
+    pub(super) fn table_memory(&self, len: u64) -> Result<Buffer> {
+        self.tables.allocate(len, Contents::Uninitialized, Placement::Shared, self)
+    }
+
     /// Puts constant data in device memory. Readers are ordered behind the upload like behind any write.
     pub fn upload_table(&self, bytes: &[u8]) -> Result<Buffer> {
-        let table = self.tables.allocate(bytes.len() as u64, Contents::Uninitialized, Placement::Shared, self)?;
+        let table = self.table_memory(bytes.len() as u64)?;
         for (offset, chunk) in (0..).step_by(CHUNK_BYTES as usize).zip(bytes.chunks(CHUNK_BYTES as usize)) {
             let target = table.slice(offset, chunk.len() as u64).region();
             if offset > 0 && offset.is_multiple_of(STAGING_BYTES) {

@@ -57,7 +57,8 @@ impl Queue {
     }
 
     fn append_fill(&self, command: &mut Command, pattern: Region, target: &Region) -> Result<()> {
-        let tile = command.use_scratch(self.engine.scratch(None, pattern.len * VECTOR_BYTES)?);
+        // Scratch would pass straight to the next fill, and make its queue wait for this one.
+        let tile = command.hold(self.engine.table_memory(pattern.len * VECTOR_BYTES)?);
         // The tile starts where the target's first aligned vector would.
         let phase = target.start.next_multiple_of(VECTOR_BYTES) - target.start;
         command.ops.push(self.engine.kernels.tile(pattern, tile.clone(), phase)?);

@@ -92,7 +92,7 @@ impl Scheduler {
             }
             ops().for_each(|op| stream.encode(op));
             command.observed.iter().chain(&command.written).for_each(|buffer| buffer.mark_written());
-            stream.attach(load, &mut command.staging);
+            stream.attach(load, &mut command);
             Ok(stream.latest_value())
         })
     }

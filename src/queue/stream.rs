@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::command::{Keep, Op};
+use super::command::{Command, Keep, Op};
 use crate::error::Result;
 use crate::log::Level;
 use crate::memory::{Buffer, Use, Uses};
@@ -144,19 +144,17 @@ impl Stream {
         batch.ops += 1;
     }
 
-    /// Makes the latest batch answer for `load`, which is already counted, and take over `staging`.
-    pub fn attach(&mut self, mut load: Load, staging: &mut Vec<Buffer>) {
+    /// Makes the latest batch answer for `load`, which is already counted, and take over the command's buffers.
+    pub fn attach(&mut self, mut load: Load, command: &mut Command) {
         let Some(batch) = self.open.as_mut().or(self.in_flight.back_mut()) else {
             self.load -= load;
             return;
         };
         // Admission counted the most that the command could stage.
         self.load.staged_bytes -= load.staged_bytes;
-        load.staged_bytes = staging.iter().map(Buffer::capacity).sum();
+        load.staged_bytes = command.staging.iter().map(Buffer::capacity).sum();
         self.load.staged_bytes += load.staged_bytes;
-        if !staging.is_empty() {
-            batch.keep.push(Arc::new(std::mem::take(staging)));
-        }
+        batch.keep.extend(command.staging.drain(..).chain(command.held.drain(..)).map(|held| Arc::new(held) as Keep));
         batch.load += load;
         if batch.ops >= OPS_PER_BATCH {
             // The command stays accepted; the next call retries the submission and reports its failure.

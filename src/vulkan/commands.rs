@@ -46,9 +46,9 @@ impl CommandBuffer {
     pub fn begin(&mut self) -> Result<()> {
         self.bound = vk::Pipeline::null();
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        let keep_memory = vk::CommandPoolResetFlags::empty();
         // SAFETY: the last submission has finished, and `&mut self` excludes other users of the pool.
-        self.gpu
-            .call("vkResetCommandPool", |device| unsafe { device.reset_command_pool(self.pool, Default::default()) })?;
+        self.gpu.call("vkResetCommandPool", |device| unsafe { device.reset_command_pool(self.pool, keep_memory) })?;
         // SAFETY: the buffer was just reset.
         self.gpu.call("vkBeginCommandBuffer", |device| unsafe { device.begin_command_buffer(self.raw, &info) })
     }

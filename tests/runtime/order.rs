@@ -74,6 +74,17 @@ fn commands_that_share_no_written_bytes_do_not_wait_for_each_other() {
 }
 
 #[test]
+fn pattern_fills_on_different_queues_do_not_wait_for_each_other() {
+    let device = Device::open();
+    let (buffer, queues) = (device.pool().buffer(600), [device.queue(), device.queue()]);
+    queues[0].fill(&buffer, 0, 300, &[1, 2, 3]).unwrap();
+    queues[1].fill(&buffer, 300, 300, &[4, 5, 6]).unwrap();
+    queues[1].finish().unwrap();
+    assert_eq!(queues[0].held(), (1, 300));
+    assert_eq!(queues[1].read(&buffer, 297, 6).unwrap(), [1, 2, 3, 4, 5, 6]);
+}
+
+#[test]
 fn reused_memory_carries_its_last_use_to_its_next_owner() {
     let device = Device::open();
     let (pool, elsewhere) = (device.capped_pool(MIB), device.pool());
