@@ -3,5 +3,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod buffers;
+mod conventions;
+mod devices;
+mod library;
+mod model;
 mod order;
+mod pools;
+mod queues;
+mod toolchain;
 mod transfers;

@@ -34,8 +34,10 @@ impl Drop for Journal {
             return;
         }
         assert!(warnings.is_empty(), "the validation layers reported:\n{warnings}");
+        let trace = self.lines(KFFT_LOG_TRACE);
+        assert!(trace.is_empty() || trace.iter().any(|line| line == "idle"), "the device outlives its last handle");
         if !*self.unordered.get_mut() {
-            ordering::check(&self.lines(KFFT_LOG_TRACE)).unwrap_or_else(|fault| panic!("{fault}"));
+            ordering::check(&trace).unwrap_or_else(|fault| panic!("{fault}"));
         }
     }
 }

@@ -11,6 +11,7 @@ pub mod ordering;
 mod queue;
 
 use std::ffi::{CStr, c_char};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use kestrelfft::*;
 pub use objects::*;
@@ -26,6 +27,18 @@ pub struct Failure {
 
 pub type Outcome<T> = Result<T, Failure>;
 
+/// Makes other tests that call this wait until the calling test's thread has ended.
+///
+/// The validation layer (1.3.239, at least) keeps its devices in a table without a lock. Opening or closing one can
+/// crash a call that another thread is making on a different one.
+pub fn take_turn() {
+    static TURN: Mutex<()> = Mutex::new(());
+    thread_local! {
+        static HELD: MutexGuard<'static, ()> = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    }
+    HELD.with(|_| ());
+}
+
 pub fn check(status: kfft_status) -> Outcome<()> {
     if status == KFFT_OK { Ok(()) } else { Err(Failure { status, sentence: text(kfft_last_error()) }) }
 }
@@ -33,10 +46,12 @@ pub fn check(status: kfft_status) -> Outcome<()> {
 /// Makes a call that takes pointers.
 #[macro_export]
 macro_rules! call {
-    ($function:ident($($argument:expr),* $(,)?)) => {
+    ($function:ident($($argument:expr),* $(,)?)) => {{
+        #[allow(clippy::macro_metavars_in_unsafe, reason = "the arguments are what makes the call unsafe")]
         // SAFETY: the tests pass NULL, or pointers to as much live memory as the call is told of.
-        $crate::support::check(unsafe { $function($($argument),*) })
-    };
+        let status = unsafe { $function($($argument),*) };
+        $crate::support::check(status)
+    }};
 }
 
 /// The result that `call` stores.

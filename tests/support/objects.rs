@@ -61,6 +61,7 @@ impl Device {
     }
 
     pub fn with(mut desc: kfft_device_desc) -> Outcome<Self> {
+        take_turn();
         let journal = Arc::new(Journal::default());
         desc.flags |= KFFT_DEVICE_VALIDATE;
         desc.log = Some(Journal::receive);

@@ -1,0 +1,83 @@
+//! A lost device: the loss is latched, nothing stale is returned, and everything can still be released.
+
+use ash::vk;
+
+use crate::Driver;
+use crate::support::*;
+
+const LOST: vk::Result = vk::Result::ERROR_DEVICE_LOST;
+
+#[test]
+fn a_loss_is_latched_wherever_it_is_first_seen() {
+    let driver = Driver::take();
+    let out_of_memory = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
+    // A command buffer that cannot be ended loses accepted commands, whatever the cause.
+    let faults = [("vkQueueSubmit", LOST), ("vkGetSemaphoreCounterValue", LOST), ("vkEndCommandBuffer", out_of_memory)];
+    for ((function, code), flags) in faults.into_iter().flat_map(|one| [(one, 0), (one, KFFT_DEVICE_FORCE_STAGING)]) {
+        let device = Device::with_flags(flags);
+        let (pool, queue, bystander) = (device.host_pool(), device.queue(), device.queue());
+        let (buffer, settled) = (pool.buffer(100), queue.upload(&pool, &[1; 100]));
+        let mark = queue.mark().unwrap();
+        let ticket = queue.submit().unwrap();
+        queue.finish().unwrap();
+        queue.set(&buffer, 2).unwrap();
+        let first = driver.failing(function, 1, code, || queue.read(&buffer, 0, 100));
+        assert_fails(first, KFFT_ERROR_DEVICE_LOST, &[function]);
+
+        // The driver reports success again by now.
+        for outcome in [
+            queue.read(&buffer, 0, 100).map(drop),
+            bystander.read(&settled, 0, 100).map(drop),
+            settled.mapped(|_| ()),
+            bystander.write(&settled, 0, &[3]),
+            bystander.copy(&settled, 0, &buffer, 0, 100),
+            bystander.fill(&settled, 0, 0, &[3]),
+            bystander.finish(),
+            queue.wait(ticket, 0),
+            queue.flush(0).map(drop),
+            queue.elapsed(mark, mark).map(drop),
+            pool.buffer_with(1, 0).map(drop),
+            pool.reserve(1),
+            device.pool_with(Default::default()).map(drop),
+            device.queue_with(Default::default()).map(drop),
+        ] {
+            assert_fails(outcome, KFFT_ERROR_DEVICE_LOST, &["lost"]);
+        }
+        drop((buffer, settled));
+        assert_eq!((pool.stats().used_bytes, pool.stats().pending_bytes), (0, 0));
+    }
+}
+
+#[test]
+fn a_loss_ends_the_waits_of_other_threads_and_spares_other_devices() {
+    let driver = Driver::take();
+    let (device, spared) = (Device::open(), Device::open());
+    let (buffer, queue, other) = (device.pool().buffer(8), device.bounded_queue(0, 1, 0), device.queue());
+    let stall = driver.stall();
+    queue.set(&buffer, 1).unwrap();
+    queue.submit().unwrap();
+    std::thread::scope(|scope| {
+        let waiters = [scope.spawn(|| queue.finish()), scope.spawn(|| queue.set(&buffer, 2))];
+        other.set(&buffer, 3).unwrap();
+        assert_fails(driver.failing("vkQueueSubmit", 1, LOST, || other.submit()), KFFT_ERROR_DEVICE_LOST, &[]);
+        waiters.into_iter().for_each(|waiter| assert_fails(waiter.join().unwrap(), KFFT_ERROR_DEVICE_LOST, &[]));
+    });
+    drop(stall);
+    let queue = spared.queue();
+    assert_eq!(queue.contents(&queue.upload(&spared.pool(), &[4; 8])), [4; 8]);
+}
+
+#[test]
+fn a_loss_in_the_middle_of_a_long_transfer_fails_it() {
+    let _driver = Driver::take();
+    for reading in [false, true] {
+        let device = Device::with_flags(KFFT_DEVICE_FORCE_STAGING);
+        let (buffer, queue) = (device.pool().buffer(20 * MIB), device.queue());
+        inject_faults(Some("vkQueueSubmit"), 2, 1, LOST.as_raw());
+        let outcome = match reading {
+            true => queue.read(&buffer, 0, 20 * MIB).map(drop),
+            false => queue.write(&buffer, 0, &vec![1; 20 * MIB as usize]),
+        };
+        assert_fails(outcome, KFFT_ERROR_DEVICE_LOST, &[]);
+    }
+}

@@ -1,0 +1,92 @@
+//! Exhausted memory and failed mappings: each has its own status, changes nothing, and can be survived.
+
+use ash::vk;
+
+use crate::support::*;
+use crate::{ALWAYS, Driver};
+
+const ALLOCATE: &str = "vkAllocateMemory";
+const FULL: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
+
+#[test]
+fn each_cause_has_its_own_status_and_the_pool_recovers() {
+    let driver = Driver::take();
+    let device = Device::open();
+    for (pool, code, status) in [
+        (device.pool(), FULL, KFFT_ERROR_OUT_OF_DEVICE_MEMORY),
+        (device.pool(), vk::Result::ERROR_OUT_OF_HOST_MEMORY, KFFT_ERROR_OUT_OF_HOST_MEMORY),
+        (device.host_pool(), FULL, KFFT_ERROR_OUT_OF_HOST_MEMORY),
+        (device.host_pool(), vk::Result::ERROR_MEMORY_MAP_FAILED, KFFT_ERROR_MAP_FAILED),
+    ] {
+        driver.failing(ALLOCATE, ALWAYS, code, || {
+            assert_fails(pool.buffer_with(1000, 0), status, &[]);
+            assert_fails(pool.buffer_with(1000, KFFT_BUFFER_DEDICATED), status, &[]);
+            assert_fails(pool.reserve(1000), status, &[]);
+        });
+        assert_eq!(pool.snapshot(), [0; 10]);
+        assert_eq!(device.queue().contents(&pool.buffer(1000)), [0; 1000]);
+    }
+}
+
+#[test]
+fn a_pool_tries_the_exact_size_when_a_whole_slab_is_refused() {
+    let driver = Driver::take();
+    let device = Device::open();
+    let pool = device.pool();
+    let buffer = driver.failing(ALLOCATE, 1, FULL, || pool.buffer(1000));
+    assert_eq!(pool.stats().reserved_bytes, buffer.info().capacity);
+}
+
+#[test]
+fn a_pool_gives_up_its_own_slabs_and_then_whatever_work_still_holds() {
+    let driver = Driver::take();
+    for (refusals, freed) in [(1, 1), (2, 2)] {
+        let device = Device::open();
+        let (pool, queue, other_queue) = (device.pool(), device.queue(), device.queue());
+        queue.set(&pool.buffer(4 * MIB), 1).unwrap();
+        // Only this command keeps the memory of a pool that is already released.
+        other_queue.set(&device.pool().buffer(4 * MIB), 1).unwrap();
+        let _larger = driver.failing(ALLOCATE, refusals, FULL, || pool.buffer(8 * MIB));
+        assert_eq!((pool.stats().reserved_bytes, device.traced("host free")), (8 * MIB, freed));
+    }
+}
+
+#[test]
+fn a_command_without_staging_scratch_or_a_command_buffer_changes_nothing() {
+    let driver = Driver::take();
+    let device = Device::with_flags(KFFT_DEVICE_FORCE_STAGING);
+    let (pool, queue) = (device.pool(), device.queue());
+    let (zeros, lease) = (pool.buffer(9 * MIB), pool.buffer_with(9 * MIB, KFFT_BUFFER_UNINITIALIZED).unwrap());
+    let refused = |function: &str, status: kfft_status, command: &dyn Fn() -> Outcome<()>| {
+        assert_fails(driver.failing(function, ALWAYS, FULL, command), status, &[]);
+        assert_eq!((queue.held(), queue.load().unwrap().staged_bytes, device.traced("op")), ((0, 0), 0, 0));
+    };
+    let (host, on_device) = (KFFT_ERROR_OUT_OF_HOST_MEMORY, KFFT_ERROR_OUT_OF_DEVICE_MEMORY);
+    refused(ALLOCATE, host, &|| queue.write(&lease, 0, &[1; 8]));
+    refused(ALLOCATE, host, &|| queue.write(&lease, 0, &vec![1; 9 * MIB as usize]));
+    refused(ALLOCATE, host, &|| queue.read(&zeros, 0, 8).map(drop));
+    refused(ALLOCATE, on_device, &|| queue.copy(&zeros, 0, &zeros, 1, 8));
+    refused(ALLOCATE, on_device, &|| queue.fill_from(&zeros, 0, 4, &lease, 0, 8));
+    refused("vkCreateComputePipelines", on_device, &|| queue.copy(&zeros, 0, &lease, 0, 64));
+    refused("vkCreateCommandPool", on_device, &|| queue.copy(&zeros, 0, &lease, 0, 64));
+    refused("vkBeginCommandBuffer", on_device, &|| queue.write(&lease, 0, &[1; 8]));
+    refused("vkCreateQueryPool", on_device, &|| queue.mark().map(drop));
+    assert_fails(queue.read(&lease, 0, 1), KFFT_ERROR_UNINITIALIZED, &[]);
+    assert_eq!(queue.read(&zeros, 0, 64).unwrap(), [0; 64]);
+}
+
+#[test]
+fn accepted_commands_survive_a_submission_that_runs_out_of_memory() {
+    let driver = Driver::take();
+    let device = Device::open();
+    let (buffer, queue, other) = (device.pool().buffer(8), device.queue(), device.queue());
+    queue.set(&buffer, 1).unwrap();
+    driver.failing("vkQueueSubmit", ALWAYS, FULL, || {
+        for outcome in [queue.finish(), queue.fill(&buffer, 0, 4, &[2]), other.fill(&buffer, 4, 4, &[3])] {
+            assert_fails(outcome, KFFT_ERROR_OUT_OF_DEVICE_MEMORY, &["vkQueueSubmit"]);
+        }
+        assert_eq!((queue.held(), other.held()), ((1, 8), (0, 0)));
+        drop(queue);
+    });
+    assert_eq!(other.contents(&buffer), [1; 8]);
+}

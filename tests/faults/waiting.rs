@@ -1,0 +1,123 @@
+//! Who waits and who does not, shown on a device that seems to finish nothing until the test lets it.
+
+use std::thread::{self, ScopedJoinHandle};
+
+use crate::Driver;
+use crate::support::*;
+
+const MILLISECOND: u64 = 1_000_000;
+
+/// Returns once `waiter` has submitted work, which each wait here does first, and asserts that it is still waiting.
+fn await_submission<T>(device: &Device, submissions_before: usize, waiter: &ScopedJoinHandle<T>) {
+    while device.traced("submit") == submissions_before && !waiter.is_finished() {
+        thread::yield_now();
+    }
+    assert!(!waiter.is_finished());
+}
+
+#[test]
+fn a_wait_times_out_and_the_work_goes_on() {
+    let driver = Driver::take();
+    let device = Device::open();
+    let (buffer, queue) = (device.pool().buffer(8), device.queue());
+    let stall = driver.stall();
+    queue.set(&buffer, 1).unwrap();
+    assert_fails(queue.finish_within(0), KFFT_ERROR_TIMEOUT, &["0 ns"]);
+    assert_eq!(device.traced("submit"), 1, "a timeout of 0 submits");
+    let (ticket, start) = (queue.submit().unwrap(), kfft_now());
+    assert_fails(queue.wait(ticket, 2 * MILLISECOND), KFFT_ERROR_TIMEOUT, &["2000000 ns"]);
+    assert!(kfft_now() - start >= 2 * MILLISECOND);
+    assert_fails(queue.flush(0), KFFT_ERROR_TIMEOUT, &[]);
+    assert_eq!(queue.held(), (1, 8));
+    drop(stall);
+    queue.wait(ticket, KFFT_FOREVER).unwrap();
+    assert_eq!((queue.held(), queue.contents(&buffer)), ((0, 0), vec![1; 8]));
+}
+
+#[test]
+fn enqueueing_releasing_and_reusing_never_wait_for_the_device() {
+    let driver = Driver::take();
+    let device = Device::open();
+    let (pool, result) = (device.capped_pool(MIB), device.host_pool().buffer(20));
+    let stall = driver.stall();
+    for round in 0..20 {
+        let (queue, buffer) = (device.queue(), pool.buffer(MIB));
+        queue.write(&buffer, 0, &[round as u8]).unwrap();
+        queue.copy(&buffer, 0, &result, round, 1).unwrap();
+        pool.set_retention(0);
+    }
+    assert_eq!((pool.stats().reused_count, pool.stats().pending_bytes), (19, MIB));
+    drop(stall);
+    assert_eq!(result.mapped(|bytes| bytes.to_vec()).unwrap(), Vec::from_iter(0..20));
+}
+
+#[test]
+fn a_waiting_thread_holds_no_lock_that_others_need() {
+    type Wait = fn(&Pool, &Queue, &Buffer) -> Outcome<()>;
+    let waits: [Wait; 6] = [
+        |_, queue, _| queue.finish(),
+        |_, queue, buffer| queue.read(buffer, 0, 1).map(drop),
+        |_, _, buffer| buffer.mapped(|_| ()),
+        // For room in the queue.
+        |_, queue, buffer| queue.set(buffer, 2).and_then(|()| queue.set(buffer, 3)),
+        |pool, _, _| pool.trim(0),
+        // For the pending slab, which leaves too little of the cap.
+        |pool, _, _| pool.buffer_with(6 * MIB, 0).map(drop),
+    ];
+    let driver = Driver::take();
+    let device = Device::open();
+    for wait in waits {
+        let desc = kfft_pool_desc { memory: KFFT_MEMORY_HOST, max_bytes: 8 * MIB, ..Default::default() };
+        let (pool, queue) = (device.pool_with(desc).unwrap(), device.bounded_queue(0, 3, 0));
+        let buffer = pool.buffer(8);
+        queue.set(&buffer, 1).unwrap();
+        queue.set(&pool.buffer(4 * MIB), 1).unwrap();
+        let submissions = device.traced("submit");
+        thread::scope(|scope| {
+            let stall = driver.stall();
+            let waiter = scope.spawn(|| wait(&pool, &queue, &buffer));
+            await_submission(&device, submissions, &waiter);
+            let (other_queue, other_buffer) = (device.queue(), pool.buffer(8));
+            other_queue.set(&other_buffer, 4).unwrap();
+            other_queue.submit().unwrap();
+            assert!(queue.held().0 >= 2 && pool.stats().pending_bytes == 4 * MIB && !waiter.is_finished());
+            drop(stall);
+            waiter.join().unwrap().unwrap();
+        });
+    }
+}
+
+#[test]
+fn a_wait_for_room_gives_up_at_the_deadline_even_if_that_is_set_later() {
+    let driver = Driver::take();
+    let device = Device::open();
+    let (buffer, queue) = (device.pool().buffer(8), device.bounded_queue(0, 1, 0));
+    queue.set(&buffer, 1).unwrap();
+    thread::scope(|scope| {
+        let _stall = driver.stall();
+        let waiter = scope.spawn(|| queue.set(&buffer, 2));
+        await_submission(&device, 0, &waiter);
+        queue.set_deadline(kfft_now() + MILLISECOND);
+        assert_fails(waiter.join().unwrap(), KFFT_ERROR_DEADLINE, &["deadline"]);
+        assert_eq!(queue.held(), (1, 8));
+    });
+    assert_eq!(device.queue().contents(&buffer), [1; 8]);
+}
+
+#[test]
+fn a_queue_waits_for_anothers_ticket_on_the_device() {
+    let driver = Driver::take();
+    let device = Device::open();
+    let (pool, first, second) = (device.pool(), device.queue(), device.queue());
+    let (early, late) = (pool.buffer(8), pool.buffer(5 * MIB));
+    let _stall = driver.stall();
+    first.set(&early, 1).unwrap();
+    let ticket = first.submit().unwrap();
+    second.wait_for(&first, ticket).unwrap();
+    // The host could store this itself, were it not for the wait.
+    second.write(&late, 0, &vec![2; 5 * MIB as usize]).unwrap();
+    let trace = device.trace();
+    let submissions = Vec::from_iter(trace.iter().filter_map(|line| line.strip_prefix("submit queue=")));
+    let (producer, _) = submissions[0].split_once(' ').unwrap();
+    assert!(submissions[1].ends_with(&format!(" wait={producer}:{ticket}")), "{submissions:?}");
+}

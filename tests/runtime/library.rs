@@ -1,0 +1,135 @@
+//! The header and the built libraries.
+
+use std::collections::BTreeSet;
+use std::ffi::CString;
+use std::fs;
+
+use crate::support::*;
+use crate::toolchain::{self, Linkage, STRICT, command, library, stdout};
+
+const HEADER: &str = include_str!("../../include/kestrelfft.h");
+
+/// The header's lines that are not comments.
+fn declarations() -> impl Iterator<Item = &'static str> {
+    HEADER.lines().map(str::trim).filter(|line| !line.starts_with(['*', '/']))
+}
+
+/// Each `#define`'s name and value.
+fn constants() -> impl Iterator<Item = (&'static str, &'static str)> {
+    declarations().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '))
+}
+
+#[test]
+fn the_committed_header_is_the_generated_one() {
+    let generated = include_str!(concat!(env!("OUT_DIR"), "/kestrelfft.h"));
+    assert!(HEADER == generated, "include/kestrelfft.h has drifted from src/ffi; run `make header`");
+}
+
+#[test]
+fn the_header_compiles_without_warnings_as_c99_and_cpp17() {
+    for (compiler, language, standard) in [("cc", "c", "-std=c99"), ("c++", "c++", "-std=c++17")] {
+        let arguments = ["-fsyntax-only", standard, "-x", language, "include/kestrelfft.h"];
+        assert!(toolchain::output(command(compiler).args(STRICT).args(arguments)).stderr.is_empty());
+    }
+}
+
+#[test]
+fn the_header_keeps_to_portable_types() {
+    let includes = Vec::from_iter(declarations().filter(|line| line.starts_with("#include")));
+    assert_eq!(includes, ["#include <stddef.h>", "#include <stdint.h>"]);
+    for line in declarations() {
+        let mut words = line.split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter));
+        let unportable = ["enum", "bool", "int", "long", "short", "unsigned", "size_t", "union", "..."];
+        assert!(!words.any(|word| unportable.contains(&word)), "{line}");
+    }
+}
+
+#[test]
+fn the_versions_agree() {
+    let part = |name: &str| constants().find(|(constant, _)| *constant == format!("KFFT_VERSION_{name}")).unwrap().1;
+    assert_eq!(["MAJOR", "MINOR", "PATCH"].map(part).join("."), env!("CARGO_PKG_VERSION"));
+    let [_, major, minor, patch] = kfft_version().to_be_bytes();
+    assert_eq!(format!("{major}.{minor}.{patch}"), env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
+fn every_status_has_its_number_and_its_name() {
+    let names = "INVALID_ARGUMENT INVALID_HANDLE NO_DEVICE UNSUPPORTED OUT_OF_DEVICE_MEMORY OUT_OF_HOST_MEMORY \
+                 POOL_LIMIT UNINITIALIZED QUEUE_COMMAND_LIMIT QUEUE_BYTE_LIMIT DEADLINE TIMEOUT DEVICE_LOST MAP_FAILED \
+                 BAD_DATA INTERNAL";
+    for (status, name) in (1..).zip(names.split(' ')) {
+        assert_eq!(text(kfft_status_name(status)), format!("KFFT_ERROR_{name}"));
+    }
+    for (name, status) in constants().filter(|(name, _)| *name == "KFFT_OK" || name.starts_with("KFFT_ERROR_")) {
+        assert_eq!(text(kfft_status_name(status.parse().unwrap())), name);
+    }
+    assert!(!text(kfft_status_name(-1)).is_empty());
+}
+
+#[test]
+fn the_layout_assertions_cover_every_field_of_every_struct() {
+    let assertions = fs::read_to_string("native/layout.c").unwrap();
+    let (mut lines, mut structs) = (declarations(), 0);
+    while let Some(name) = lines.find_map(|line| line.strip_prefix("typedef struct ")?.strip_suffix(" {")) {
+        let fields = lines.by_ref().take_while(|line| !line.starts_with('}'));
+        let mut end = "0";
+        for (position, field) in fields.enumerate() {
+            let field = field.rsplit([' ', '*']).next().unwrap().split(['[', ';']).next().unwrap();
+            assert!(position > 0 || field == "struct_size", "{name} starts with {field}");
+            // Each field must start where the last one ended, which leaves no padding.
+            let wanted = format!("FIELD({name}, {field}, {end}, ");
+            let (_, rest) = assertions.split_once(&wanted).unwrap_or_else(|| panic!("native/layout.c lacks {wanted}"));
+            end = rest.split_once(')').unwrap().0;
+        }
+        assert!(assertions.contains(&format!("SIZE({name}, {end});")), "native/layout.c lacks the size of {name}");
+        structs += 1;
+    }
+    assert_eq!(structs, assertions.matches("\nSIZE(").count());
+}
+
+#[test]
+fn the_shared_library_exports_the_headers_functions_and_nothing_else() {
+    let declared: BTreeSet<_> = declarations()
+        .filter(|line| !line.starts_with("typedef"))
+        .filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next())
+        .collect();
+    let symbols = stdout(command("nm").args(["--dynamic", "--defined-only"]).arg(library("so")));
+    let exported: BTreeSet<_> = symbols.lines().filter_map(|line| line.rsplit(' ').next()).collect();
+    assert_eq!(exported, declared);
+    assert!(exported.contains("kfft_version") && exported.iter().all(|name| name.starts_with("kfft_")));
+}
+
+#[test]
+fn the_shared_library_has_its_soname_and_needs_only_the_c_runtime() {
+    let headers = stdout(command("objdump").arg("--private-headers").arg(library("so")));
+    let entries = |tag: &str| Vec::from_iter(headers.lines().filter_map(|line| Some(line.split_once(tag)?.1.trim())));
+    assert_eq!(entries("SONAME"), ["libkestrelfft.so.1"]);
+    for needed in entries("NEEDED") {
+        let runtime = ["libc.", "libm.", "libdl.", "libpthread.", "libgcc_s.", "ld-"];
+        assert!(runtime.iter().any(|prefix| needed.starts_with(prefix)), "it needs {needed}");
+    }
+}
+
+#[test]
+fn a_c_program_links_statically() {
+    let program = toolchain::build("tests/runtime/c/open_device.c", Linkage::Static);
+    assert!(stdout(&mut command(program)).starts_with("opened "));
+}
+
+#[test]
+fn another_copy_of_the_library_refuses_this_ones_handles() {
+    type Create = unsafe extern "C" fn(*const kfft_device_desc, *mut *mut kfft_device) -> kfft_status;
+    type Release = extern "C" fn(*mut kfft_device) -> kfft_status;
+    let path = CString::new(library("so").to_str().unwrap()).unwrap();
+    // SAFETY: the file is this crate's own library, and the two functions have these types.
+    let (create, release) = unsafe {
+        let copy = libc::dlopen(path.as_ptr(), libc::RTLD_NOW);
+        assert!(!copy.is_null());
+        let create: Option<Create> = std::mem::transmute(libc::dlsym(copy, c"kfft_device_create".as_ptr()));
+        let release: Option<Release> = std::mem::transmute(libc::dlsym(copy, c"kfft_device_release".as_ptr()));
+        (create.unwrap(), release.unwrap())
+    };
+    let (own, foreign) = (Device::open(), created(|out| crate::call!(create(std::ptr::null(), out))).unwrap());
+    assert_eq!([release(own.raw), kfft_device_release(foreign)], [KFFT_ERROR_INVALID_HANDLE; 2]);
+    assert_eq!(release(foreign), KFFT_OK);
+}

@@ -1,0 +1,214 @@
+//! Pools: reuse, caps, retention and statistics. Work that is not yet submitted stands in for work in flight.
+
+use crate::support::*;
+
+fn retaining(device: &Device, retain_bytes: u64) -> Pool {
+    let flags = if retain_bytes == 0 { KFFT_POOL_RETAIN_NOTHING } else { 0 };
+    device.pool_with(kfft_pool_desc { retain_bytes, flags, ..Default::default() }).unwrap()
+}
+
+#[test]
+fn statistics_follow_a_buffer_from_used_through_pending_to_idle() {
+    let device = Device::open();
+    let (pool, queue) = (device.pool(), device.queue());
+    assert_eq!(pool.snapshot(), [0; 10]);
+    let (busy, idle) = (pool.buffer(1000), pool.buffer(3000));
+    let (busy_bytes, idle_bytes) = (busy.info().capacity, idle.info().capacity);
+    let (both, slab) = (busy_bytes + idle_bytes, pool.stats().reserved_bytes);
+    assert_eq!(pool.snapshot(), [1, both, 0, slab, both, 0, slab, slab - both, 2, 0]);
+    queue.set(&busy, 1).unwrap();
+    drop((busy, idle));
+    assert_eq!(pool.snapshot(), [1, 0, busy_bytes, slab, both, busy_bytes, slab, slab, 2, 0]);
+    let part = pool.buffer(256);
+    assert_eq!(pool.snapshot(), [1, 256, busy_bytes - 256, slab, both, busy_bytes, slab, slab - 256, 2, 1]);
+    queue.finish().unwrap();
+    drop(part);
+    assert_eq!(pool.snapshot(), [1, 0, 0, slab, both, busy_bytes, slab, slab, 2, 1]);
+    pool.trim(0).unwrap();
+    assert_eq!(pool.snapshot(), [0, 0, 0, 0, both, busy_bytes, slab, 0, 2, 1]);
+}
+
+#[test]
+fn freed_neighbours_merge_and_holes_split() {
+    let device = Device::open();
+    let pool = device.capped_pool(MIB);
+    pool.reserve(MIB).unwrap();
+    let mut quarters = [0; 4].map(|_| Some(pool.buffer(256 * KIB)));
+    (quarters[0], quarters[2]) = (None, None);
+    assert_eq!(pool.stats().largest_free_bytes, 256 * KIB);
+    assert_fails(pool.buffer_with(512 * KIB, 0), KFFT_ERROR_POOL_LIMIT, &["524288", "1048576", "262144"]);
+    quarters[1] = None;
+    assert_eq!(pool.stats().largest_free_bytes, 768 * KIB);
+    let parts = [pool.buffer(512 * KIB), pool.buffer(255 * KIB), pool.buffer(KIB)];
+    assert!(parts.iter().all(|part| part.info().reused == 1));
+    assert_eq!((pool.stats().slabs, pool.stats().largest_free_bytes), (1, 0));
+}
+
+#[test]
+fn many_small_buffers_share_few_slabs() {
+    let device = Device::open();
+    let pool = device.pool();
+    let mut live = Vec::from_iter((0..100_000).map(|_| pool.buffer(256)));
+    let slabs = pool.stats().slabs;
+    assert!(slabs <= 8, "{slabs} slabs");
+    (0..live.len()).step_by(2).for_each(|index| live[index] = pool.buffer(256));
+    drop(live);
+    assert_eq!((pool.stats().slabs, pool.stats().used_bytes), (slabs, 0));
+}
+
+#[test]
+fn a_cap_can_be_filled_and_never_passed() {
+    let device = Device::open();
+    for memory in [KFFT_MEMORY_DEVICE, KFFT_MEMORY_HOST] {
+        for (bytes, count) in [(1000, 1), (256, 1000), (3 * KIB, 7), (3 * MIB, 5)] {
+            let max_bytes = bytes * count;
+            let pool = device.pool_with(kfft_pool_desc { memory, max_bytes, ..Default::default() }).unwrap();
+            let mut live = Vec::from_iter((0..count).map(|_| pool.buffer(bytes)));
+            assert_fails(pool.buffer_with(1, 0), KFFT_ERROR_POOL_LIMIT, &["max_bytes", &max_bytes.to_string()]);
+            live.pop();
+            live.push(pool.buffer(bytes));
+            assert_eq!(pool.stats().peak_reserved_bytes, max_bytes);
+        }
+    }
+}
+
+#[test]
+fn a_small_buffer_leaves_most_of_a_cap_to_a_large_one() {
+    let device = Device::open();
+    let pool = device.capped_pool(4 * MIB);
+    let _both = (pool.buffer(1), pool.buffer(3 * MIB + 512 * KIB));
+    assert_eq!(pool.stats().peak_reserved_bytes, 4 * MIB);
+}
+
+#[test]
+fn a_request_that_can_never_fit_neither_trims_nor_waits() {
+    let device = Device::open();
+    let (capped, open, host, queue) = (device.capped_pool(16 * MIB), device.pool(), device.host_pool(), device.queue());
+    let _live = capped.buffer(8 * MIB);
+    let too_large = device.info().memory_bytes + 1;
+    for (pool, bytes, status) in [
+        (&capped, 16 * MIB + 1, KFFT_ERROR_POOL_LIMIT),
+        (&capped, 9 * MIB, KFFT_ERROR_POOL_LIMIT),
+        (&open, too_large, KFFT_ERROR_OUT_OF_DEVICE_MEMORY),
+        (&open, u64::MAX, KFFT_ERROR_OUT_OF_DEVICE_MEMORY),
+        (&host, u64::MAX, KFFT_ERROR_OUT_OF_HOST_MEMORY),
+    ] {
+        queue.set(&pool.buffer(4 * MIB), 1).unwrap();
+        let before = pool.snapshot();
+        assert_fails(pool.buffer_with(bytes, 0), status, &[&bytes.to_string()]);
+        assert_fails(pool.reserve(bytes), status, &[&bytes.to_string()]);
+        assert_eq!(pool.snapshot(), before);
+    }
+    assert_eq!(device.traced("submit"), 0);
+}
+
+#[test]
+fn before_refusing_a_pool_waits_for_pending_slabs_and_returns_them() {
+    let device = Device::open();
+    let (pool, queue) = (device.capped_pool(8 * MIB), device.queue());
+    let halves = [pool.buffer(4 * MIB), pool.buffer(4 * MIB)];
+    halves.iter().for_each(|half| queue.set(half, 1).unwrap());
+    drop(halves);
+    let whole = pool.buffer(8 * MIB);
+    assert_eq!((queue.held(), device.traced("host free")), ((0, 0), 2));
+    assert_eq!((pool.stats().peak_reserved_bytes, whole.info().reused), (8 * MIB, 0));
+}
+
+#[test]
+fn a_slab_is_really_gone_before_its_room_is_used_again() {
+    let device = Device::open();
+    let (pool, host_pool, queue) = (retaining(&device, 0), device.host_pool(), device.queue());
+    let (buffer, witness) = (pool.buffer(4 * MIB), host_pool.buffer(4));
+    queue.set(&buffer, 1).unwrap();
+    queue.set(&witness, 1).unwrap();
+    // Mapping waits for the batch without letting go of what it holds.
+    witness.mapped(|_| ()).unwrap();
+    drop(buffer);
+    let _next = pool.buffer(4 * MIB);
+    assert_eq!(device.traced("host free"), 1);
+}
+
+#[test]
+fn zero_retention_keeps_only_what_work_still_uses() {
+    let device = Device::open();
+    let (pool, queue) = (retaining(&device, 0), device.queue());
+    drop(pool.buffer(1000));
+    assert_eq!((pool.stats().reserved_bytes, device.traced("host free")), (0, 1));
+    queue.set(&pool.buffer(4 * MIB), 1).unwrap();
+    assert_eq!((pool.stats().reserved_bytes, pool.stats().pending_bytes), (4 * MIB, 4 * MIB));
+    queue.finish().unwrap();
+    assert_eq!((device.traced("host free"), pool.stats().reserved_bytes), (2, 0));
+}
+
+#[test]
+fn one_huge_release_does_not_flush_the_rest() {
+    let device = Device::open();
+    let queue = device.queue();
+    for busy in [false, true] {
+        let pool = retaining(&device, 10 * MIB);
+        let (small, huge) = ([pool.buffer(4 * MIB), pool.buffer(4 * MIB)], pool.buffer(64 * MIB));
+        drop(small);
+        queue.fill(&huge, 0, u64::from(busy), &[1]).unwrap();
+        drop(huge);
+        queue.finish().unwrap();
+        assert_eq!(pool.stats().reserved_bytes, 8 * MIB);
+    }
+}
+
+#[test]
+fn retention_can_change_and_trim_keeps_what_it_is_told_to() {
+    let device = Device::open();
+    let (pool, queue) = (device.capped_pool(256 * MIB), device.queue());
+    let [live, rest @ ..] = [0; 5].map(|_| pool.buffer(32 * MIB));
+    rest.iter().for_each(|buffer| queue.fill(buffer, 0, 4, &[1]).unwrap());
+    drop(rest);
+    let slabs_after = |change: &dyn Fn()| {
+        change();
+        pool.stats().reserved_bytes / (32 * MIB)
+    };
+    assert_eq!(slabs_after(&|| pool.set_retention(0)), 5, "their work is unfinished, and the call does not wait");
+    assert_eq!(slabs_after(&|| pool.set_retention(KFFT_UNLIMITED)), 5);
+    assert_eq!(slabs_after(&|| pool.trim(130 * MIB).unwrap()), 5);
+    assert_eq!(slabs_after(&|| pool.trim(70 * MIB).unwrap()), 3);
+    assert_eq!(slabs_after(&|| pool.set_retention(0)), 1);
+    assert_bytes(&queue.read(&live, 0, 64).unwrap(), &[0; 64], "the live buffer");
+}
+
+#[test]
+fn reserved_memory_stays_and_serves_later_buffers() {
+    let device = Device::open();
+    for retain_bytes in [0, 4 * MIB, KFFT_UNLIMITED] {
+        let pool = retaining(&device, retain_bytes);
+        drop(pool.buffer(1));
+        pool.reserve(8 * MIB).unwrap();
+        let reserved = pool.snapshot();
+        assert_eq!(pool.stats().largest_free_bytes, 8 * MIB, "retaining {retain_bytes}");
+        pool.reserve(8 * MIB).unwrap();
+        assert_eq!(pool.snapshot(), reserved);
+        let (slabs, _live) = (pool.stats().slabs, [pool.buffer(5 * MIB), pool.buffer(3 * MIB)]);
+        assert_eq!(pool.stats().slabs, slabs);
+    }
+}
+
+#[test]
+fn a_dedicated_buffer_counts_towards_the_cap_and_is_never_kept() {
+    let device = Device::open();
+    let (pool, queue) = (device.capped_pool(MIB), device.queue());
+    let own = pool.buffer_with(768 * KIB, KFFT_BUFFER_DEDICATED).unwrap();
+    assert_eq!((pool.stats().reserved_bytes, pool.stats().largest_free_bytes), (768 * KIB, 0));
+    assert_fails(pool.buffer_with(512 * KIB, KFFT_BUFFER_DEDICATED), KFFT_ERROR_POOL_LIMIT, &["max_bytes"]);
+    queue.set(&own, 1).unwrap();
+    drop(own);
+    assert_eq!(pool.buffer(KIB).info().reused, 0);
+    queue.finish().unwrap();
+    assert!(pool.stats().reserved_bytes <= 256 * KIB);
+}
+
+#[test]
+fn threads_that_grow_one_pool_together_stay_within_its_cap() {
+    let device = Device::open();
+    let pool = device.capped_pool(64 * MIB);
+    let take_all = || Vec::from_iter(std::iter::from_fn(|| pool.buffer_with(MIB, 0).ok()));
+    let taken = std::thread::scope(|scope| [0; 4].map(|_| scope.spawn(take_all)).map(|thread| thread.join().unwrap()));
+    assert_eq!((taken.iter().flatten().count(), pool.stats().peak_reserved_bytes), (64, 64 * MIB));
+}

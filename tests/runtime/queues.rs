@@ -1,0 +1,166 @@
+//! Queues: bounds, deadlines, tickets, marks and batching. What needs a device that stands still is in `tests/faults`.
+
+use crate::support::*;
+
+#[test]
+fn one_call_is_one_command_with_the_bytes_of_its_destination() {
+    let device = Device::open();
+    let (buffer, queue) = (device.pool().buffer(1000), device.queue());
+    let load = queue.load().unwrap();
+    assert_eq!((load.flags, load.max_commands, load.max_bytes), (0, 4096, KFFT_UNLIMITED));
+    // These need zeroing, scratch and staging, none of which counts.
+    queue.copy(&buffer, 0, &buffer, 1, 500).unwrap();
+    queue.fill(&buffer, 1, 30, &[1, 2, 3]).unwrap();
+    queue.write(&buffer, 0, &[1; 7]).unwrap();
+    queue.mark().unwrap();
+    assert_eq!((queue.held(), device.traced("submit")), ((4, 537), 0));
+    assert!(queue.load().unwrap().staged_bytes >= 7);
+    assert_eq!(queue.flush(KFFT_FOREVER), Ok((4, 537)));
+    queue.contents(&buffer);
+    assert_eq!((queue.held(), queue.load().unwrap().staged_bytes, queue.flush(0)), ((0, 0), 0, Ok((0, 0))));
+}
+
+#[test]
+fn a_full_non_blocking_queue_submits_and_refuses_with_the_bound_that_was_hit() {
+    let device = Device::open();
+    let pool = device.pool();
+    for (max_commands, max_bytes, status, words) in [
+        (2, 1000, KFFT_ERROR_QUEUE_COMMAND_LIMIT, ["max_commands", "2"]),
+        (9, 250, KFFT_ERROR_QUEUE_BYTE_LIMIT, ["max_bytes", "250"]),
+    ] {
+        let queue = device.bounded_queue(KFFT_QUEUE_NONBLOCKING, max_commands, max_bytes);
+        let load = queue.load().unwrap();
+        assert_eq!((load.flags, load.max_commands, load.max_bytes), (KFFT_QUEUE_NONBLOCKING, max_commands, max_bytes));
+        let (buffer, lease) = (pool.buffer(100), pool.buffer_with(100, KFFT_BUFFER_UNINITIALIZED).unwrap());
+        let commands: [&dyn Fn() -> Outcome<()>; 5] = [
+            &|| queue.write(&lease, 0, &[2; 100]),
+            &|| queue.read(&buffer, 0, 100).map(drop),
+            &|| queue.copy(&buffer, 0, &lease, 0, 100),
+            &|| queue.fill(&lease, 0, 100, &[2, 3]),
+            &|| queue.fill_from(&buffer, 0, 4, &lease, 0, 100),
+        ];
+        for command in commands {
+            (0..2).for_each(|_| queue.set(&buffer, 1).unwrap());
+            let (ops, submissions) = (device.traced("op"), device.traced("submit"));
+            assert_fails(command(), status, &words);
+            assert_eq!((device.traced("op"), device.traced("submit")), (ops, submissions + 1));
+            queue.finish().unwrap();
+            assert_eq!((queue.held(), lease.info().initialized), ((0, 0), 0));
+        }
+    }
+}
+
+#[test]
+fn a_command_above_the_byte_bound_is_always_refused() {
+    let device = Device::open();
+    let buffer = device.pool().buffer(101);
+    for flags in [0, KFFT_QUEUE_NONBLOCKING] {
+        let queue = device.bounded_queue(flags, 0, 100);
+        assert_fails(queue.set(&buffer, 1), KFFT_ERROR_QUEUE_BYTE_LIMIT, &["101", "100"]);
+        assert_fails(queue.read(&buffer, 0, 101), KFFT_ERROR_QUEUE_BYTE_LIMIT, &["101", "100"]);
+        assert_eq!(queue.read(&buffer, 1, 100).unwrap(), [0; 100]);
+    }
+}
+
+#[test]
+fn a_blocking_queue_makes_room_for_many_threads_and_stays_within_its_bounds() {
+    let device = Device::open();
+    let buffer = device.pool().buffer(4 * 100 * 8);
+    for (byte, max_commands, max_bytes) in [(1, 1, 0), (2, 100, 20)] {
+        let queue = device.bounded_queue(0, max_commands, max_bytes);
+        let fill_quarter = |quarter: u64| {
+            for index in 0..100 {
+                queue.fill(&buffer, (quarter * 100 + index) * 8, 8, &[byte]).unwrap();
+                let load = queue.load().unwrap();
+                assert!(load.commands <= load.max_commands && load.bytes <= load.max_bytes);
+            }
+        };
+        std::thread::scope(|scope| (0..4).for_each(|quarter| _ = scope.spawn(move || fill_quarter(quarter))));
+        assert_eq!(device.queue().contents(&buffer), [byte; 3200]);
+    }
+}
+
+#[test]
+fn many_writes_stage_a_bounded_amount() {
+    let device = Device::open();
+    let (buffer, queue) = (device.pool().buffer(4 * MIB), device.bounded_queue(KFFT_QUEUE_NONBLOCKING, 0, 0));
+    let bytes = noise(1, 3 * MIB);
+    let write_some = || {
+        for _ in 0..15 {
+            queue.write(&buffer, 0, &bytes).unwrap();
+            assert!(queue.load().unwrap().staged_bytes <= 64 * MIB);
+        }
+    };
+    std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(write_some)));
+    assert_bytes(&queue.read(&buffer, 0, 3 * MIB).unwrap(), &bytes, "the buffer");
+}
+
+#[test]
+fn past_the_deadline_new_work_is_refused_and_accepted_work_completes() {
+    let device = Device::open();
+    let (buffer, queue) = (device.pool().buffer(8), device.queue());
+    queue.set_deadline(kfft_now() + 3_600_000_000_000);
+    queue.set(&buffer, 1).unwrap();
+    let deadline = kfft_now();
+    queue.set_deadline(deadline);
+    for refused in [queue.set(&buffer, 2), queue.write(&buffer, 0, &[2]), queue.read(&buffer, 0, 1).map(drop)] {
+        assert_fails(refused, KFFT_ERROR_DEADLINE, &[&deadline.to_string()]);
+    }
+    assert_eq!(queue.flush(KFFT_FOREVER), Ok((1, 8)));
+    queue.set_deadline(KFFT_FOREVER);
+    assert_eq!(queue.contents(&buffer), [1; 8]);
+}
+
+#[test]
+fn deadlines_are_on_the_systems_monotonic_clock() {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    let before = kfft_now();
+    // SAFETY: the pointer is to a live timespec.
+    assert_eq!(unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) }, 0);
+    assert!((before..=kfft_now()).contains(&(now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64)));
+}
+
+#[test]
+fn a_ticket_stands_for_the_commands_before_it() {
+    let device = Device::open();
+    let (buffer, queue) = (device.pool().buffer(8), device.queue());
+    queue.wait(queue.submit().unwrap(), 0).unwrap();
+    queue.set(&buffer, 1).unwrap();
+    let ticket = queue.submit().unwrap();
+    assert_eq!(queue.submit(), Ok(ticket));
+    queue.fill(&buffer, 0, 4, &[2]).unwrap();
+    queue.wait(ticket, KFFT_FOREVER).unwrap();
+    assert_eq!((queue.wait(ticket, 0), queue.held()), (Ok(()), (1, 4)));
+    let future = ticket + 1;
+    assert_fails(queue.wait(future, 0), KFFT_ERROR_INVALID_ARGUMENT, &["ticket", &future.to_string()]);
+    assert_fails(device.queue().wait_for(&queue, future), KFFT_ERROR_INVALID_ARGUMENT, &["ticket"]);
+    queue.wait_for(&queue, ticket).unwrap();
+    assert_eq!(queue.contents(&buffer), [2, 2, 2, 2, 1, 1, 1, 1]);
+}
+
+#[test]
+fn commands_are_batched_into_few_submissions() {
+    let device = Device::open();
+    let (buffer, queue) = (device.pool().buffer(4), device.queue());
+    (0..1000).for_each(|round| queue.set(&buffer, round as u8).unwrap());
+    assert!(device.traced("submit") > 0, "a long stream starts unasked");
+    assert_eq!(queue.contents(&buffer), [999u32 as u8; 4]);
+    assert!(device.traced("submit") <= 10);
+}
+
+#[test]
+fn the_time_between_marks_adds_up_and_fits_the_hosts_clock() {
+    let device = Device::open();
+    let (buffer, queue) = (device.pool().buffer(4 * MIB), device.queue());
+    let start = kfft_now();
+    let [first, second, third] = [1, 2, 3].map(|byte| queue.set(&buffer, byte).and_then(|()| queue.mark()).unwrap());
+    let [whole, early, late] =
+        [(first, third), (first, second), (second, third)].map(|(from, to)| queue.elapsed(from, to).unwrap());
+    assert!(early > 0 && late > 0 && whole.abs_diff(early + late) <= 2 && whole <= kfft_now() - start);
+    assert_eq!(queue.elapsed(second, second), Ok(0));
+    assert_fails(queue.elapsed(third, first), KFFT_ERROR_INVALID_ARGUMENT, &["later"]);
+    assert_fails(queue.elapsed(first, third + 1), KFFT_ERROR_INVALID_ARGUMENT, &["to is"]);
+    let latest = (0..1022).map(|_| queue.mark().unwrap()).max().unwrap();
+    assert!(queue.elapsed(second, latest).unwrap() >= late);
+    assert_fails(queue.elapsed(first, latest), KFFT_ERROR_INVALID_ARGUMENT, &["from is", "1024"]);
+}

@@ -1,0 +1,67 @@
+//! Builds and runs C programs against the library that cargo built for these tests.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+pub const STRICT: [&str; 5] = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"];
+
+#[derive(Debug)]
+pub enum Linkage {
+    Shared,
+    Static,
+}
+
+/// Cargo leaves the libraries beside the test executables.
+pub fn library(extension: &str) -> PathBuf {
+    std::env::current_exe().unwrap().with_file_name("libkestrelfft").with_extension(extension)
+}
+
+/// An empty directory.
+pub fn scratch_directory(name: &str) -> PathBuf {
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    if directory.exists() {
+        fs::remove_dir_all(&directory).unwrap();
+    }
+    fs::create_dir_all(&directory).unwrap();
+    directory
+}
+
+/// A command that does not inherit cargo's library path, which may hold another build.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env_remove("LD_LIBRARY_PATH");
+    // Without it, Mesa's device-selection layer complains on stderr.
+    command.env("XDG_RUNTIME_DIR", env!("CARGO_TARGET_TMPDIR"));
+    command
+}
+
+/// Runs a command that must succeed.
+pub fn output(command: &mut Command) -> Output {
+    let output = command.output().unwrap_or_else(|cause| panic!("{command:?} did not start: {cause}"));
+    let printed = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{command:?} ended with {}:\n{printed}", output.status);
+    output
+}
+
+pub fn stdout(command: &mut Command) -> String {
+    String::from_utf8(output(command).stdout).unwrap()
+}
+
+pub fn build(source: &str, linkage: Linkage) -> PathBuf {
+    let name = Path::new(source).file_stem().unwrap().to_str().unwrap();
+    let directory = scratch_directory(&format!("{name}-{linkage:?}"));
+    let program = directory.join(name);
+    let mut cc = command("cc");
+    cc.args(STRICT).args(["-std=c99", "-O1", "-Iinclude", source, "-o"]).arg(&program);
+    match linkage {
+        Linkage::Shared => {
+            std::os::unix::fs::symlink(library("so"), directory.join("libkestrelfft.so.1")).unwrap();
+            cc.arg(library("so")).arg("-Wl,-rpath,$ORIGIN")
+        }
+        Linkage::Static => cc.arg(library("a")).args(["-Wl,--gc-sections,--strip-debug", "-lpthread", "-ldl"]),
+    };
+    output(cc.arg("-lm"));
+    program
+}
