@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::adapter::Adapter;
 use super::call::call;
-use crate::error::{Kind, Result, ensure, error};
+use crate::error::{Kind, Result, error};
 use crate::log::{Level, Log};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
@@ -92,25 +92,23 @@ fn loader() -> Result<&'static ash::Entry> {
 }
 
 fn create(entry: &ash::Entry, validate: bool) -> Result<ash::Instance> {
-    // SAFETY: the loader is loaded, and this query takes no object.
-    let offered = call("vkEnumerateInstanceExtensionProperties", || unsafe {
-        entry.enumerate_instance_extension_properties(None)
-    })?;
-    let (mut layers, mut extensions) = (Vec::new(), Vec::new());
+    let (mut layers, mut extensions, mut settings) = (Vec::new(), Vec::new(), Vec::new());
     let mut flags = vk::InstanceCreateFlags::empty();
-    if offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(khr::portability_enumeration::NAME)) {
+    if offers(entry, None, khr::portability_enumeration::NAME)? {
         extensions.push(khr::portability_enumeration::NAME.as_ptr());
         flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
     }
     if validate {
-        // SAFETY: as above.
-        let installed =
-            call("vkEnumerateInstanceLayerProperties", || unsafe { entry.enumerate_instance_layer_properties() })?;
-        ensure!(
-            installed.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER)),
-            Unsupported,
-            "validation needs the Khronos layer (Debian and Ubuntu: apt-get install vulkan-validationlayers)"
-        );
+        let version = validation_version(entry)?;
+        // Early checks across submissions know nothing of timeline semaphores, and flag correct code. They are on by
+        // default in the layers that take settings.
+        if version < vk::make_api_version(0, 1, 4, 0)
+            && offers(entry, Some(VALIDATION_LAYER), ext::layer_settings::NAME)?
+        {
+            let renamed = version > vk::make_api_version(0, 1, 3, 283);
+            // The layer reads settings without the extension, whose name older loaders refuse.
+            settings.push(turned_off(if renamed { c"syncval_submit_time_validation" } else { c"sync_queue_submit" }));
+        }
         layers.push(VALIDATION_LAYER.as_ptr());
         extensions.extend([ext::debug_utils::NAME.as_ptr(), ext::validation_features::NAME.as_ptr()]);
     }
@@ -125,6 +123,10 @@ fn create(entry: &ash::Entry, validate: bool) -> Result<ash::Instance> {
     if validate {
         info = info.push_next(&mut checks);
     }
+    let mut layer_settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
+    if !settings.is_empty() {
+        info = info.push_next(&mut layer_settings);
+    }
     // SAFETY: `info` and everything it points to outlive the call.
     call("vkCreateInstance", || unsafe { entry.create_instance(&info, None) }).map_err(|failure| match failure.kind {
         Kind::NoDevice => error!(
@@ -133,6 +135,38 @@ fn create(entry: &ash::Entry, validate: bool) -> Result<ash::Instance> {
         ),
         _ => failure,
     })
+}
+
+/// Whether `layer`, or the loader and its drivers, offer an instance extension.
+fn offers(entry: &ash::Entry, layer: Option<&CStr>, extension: &CStr) -> Result<bool> {
+    // SAFETY: the loader is loaded, and this query takes no object.
+    let offered = call("vkEnumerateInstanceExtensionProperties", || unsafe {
+        entry.enumerate_instance_extension_properties(layer)
+    })?;
+    Ok(offered.iter().any(|one| one.extension_name_as_c_str() == Ok(extension)))
+}
+
+fn validation_version(entry: &ash::Entry) -> Result<u32> {
+    // SAFETY: the loader is loaded, and this query takes no object.
+    let layers = call("vkEnumerateInstanceLayerProperties", || unsafe { entry.enumerate_instance_layer_properties() })?;
+    let installed = layers.iter().find(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER));
+    installed.map(|layer| layer.spec_version).ok_or_else(|| {
+        error!(
+            Unsupported,
+            "validation needs the Khronos layer (Debian and Ubuntu: apt-get install vulkan-validationlayers)"
+        )
+    })
+}
+
+fn turned_off(setting: &'static CStr) -> vk::LayerSettingEXT<'static> {
+    vk::LayerSettingEXT {
+        p_layer_name: VALIDATION_LAYER.as_ptr(),
+        p_setting_name: setting.as_ptr(),
+        ty: vk::LayerSettingTypeEXT::BOOL32,
+        value_count: 1,
+        p_values: std::ptr::from_ref(&vk::FALSE).cast(),
+        ..Default::default()
+    }
 }
 
 unsafe extern "system" fn forward_message(
