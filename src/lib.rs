@@ -10,6 +10,7 @@ mod error;
 #[allow(unsafe_code)]
 mod ffi;
 mod fft;
+mod kernel;
 mod log;
 mod memory;
 mod queue;

@@ -13,10 +13,11 @@ use crate::queue::Engine;
 use crate::vulkan::{Adapter, Gpu, Instance, Properties};
 
 /// Makes a device behave as a smaller one, to try out code for other hardware.
+#[derive(Default)]
 pub struct Restrictions {
-    pub shared_bytes: u32,
-    pub threads: u32,
-    pub groups: u32,
+    pub shared_bytes: Option<u32>,
+    pub threads: Option<u32>,
+    pub groups: Option<u32>,
     pub no_int64: bool,
     pub no_f64: bool,
     pub no_f16: bool,
@@ -24,15 +25,16 @@ pub struct Restrictions {
 
 impl Restrictions {
     fn apply(&self, properties: &mut Properties) {
-        properties.shared_bytes = properties.shared_bytes.min(self.shared_bytes);
-        properties.max_threads = properties.max_threads.min(self.threads);
-        properties.max_groups = properties.max_groups.min(self.groups);
+        properties.shared_bytes = properties.shared_bytes.min(self.shared_bytes.unwrap_or(u32::MAX));
+        properties.max_threads = properties.max_threads.min(self.threads.unwrap_or(u32::MAX));
+        properties.max_groups = properties.max_groups.min(self.groups.unwrap_or(u32::MAX));
         properties.int64 &= !self.no_int64;
         properties.f64 &= !self.no_f64;
         properties.f16_storage &= !self.no_f16;
     }
 }
 
+#[derive(Default)]
 pub struct Options {
     pub choice: Choice,
     pub restrictions: Restrictions,
@@ -45,7 +47,7 @@ pub struct Options {
 pub struct Device {
     /// Its place in the list of devices.
     pub index: usize,
-    pub plans: Arc<Catalog>,
+    pub plans: Catalog,
     pub engine: Arc<Engine>,
 }
 

@@ -6,8 +6,9 @@ use crate::vulkan::Properties;
 /// A device's properties, and why it is unfit if it is.
 pub type Listed<'a> = (&'a Properties, Option<&'a str>);
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub enum Choice {
+    #[default]
     Best,
     Index(usize),
     Uuid([u8; 16]),

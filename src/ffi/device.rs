@@ -186,7 +186,7 @@ fn options(desc: &kfft_device_desc) -> Result<Options> {
     let flag = |bit: u32| desc.flags & bit != 0;
     let limit = |name: &str, value: u32, least: u32| {
         ensure!(value == 0 || value >= least, InvalidArgument, "{name} is {value}, below Vulkan's minimum of {least}");
-        Ok(nonzero_or(value, u32::MAX))
+        Ok((value != 0).then_some(value))
     };
     let choices = [Choice::Best, Choice::Index(desc.index as usize), Choice::Uuid(desc.uuid)];
     Ok(Options {
@@ -194,7 +194,7 @@ fn options(desc: &kfft_device_desc) -> Result<Options> {
         restrictions: Restrictions {
             shared_bytes: limit("max_shared_bytes", desc.max_shared_bytes, 16384)?,
             threads: limit("max_threads", desc.max_threads, 128)?,
-            groups: nonzero_or(desc.max_groups, u32::MAX),
+            groups: limit("max_groups", desc.max_groups, 1)?,
             no_int64: flag(KFFT_DEVICE_NO_INT64),
             no_f64: flag(KFFT_DEVICE_NO_F64),
             no_f16: flag(KFFT_DEVICE_NO_F16),

@@ -1,9 +1,25 @@
 //! Transforms: a problem (checked) becomes a recipe (passes, as plain data) and then a plan (pipelines and tables).
+//!
+//! `problem`, `job`, `algorithm` and `planner` are pure, and can be tested with invented device limits.
 
+mod algorithm;
+mod cache;
+mod catalog;
+mod execution;
+mod job;
 mod layout;
-mod pending;
+mod measure;
+mod plan;
+mod planner;
 mod problem;
+#[cfg(test)]
+mod survey;
 
+pub use catalog::Catalog;
+pub use execution::{Execution, Operand};
 pub use layout::packed_strides;
-pub use pending::*;
-pub use problem::{Axis, Kind, Norm, Operation, Precision, Problem, Request, Role, Shift, SideSpec, Trig};
+pub use plan::{Effort, Plan};
+pub use planner::Variant;
+pub use problem::{Axis, Kind, Norm, Operation, Problem, Request, Role, Shift, SideSpec, Trig};
+
+pub use crate::kernel::Precision;

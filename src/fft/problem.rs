@@ -2,6 +2,7 @@
 
 use super::layout::{Layout, PerAxis, Storage, packed_strides};
 use crate::error::{Result, ensure, error};
+use crate::kernel::Precision;
 
 /// The longest transformed axis. Padded for Bluestein's algorithm, its indices still fit 32 bits.
 pub const MAX_LENGTH: u64 = 1 << 30;
@@ -11,28 +12,6 @@ pub enum Kind {
     Complex,
     Real,
     Trig,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Precision {
-    F16,
-    F32,
-    F64,
-}
-
-impl Precision {
-    pub fn real_bytes(self) -> u32 {
-        match self {
-            Self::F16 => 2,
-            Self::F32 => 4,
-            Self::F64 => 8,
-        }
-    }
-
-    /// The precision of the arithmetic.
-    pub fn working(self) -> Self {
-        if self == Self::F16 { Self::F32 } else { self }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +39,20 @@ impl Trig {
         }
         all
     };
+
+    /// The length of the DFT that the transform is a part of.
+    pub fn period(self, len: u64) -> u64 {
+        match (self.number, self.sine) {
+            (1, false) => 2 * (len - 1),
+            (1, true) => 2 * (len + 1),
+            _ => 2 * len,
+        }
+    }
+
+    /// Types 2 and 3 undo each other; the others undo themselves.
+    pub fn inverse(self) -> Self {
+        Self { number: if matches!(self.number, 2 | 3) { 5 - self.number } else { self.number }, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -194,6 +187,10 @@ impl Problem {
         self.operations[operation as usize].as_ref().map_err(|reason| error!(InvalidArgument, "{reason}"))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.axes.iter().any(|axis| axis.len == 0)
+    }
+
     /// The axis that an execution may shorten.
     pub fn first_batch_axis(&self) -> Option<usize> {
         self.axes.iter().position(|axis| axis.role == Role::Batch)
@@ -295,4 +292,41 @@ fn check_output(layout: &Layout, name: &str) -> std::result::Result<(), String> 
              {stride}, which does not exceed the span of the smaller strides, {span}"
         ))
     })
+}
+
+#[cfg(test)]
+impl Problem {
+    /// A batch of packed transforms. An R2R problem is of type DCT-II.
+    pub fn packed(kind: Kind, precision: Precision, batch: u64, shape: &[u64]) -> Self {
+        let role = |index: usize| match kind {
+            Kind::Trig => Role::Trig(Trig { sine: false, number: 2 }),
+            Kind::Real if index + 1 == shape.len() => Role::Halved,
+            _ => Role::Fourier,
+        };
+        let mut axes = vec![Axis { len: batch, role: Role::Batch }];
+        axes.extend(shape.iter().enumerate().map(|(index, &len)| Axis { len, role: role(index) }));
+        let rank = axes.len();
+        let side = |name| SideSpec {
+            name,
+            extent: PerAxis::from_elem(0, rank),
+            origin: PerAxis::from_elem(0, rank),
+            strides: PerAxis::from_elem(0, rank),
+            shift: PerAxis::from_elem(Shift::None, rank),
+        };
+        Self::new(Request {
+            kind,
+            precision,
+            norm: Norm::Backward,
+            axes,
+            signal: side("signal"),
+            spectrum: side("spectrum"),
+            output: side("output"),
+            filter_strides: PerAxis::from_elem(0, rank),
+            window_strides: PerAxis::from_elem(0, rank),
+            power: false,
+            correlate: false,
+            complex_window: false,
+        })
+        .unwrap()
+    }
 }

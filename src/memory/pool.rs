@@ -68,6 +68,10 @@ impl Pool {
         Arc::new(Self { gpu: gpu.clone(), location, max_bytes, retention: retention.into(), ledger, growth })
     }
 
+    pub fn max_bytes(&self) -> u64 {
+        self.max_bytes
+    }
+
     pub fn location(&self) -> Location {
         self.location
     }

@@ -41,10 +41,6 @@ impl Queue {
         Ok(Self { engine: engine.clone(), timeline, bounds, deadline: NO_DEADLINE.into(), marks: Default::default() })
     }
 
-    pub fn engine(&self) -> &Arc<Engine> {
-        &self.engine
-    }
-
     pub fn bounds(&self) -> Bounds {
         self.bounds
     }

@@ -1,0 +1,117 @@
+//! A device's plans, kernels and large tables, each made once and shared.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::cache::{Cache, Weigh};
+use super::plan::{Effort, Plan};
+use super::planner::{Machine, Variant};
+use super::problem::Problem;
+use crate::error::{Result, ensure};
+use crate::kernel::{self, KernelSpec, Precision, Table};
+use crate::log::Level;
+use crate::memory::Buffer;
+use crate::queue::Engine;
+use crate::threads::map_parallel;
+use crate::vulkan::Pipeline;
+
+/// What the tables of released plans may occupy.
+const CACHED_TABLE_BYTES: u64 = 256 << 20;
+
+/// Filled by the first kernel that needs it, while the others wait.
+type SharedTable = Mutex<Option<Buffer>>;
+
+pub struct Kernel {
+    pub pipeline: Arc<Pipeline>,
+    /// In the order of their addresses among the push constants. The first may be empty.
+    pub tables: Vec<Buffer>,
+    _shared: Vec<Arc<SharedTable>>,
+}
+
+impl Weigh for Arc<Kernel> {
+    fn bytes(&self) -> u64 {
+        self.tables.iter().map(Buffer::len).sum()
+    }
+}
+
+pub struct Catalog {
+    pub(super) engine: Arc<Engine>,
+    pub(super) machine: Machine,
+    plans: Mutex<Cache<(Problem, Effort), Arc<Plan>>>,
+    kernels: Mutex<Cache<KernelSpec, Arc<Kernel>>>,
+    tables: Mutex<FxHashMap<(Table, Precision), Weak<SharedTable>>>,
+}
+
+impl Catalog {
+    pub fn new(engine: &Arc<Engine>, entries: usize) -> Self {
+        Self {
+            engine: engine.clone(),
+            machine: Machine::new(&engine.gpu.properties),
+            plans: Cache::new(entries, CACHED_TABLE_BYTES).into(),
+            kernels: Cache::new(entries, CACHED_TABLE_BYTES).into(),
+            tables: Mutex::default(),
+        }
+    }
+
+    /// A plan with `variants` ready to run.
+    pub fn plan(&self, problem: Problem, effort: Effort, variants: &[Variant]) -> Result<Arc<Plan>> {
+        self.engine.gpu.ensure_alive()?;
+        let device = &self.engine.gpu.properties;
+        let (supported, name) = match problem.precision {
+            Precision::F16 => (device.f16_storage, "16-bit storage"),
+            Precision::F32 => (true, ""),
+            Precision::F64 => (device.f64, "f64"),
+        };
+        ensure!(supported, Unsupported, "precision is {:?}, but {} has no {name}", problem.precision, device.name);
+        let key = (problem, effort);
+        let cached = self.plans.lock().get(&key);
+        let plan = cached.clone().map_or_else(|| Plan::new(key.0.clone(), effort).map(Arc::new), Ok)?;
+        plan.prepare(self, variants)?;
+        Ok(cached.unwrap_or_else(|| self.plans.lock().insert(key, plan)))
+    }
+
+    pub fn clear(&self) {
+        self.plans.lock().clear();
+        self.kernels.lock().clear();
+    }
+
+    /// Compiles those that are not cached, in parallel.
+    pub(super) fn kernels(&self, specs: &[&KernelSpec]) -> Result<Vec<Arc<Kernel>>> {
+        let mut found: FxHashMap<_, _> = specs.iter().map(|&spec| (spec, self.kernels.lock().get(spec))).collect();
+        let missing = found.iter_mut().filter(|(_, kernel)| kernel.is_none()).collect();
+        map_parallel(missing, |(&spec, kernel): (&&KernelSpec, &mut Option<_>)| {
+            let built = Arc::new(self.build(spec)?);
+            *kernel = Some(self.kernels.lock().insert(spec.clone(), built));
+            Ok(())
+        })?;
+        Ok(specs.iter().filter_map(|spec| found[spec].clone()).collect())
+    }
+
+    pub(super) fn build(&self, spec: &KernelSpec) -> Result<Kernel> {
+        let module = kernel::compile(spec);
+        let gpu = &self.engine.gpu;
+        gpu.log().write(Level::Info, format_args!("compiling a kernel of {} words", module.words.len()));
+        let mut tables = vec![self.engine.upload_table(&module.tables.own_bytes()?)?];
+        let shared: Vec<_> =
+            module.tables.shared.iter().map(|&table| self.shared_table(table, spec.precision)).collect();
+        let pipeline = Arc::new(Pipeline::new(gpu, &module.words)?);
+        for (table, slot) in module.tables.shared.iter().zip(&shared) {
+            let mut slot = slot.lock();
+            if slot.is_none() {
+                *slot = Some(self.engine.upload_table(&table.bytes(spec.precision)?)?);
+            }
+            tables.extend(slot.clone());
+        }
+        Ok(Kernel { pipeline, tables, _shared: shared })
+    }
+
+    fn shared_table(&self, table: Table, precision: Precision) -> Arc<SharedTable> {
+        let mut tables = self.tables.lock();
+        tables.retain(|_, table| table.strong_count() > 0);
+        let shared = tables.get(&(table, precision)).and_then(Weak::upgrade).unwrap_or_default();
+        tables.insert((table, precision), Arc::downgrade(&shared));
+        shared
+    }
+}

@@ -1,0 +1,212 @@
+//! Where the data rests between kernels. The output serves wherever it can, so that most plans need no scratch.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::recipe::Variant;
+use crate::fft::algorithm::{Chain, Item};
+use crate::fft::job::{Element, Job, OPEN, Side};
+use crate::kernel::{Array, Dim, Extents, Map, Slot, Step};
+
+/// Rows of scratch start at multiples of this, so that no store shares a sector of memory with another row's.
+const PITCH_BYTES: u64 = 32;
+
+/// A shorter row is left packed: padding would cost more than it saves.
+const SHORTEST_PADDED_ROW: u64 = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Input,
+    Output,
+    /// One of two areas.
+    Scratch(usize),
+}
+
+/// The array at the start or the end of a kernel. A slot that it does not have has extent 1.
+#[derive(Clone)]
+pub struct Shape {
+    pub extents: Extents,
+    pub element: Element,
+}
+
+/// A shape in memory.
+#[derive(Clone)]
+pub struct Rest {
+    pub place: Place,
+    pub shape: Shape,
+    pub array: Array,
+}
+
+impl Rest {
+    /// Each slot's stride in bytes, and its extent.
+    fn axes(&self) -> impl Iterator<Item = (i64, u64)> {
+        let real_bytes = i64::from(self.array.precision.real_bytes());
+        self.array
+            .strides
+            .iter()
+            .map(move |stride| stride.wrapping_mul(real_bytes))
+            .zip(self.shape.extents.0.iter().copied())
+    }
+
+    /// For scratch, whose strides are positive: the bytes that one item of the batch spans, and that each other adds.
+    pub fn scratch_bytes(&self) -> (u64, u64) {
+        let reach: u64 = self.axes().skip(1).map(|(stride, extent)| stride as u64 * (extent - 1)).sum();
+        (reach + self.shape.element.bytes(), self.axes().next().map_or(0, |(stride, _)| stride as u64))
+    }
+}
+
+/// The shapes before, between and after a chain's kernels.
+pub fn shapes(job: &Job, chain: &Chain, batch: u64) -> Vec<Shape> {
+    let whole: Vec<_> = chain.axis_of.iter().map(|_| Dim::Whole { len: 1 }).collect();
+    let mut shape = Shape { extents: Extents::new(&whole), element: job.element(Side::Input) };
+    job.axes.iter().enumerate().for_each(|(slot, axis)| shape.extents.0[slot] = axis.on(Side::Input).extent);
+    shape.extents.0[OPEN] = batch;
+    let mut shapes = vec![shape.clone()];
+    shape.element.precision = job.working();
+    for item in &chain.items {
+        match item {
+            Item::Cut => shapes.push(shape.clone()),
+            Item::Untangle { slot, inverse: false } => shape.extents.0[*slot] += 1,
+            Item::Untangle { slot, inverse: true } => shape.extents.0[*slot] -= 1,
+            Item::Step(step) => shape.extents.apply(step, &whole),
+            _ => {}
+        }
+        if let Some(Map::RealPart | Map::Neighbours | Map::Opposites | Map::Mirrored | Map::SineBins) =
+            item.remap().map(|remap| &remap.map)
+        {
+            shape.element.complex = matches!(item, Item::Step(Step::Read(_)));
+        }
+    }
+    shapes.push(Shape { element: job.element(Side::Output), ..shape });
+    shapes
+}
+
+pub struct Placer<'a> {
+    pub job: &'a Job,
+    pub chain: &'a Chain,
+    pub variant: &'a Variant,
+}
+
+impl Placer<'_> {
+    /// Places each shape, from the last to the first. `in_tile(kernel, slot)` tells what a workgroup holds whole.
+    pub fn place(&self, shapes: &[Shape], in_tile: impl Fn(usize, Slot) -> bool) -> Vec<Rest> {
+        let first = self.in_callers(Side::Input, &shapes[0]);
+        let mut rests = vec![self.in_callers(Side::Output, &shapes[shapes.len() - 1])];
+        for (kernel, shape) in shapes.iter().enumerate().rev().skip(1).take(shapes.len() - 2) {
+            let next = &rests[0];
+            let is_safe = |kernel: usize, from: &Rest, to: &Rest| {
+                !self.aliases(from.place, to.place) || tiles_stay_put(from, to, |slot| in_tile(kernel, slot))
+            };
+            let places = [next.place, Place::Output, Place::Input, Place::Scratch(0), Place::Scratch(1)];
+            let mut candidates = places.into_iter().filter_map(|place| self.rest(place, shape));
+            let rest = candidates.find(|rest| is_safe(kernel, rest, next) && (kernel > 1 || is_safe(0, &first, rest)));
+            rests.insert(0, rest.expect("one of the two scratch areas is free"));
+        }
+        rests.insert(0, first);
+        rests
+    }
+
+    /// One of the caller's arrays, with `strides` in its elements.
+    pub fn callers_array(&self, side: Side, strides: impl Iterator<Item = i64>) -> Array {
+        let element = self.job.element(side);
+        let strides: SmallVec<_> = strides.map(|stride| stride.wrapping_mul(element.reals())).collect();
+        // A slice of the batch may start at any item.
+        let paired = self.variant.paired[side as usize] && strides[OPEN] % 2 == 0;
+        Array { strides, complex: element.complex, precision: element.precision, paired }
+    }
+
+    fn aliases(&self, a: Place, b: Place) -> bool {
+        a == b
+            || self.variant.in_place && matches!((a, b), (Place::Input, Place::Output) | (Place::Output, Place::Input))
+    }
+
+    fn rest(&self, place: Place, shape: &Shape) -> Option<Rest> {
+        match place {
+            Place::Input => (self.variant.overwrite_input && self.fits(Side::Input, shape))
+                .then(|| self.in_callers(Side::Input, shape)),
+            Place::Output => self.fits(Side::Output, shape).then(|| self.in_callers(Side::Output, shape)),
+            Place::Scratch(_) => Some(self.in_scratch(place, shape)),
+        }
+    }
+
+    fn slots_of(&self, axis: Slot) -> impl Iterator<Item = Slot> {
+        (0..self.chain.axis_of.len()).filter(move |&slot| self.chain.axis_of[slot] == axis)
+    }
+
+    fn fits(&self, side: Side, shape: &Shape) -> bool {
+        let points = |axis: Slot| self.slots_of(axis).map(|slot| shape.extents.0[slot]).product::<u64>();
+        shape.element == self.job.element(side)
+            && (1..self.job.axes.len()).all(|axis| points(axis) == self.job.axes[axis].on(side).extent)
+    }
+
+    /// An axis's digits take the axis's place.
+    fn in_callers(&self, side: Side, shape: &Shape) -> Rest {
+        let mut next: Vec<_> = self.job.axes.iter().map(|axis| axis.on(side).stride).collect();
+        let stride = |(slot, &extent): (Slot, &u64)| {
+            let next = &mut next[self.chain.axis_of[slot]];
+            let stride = std::mem::replace(next, next.wrapping_mul(extent as i64));
+            if extent > 1 || slot == OPEN { stride } else { 0 }
+        };
+        let array = self.callers_array(side, shape.extents.0.iter().enumerate().map(stride));
+        Rest { place: if side == Side::Input { Place::Input } else { Place::Output }, shape: shape.clone(), array }
+    }
+
+    fn in_scratch(&self, place: Place, shape: &Shape) -> Rest {
+        let Element { complex, precision } = shape.element;
+        let mut strides: SmallVec<_> = smallvec![0; shape.extents.0.len()];
+        // Where the output could stand in for the scratch, the two must walk alike.
+        let mut may_pad = !self.fits(Side::Output, shape);
+        let mut stride = 1;
+        for slot in self.job.memory_order().into_iter().flat_map(|axis| self.slots_of(axis)) {
+            let extent = shape.extents.0[slot];
+            if extent > 1 || slot == OPEN {
+                strides[slot] = stride as i64 * shape.element.reals();
+                let pads = std::mem::take(&mut may_pad) && extent >= SHORTEST_PADDED_ROW;
+                stride *= if pads { extent.next_multiple_of(PITCH_BYTES / shape.element.bytes()) } else { extent };
+            }
+        }
+        Rest { place, shape: shape.clone(), array: Array { strides, complex, precision, paired: true } }
+    }
+}
+
+/// Whether input and output at one address keep the items of the batch apart, so that a job can run in place.
+pub fn shares_memory_by_item(job: &Job) -> bool {
+    let axes = |side: Side| {
+        let bytes = job.element(side).bytes() as i64;
+        job.axes.iter().map(move |axis| (axis.on(side).stride.wrapping_mul(bytes), axis.on(side).extent))
+    };
+    let elements = [Side::Input, Side::Output].map(|side| job.element(side).bytes());
+    stay_apart(axes(Side::Input).zip(axes(Side::Output)), elements, |slot| job.transformed().contains(&slot))
+}
+
+/// Whether a kernel may write where it reads: each workgroup's stores miss what all the others load.
+fn tiles_stay_put(from: &Rest, to: &Rest, in_tile: impl Fn(Slot) -> bool) -> bool {
+    stay_apart(from.axes().zip(to.axes()), [from.shape.element.bytes(), to.shape.element.bytes()], in_tile)
+}
+
+/// Takes each slot's stride and extent, as read and as written. The slots that differ must lie within a tile, and the
+/// block that they span either way must nest inside the others.
+fn stay_apart(
+    axes: impl Iterator<Item = ((i64, u64), (i64, u64))>,
+    mut block: [u64; 2],
+    in_tile: impl Fn(Slot) -> bool,
+) -> bool {
+    let mut common = Vec::new();
+    for (slot, (read, written)) in axes.enumerate().filter(|(_, (read, written))| read.1 > 1 || written.1 > 1) {
+        if read == written {
+            common.push((read.0.unsigned_abs(), read.1, in_tile(slot)));
+        } else if in_tile(slot) && read.0 >= 0 && written.0 >= 0 {
+            block = [block[0] + read.0 as u64 * (read.1 - 1), block[1] + written.0 as u64 * (written.1 - 1)];
+        } else {
+            return false;
+        }
+    }
+    common.sort_unstable();
+    // What follows the last slot that tells tiles apart must still nest, but a tile's own slots below it need not.
+    let mut span = block[0].max(block[1]);
+    let lowest_shared = common.iter().position(|&(_, _, in_tile)| !in_tile).unwrap_or(common.len());
+    common.into_iter().enumerate().all(|(position, (stride, extent, _))| {
+        let nests = position < lowest_shared || stride >= span;
+        span = span.saturating_add(stride.saturating_mul(extent - 1));
+        nests
+    })
+}

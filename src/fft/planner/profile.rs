@@ -1,0 +1,282 @@
+//! Counts what a kernel does, without compiling it.
+
+use smallvec::SmallVec;
+
+use super::draft::Draft;
+use super::machine::Machine;
+use super::radices::twiddle_work;
+use super::sides::Footprint;
+use crate::kernel::{Deal, Dim, Extents, Factor, KernelSpec, Map, Step, butterfly_operations};
+
+pub const SECTOR_BYTES: u64 = 32;
+const LINE_BYTES: u64 = 128;
+
+/// Accesses are judged for this many neighbouring threads.
+const WARP: u64 = 32;
+
+/// The load or the store.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Trip {
+    /// For the whole kernel.
+    pub bytes: f64,
+    /// Contiguous bytes of one tile.
+    pub run: f64,
+    /// The power of two that the starts of those runs are multiples of, up to a cache line.
+    pub alignment: f64,
+    /// Per thread.
+    pub accesses: f64,
+    /// What one warp's access touches, and what it uses of that.
+    pub lines: f64,
+    pub sectors: f64,
+    pub used_bytes: f64,
+}
+
+/// Counts are per thread.
+#[derive(Clone, Debug, Default)]
+pub struct Profile {
+    pub groups: f64,
+    pub threads: f64,
+    /// 32-bit words per real number.
+    pub words: f64,
+    /// The most points held at once.
+    pub points: f64,
+    pub radix: f64,
+    pub arithmetic: f64,
+    /// Integer instructions and selections.
+    pub bookkeeping: f64,
+    pub shared_accesses: f64,
+    /// Real numbers through shared memory, weighted by bank conflicts.
+    pub shared_reals: f64,
+    pub table_loads: f64,
+    /// Bytes per thread from tables and filters too large for the nearest cache.
+    pub far_bytes: f64,
+    pub barriers: f64,
+    pub shared_bytes: f64,
+    pub slices: f64,
+    pub trips: [Trip; 2],
+}
+
+impl Profile {
+    #[cfg(test)]
+    pub fn new(draft: &Draft, spec: &KernelSpec, machine: &Machine) -> Self {
+        Self::with(draft, &super::sides::footprints(draft), spec, machine)
+    }
+
+    pub fn with(draft: &Draft, sides: &[Footprint; 2], spec: &KernelSpec, machine: &Machine) -> Self {
+        let profile = Self {
+            groups: spec.groups(draft.count) as f64,
+            threads: spec.threads.next_multiple_of(machine.subgroup).into(),
+            words: f64::from(spec.precision.real_bytes() / 4),
+            ..Self::default()
+        };
+        let extents = Extents::new(&spec.dims);
+        let mut counter = Counter {
+            spec,
+            profile,
+            extents: extents.clone(),
+            held: 0.0,
+            last: None,
+            moved: false,
+            scattered: false,
+            real: !spec.load.complex,
+            tile_held: 0,
+        };
+        let (mut first, mut last) = (None, None);
+        for step in &spec.steps {
+            let before = counter.extents.clone();
+            counter.count(step, &before);
+            if step.deal().is_some() {
+                last = Some((step, before, counter.held));
+                first = first.or(last.clone());
+            }
+        }
+        let (mut profile, tiles) = (counter.profile, [extents, counter.extents]);
+        for (side, (step, at_deal, held)) in [first, last].into_iter().flatten().enumerate() {
+            let trip = trip(spec, &sides[side], step, &at_deal, &tiles[side]);
+            // Padding and cropping leave some of a thread's points without an access.
+            let stored = tiles[side].points() as f64 * sides[side].element_bytes as f64
+                / f64::from(spec.threads)
+                / (trip.used_bytes / WARP as f64);
+            profile.trips[side] =
+                Trip { bytes: draft.bytes[side], accesses: (held * trip.accesses).min(stored.ceil() + 1.0), ..trip };
+        }
+        profile
+    }
+
+    pub fn is_uncoalesced(&self, side: usize) -> bool {
+        let trip = &self.trips[side];
+        let unavoidable = trip.used_bytes / trip.run.min(LINE_BYTES as f64);
+        trip.lines > 1.4 * unavoidable.max(1.0)
+            || trip.sectors * SECTOR_BYTES as f64 > 1.15 * trip.used_bytes && trip.run > trip.used_bytes
+    }
+
+    pub fn could_exchange_whole(&self, machine: &Machine) -> bool {
+        self.barriers > 0.0 && 2.0 * self.shared_bytes <= f64::from(machine.shared_bytes)
+    }
+}
+
+struct Counter<'a> {
+    spec: &'a KernelSpec,
+    profile: Profile,
+    extents: Extents,
+    /// Points per thread.
+    held: f64,
+    /// The points of the tile that is held.
+    tile_held: u64,
+    /// The last deal, if the threads still hold the points that it gave them.
+    last: Option<&'a Deal>,
+    /// The next gather asks for other points than those, or for scattered ones.
+    moved: bool,
+    scattered: bool,
+    real: bool,
+}
+
+impl<'a> Counter<'a> {
+    fn count(&mut self, step: &'a Step, before: &Extents) {
+        self.extents.apply(step, &self.spec.dims);
+        let line = |deal: &Deal| before.0[deal.slot];
+        match step {
+            Step::Regroup(deal) => _ = self.gather(deal, 1, before),
+            Step::Butterflies { deal, radix, done, .. } => {
+                let rounds = self.gather(deal, *radix, before);
+                let (operations, loads) = if *done > 1 { twiddle_work(*radix) } else { (0.0, 0.0) };
+                let pruned = if std::mem::take(&mut self.real) { 0.5 } else { 1.0 };
+                self.profile.arithmetic += rounds * (pruned * f64::from(butterfly_operations(*radix)) + operations);
+                self.profile.table_loads += rounds * loads;
+                self.profile.radix = self.profile.radix.max(*radix as f64);
+                self.moved = done * radix < line(deal);
+            }
+            Step::Untangle { deal, .. } => {
+                let pairs = (line(deal).min(self.extents.0[deal.slot]) / 2 + 1).div_ceil(deal.per_line);
+                self.gather(deal, 2 * pairs, before);
+                self.profile.arithmetic += 8.0 * self.held;
+                self.profile.table_loads += self.held / 2.0;
+            }
+            Step::Read(remap) | Step::Write(remap) => {
+                let reading = matches!(step, Step::Read(_));
+                match remap.map {
+                    Map::Digits(_) => {}
+                    Map::RealPart | Map::SineBins => self.real |= !reading,
+                    Map::Neighbours | Map::Opposites | Map::Mirrored => self.real = !reading,
+                    _ => self.profile.bookkeeping += self.typical_points(),
+                }
+            }
+            Step::Multiply { factor, .. } => self.multiply(factor),
+            Step::RaderProduct { .. } => self.multiply(&Factor::Phase { slot: 0, len: 0, step: 0, start: 0, order: 0 }),
+            Step::RaderInput { .. } | Step::RaderOutput { .. } => {
+                self.profile.table_loads += self.typical_points();
+                self.profile.bookkeeping += 2.0 * self.typical_points();
+                (self.moved, self.scattered) = (true, true);
+            }
+            Step::Power => self.real = true,
+        }
+        if !matches!(step, Step::Read(_) | Step::RaderInput { .. } | Step::Multiply { .. }) {
+            self.tile_held = self.extents.points();
+        }
+    }
+
+    fn typical_points(&self) -> f64 {
+        self.extents.points() as f64 / f64::from(self.spec.threads)
+    }
+
+    fn multiply(&mut self, factor: &Factor) {
+        let (operations, loads, far) = match factor {
+            Factor::Constant(_) => (1.0, 0.0, false),
+            Factor::At { .. } | Factor::Alternating { .. } => (0.5, 0.0, false),
+            Factor::Table { table, .. } => (4.0, 1.0, table.len() > 1 << 13),
+            Factor::Phase { .. } => (4.0, 1.0, false),
+            Factor::Twiddle { .. } => (11.0, 1.0, false),
+            Factor::Array { .. } => (4.0, 1.0, true),
+        };
+        let points = self.typical_points();
+        self.profile.arithmetic += operations * points;
+        self.profile.table_loads += loads * points;
+        self.profile.far_bytes += if far { 8.0 * self.profile.words * points } else { 0.0 };
+    }
+
+    /// Returns the number of rounds.
+    fn gather(&mut self, deal: &'a Deal, points: u64, before: &Extents) -> f64 {
+        let (spec, profile) = (self.spec, &mut self.profile);
+        let rounds = (before.lines(deal.slot) * deal.per_line).div_ceil(spec.threads.into()) as f64;
+        let wanted = rounds * points as f64;
+        let is_regular = deal.per_line.is_power_of_two() || u64::from(spec.threads).is_multiple_of(deal.per_line);
+        profile.bookkeeping += 8.0 + if is_regular { 1.0 } else { 5.0 } * (rounds - 1.0);
+        if self.last.is_some_and(|last| self.moved || last != deal) {
+            let parts = if spec.split && !self.real { 2.0 } else { 1.0 };
+            let bytes = self.tile_held * u64::from(spec.word_bytes());
+            let slices = bytes.div_ceil(spec.shared_bytes.into()) as f64;
+            // In slices, each thread's writes are in the code once per slice.
+            profile.shared_accesses += parts * (self.held * slices.sqrt() + wanted);
+            let conflicts = if std::mem::take(&mut self.scattered) { 2.0 } else { 1.0 };
+            profile.shared_reals += if spec.split { parts } else { 2.0 } * (self.held + wanted) * conflicts;
+            profile.barriers += 2.0 * parts * slices;
+            profile.shared_bytes = profile.shared_bytes.max(bytes as f64 / slices);
+            profile.slices = profile.slices.max(slices);
+        }
+        profile.points = profile.points.max(wanted);
+        (self.held, self.last, self.moved) = (wanted, Some(deal), false);
+        rounds
+    }
+}
+
+/// With `accesses` per point.
+fn trip(spec: &KernelSpec, side: &Footprint, step: &Step, at_deal: &Extents, tile: &Extents) -> Trip {
+    let deal = step.deal().expect("the step deals");
+    let (strides, accesses, bytes) = match step {
+        Step::Regroup(_) => (&side.strides, 1, side.element_bytes),
+        _ => (&side.inner_strides, side.inner_accesses, side.inner_bytes),
+    };
+    // A warp's addresses, as runs of equal length.
+    let (mut threads, mut run, mut offsets) = (1, bytes, SmallVec::<[u64; 32]>::from_elem(0, 1));
+    for &slot in &deal.order {
+        let extent = if slot == deal.slot { deal.per_line } else { at_deal.0[slot] }.min(WARP.div_ceil(threads));
+        if strides[slot] <= run && offsets.len() == 1 {
+            run += strides[slot] * (extent - 1);
+        } else {
+            offsets = (0..extent)
+                .flat_map(|index| {
+                    offsets.iter().map(move |offset| offset.wrapping_add(strides[slot].wrapping_mul(index)))
+                })
+                .collect();
+        }
+        threads *= extent;
+    }
+    offsets.sort_unstable();
+    let tile_run = side.run(&tile.0);
+    let steps =
+        (0..spec.dims.len()).filter(|&slot| spec.dims[slot] != Dim::Derived && side.strides[slot] > 0).map(|slot| {
+            let is_outside = side.strides[slot] >= tile_run;
+            let is_whole = matches!(spec.dims[slot], Dim::Whole { .. });
+            if is_outside {
+                side.strides[slot]
+            } else if is_whole {
+                LINE_BYTES
+            } else {
+                side.strides[slot].wrapping_mul(tile.0[slot])
+            }
+        });
+    let alignment = 1u64 << steps.fold(LINE_BYTES, |bits, step| bits | step).trailing_zeros();
+    let step_of_points = strides[deal.slot].wrapping_mul(deal.per_line);
+    let warp_alignment =
+        1u64 << offsets.iter().fold(alignment | step_of_points, |bits, offset| bits | offset).trailing_zeros();
+    // On average over the alignments that occur.
+    let touched = |unit: u64| {
+        let shifts = (0..unit).step_by(warp_alignment.max(unit / 4) as usize);
+        let count = |shift: u64| {
+            let spans = offsets
+                .iter()
+                .map(|offset| (offset.wrapping_add(shift) / unit, offset.wrapping_add(shift + run - 1) / unit + 1));
+            spans.fold((0, 0), |(total, covered), (first, end)| (total + end.saturating_sub(first.max(covered)), end)).0
+        };
+        shifts.clone().map(count).sum::<u64>() as f64 / shifts.count() as f64 * WARP as f64 / threads.max(WARP) as f64
+    };
+    Trip {
+        bytes: 0.0,
+        run: tile_run as f64,
+        alignment: alignment as f64,
+        accesses: accesses as f64,
+        lines: touched(LINE_BYTES),
+        sectors: touched(SECTOR_BYTES),
+        used_bytes: (bytes * WARP) as f64,
+    }
+}

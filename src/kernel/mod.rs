@@ -1,0 +1,26 @@
+//! The kernel compiler: a [`KernelSpec`] becomes typed IR, then SPIR-V and the tables that it reads.
+//!
+//! Pure: nothing here touches Vulkan.
+
+mod butterfly;
+mod ir;
+pub mod numbers;
+mod spec;
+mod spirv;
+mod stages;
+mod tables;
+
+pub use butterfly::butterfly_operations;
+pub use spec::*;
+pub use stages::is_loaded_twiddle;
+pub use tables::{Table, TableSet};
+
+pub struct Module {
+    pub words: Vec<u32>,
+    pub tables: TableSet,
+}
+
+pub fn compile(spec: &KernelSpec) -> Module {
+    let (program, tables) = stages::generate(spec);
+    Module { words: spirv::emit(&program, spec), tables }
+}
