@@ -121,3 +121,14 @@ fn a_queue_waits_for_anothers_ticket_on_the_device() {
     let (producer, _) = submissions[0].split_once(' ').unwrap();
     assert!(submissions[1].ends_with(&format!(" wait={producer}:{ticket}")), "{submissions:?}");
 }
+
+#[test]
+fn planning_and_transforming_never_wait_for_the_device() {
+    let driver = Driver::take();
+    let device = Device::open();
+    let (buffer, queue) = (device.pool().buffer(8 << 16), device.queue());
+    let _stall = driver.stall();
+    let plan = device.plan_1d(1, 1 << 16).unwrap();
+    (0..3).for_each(|_| queue.fft(&plan, KFFT_FORWARD, &buffer, &buffer).unwrap());
+    assert_eq!((queue.held().0, device.traced("host read")), (3, 0));
+}
