@@ -32,8 +32,6 @@ pub fn scratch_directory(name: &str) -> PathBuf {
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.env_remove("LD_LIBRARY_PATH");
-    // Without it, Mesa's device-selection layer complains on stderr.
-    command.env("XDG_RUNTIME_DIR", env!("CARGO_TARGET_TMPDIR"));
     command
 }
 
