@@ -34,7 +34,7 @@ impl Options {
         if let Some(wanted) = &self.device {
             (desc.select, desc.index) = (KFFT_SELECT_INDEX, find(wanted)?);
         }
-        let listener: Listener = Box::new(|message| eprintln!("{message}"));
+        let listener: Listener = Box::new(|_, message| eprintln!("{message}"));
         Device::open(if self.small_device { api::smallest_limits(desc) } else { desc }, Some(listener))
     }
 }

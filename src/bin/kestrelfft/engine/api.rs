@@ -69,7 +69,8 @@ pub fn list_devices() -> Result<Vec<kfft_device_info>> {
     Ok(infos)
 }
 
-pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
+/// Takes a KFFT_LOG_ level and a message.
+pub type Listener = Box<dyn Fn(i32, &str) + Send + Sync>;
 
 struct Log {
     warnings: Mutex<Vec<String>>,
@@ -82,7 +83,7 @@ unsafe extern "C" fn log_message(log: *mut c_void, level: i32, message: *const c
     if level == KFFT_LOG_WARNING {
         log.warnings.lock().push(message.into());
     } else if let Some(listener) = &log.listener {
-        listener(&message);
+        listener(level, &message);
     }
 }
 

@@ -30,9 +30,11 @@ pub fn check(device: &Device, problem: &Problem) -> Verdict {
 pub fn check_plan(device: &Device, plan: &Plan, problem: &Problem) -> Result<f64> {
     check_sizes(plan, problem)?;
     let run = if problem.tones { tones::run } else { trial::run };
-    let deviation = run(device, plan, problem);
-    device.no_warnings()?;
-    within(deviation?.relative(), error_bound(problem))
+    let outcome = run(device, plan, problem).and_then(|deviation| within(deviation.relative(), error_bound(problem)));
+    match (outcome, device.no_warnings()) {
+        (Err(failure), Err(warnings)) => Err(format!("{failure}; {warnings}").into()),
+        (outcome, warnings) => warnings.and(outcome),
+    }
 }
 
 /// NaN is within no bound.

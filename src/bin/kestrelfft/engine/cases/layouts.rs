@@ -85,17 +85,12 @@ fn choose_strides(problem: &mut Problem, random: &mut Random) {
         // Sliding windows, or one item for the whole batch.
         problem.first_batch_axis().into_iter().for_each(|axis| input[axis] /= random.pick(&[2, 3, i64::MAX]));
     }
-    let [mut input, mut output] = [input, output].map(|strides| if random.one_in(4) { Vec::new() } else { strides });
-    if own_output && output.is_empty() {
-        output = random_strides(&layouts.output.extents(), random);
-    }
+    let input = if random.one_in(4) { Vec::new() } else { input };
+    let output = if !own_output && (convolves || random.one_in(4)) { Vec::new() } else { output };
     match problem.operation {
         Operation::Forward => (problem.signal.strides, problem.spectrum.strides) = (input, output),
         Operation::Inverse => (problem.spectrum.strides, problem.signal.strides) = (input, output),
-        Operation::Convolve => {
-            problem.signal.strides = std::mem::take(&mut input);
-            problem.output.strides = if own_output { output } else { Vec::new() };
-        }
+        Operation::Convolve => (problem.signal.strides, problem.output.strides) = (input, output),
     }
     let mut multiplier_strides = |used: bool, extents: Vec<usize>| {
         let stored = Vec::from_iter(extents.iter().map(|&extent| if random.one_in(4) { 1 } else { extent }));
@@ -135,12 +130,11 @@ fn choose_execution(problem: &mut Problem, random: &mut Random) {
         1 => Some((random.scaled(1, reals) * stored) as isize * random.pick(&[-1, 1])),
         _ => None,
     };
-    if problem.overlap == Some(0) && problem.kind != Kind::Real && !problem.power && random.one_in(2) {
+    let sides_are_alike = problem.kind != Kind::Real && !problem.power && problem.operation != Operation::Convolve;
+    if problem.overlap == Some(0) && sides_are_alike && random.one_in(2) {
         // The one layout on both sides, which is the fast way in place.
         let output = if problem.operation == Operation::Inverse { &problem.signal } else { &problem.spectrum };
-        if problem.operation != Operation::Convolve {
-            (problem.signal, problem.spectrum) = (output.clone(), output.clone());
-        }
+        (problem.signal, problem.spectrum) = (output.clone(), output.clone());
     }
     problem.overwrite = random.one_in(5);
     let batch = problem.first_batch_axis().map(|axis| problem.shape[axis]);

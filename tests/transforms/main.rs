@@ -1,0 +1,17 @@
+//! Transforms through the C ABI, judged by the engine of `kestrelfft check`, which also replays any failure.
+
+#[allow(dead_code, reason = "the tool uses the rest")]
+#[path = "../../src/bin/kestrelfft/engine/mod.rs"]
+mod engine;
+#[path = "../support/ordering.rs"]
+mod ordering;
+
+mod harness;
+mod isolation;
+mod layouts;
+mod lengths;
+mod plans;
+mod refusals;
+mod scratch;
+mod thresholds;
+mod wrong_plans;

@@ -1,0 +1,59 @@
+//! Where scratch comes from, and what happens when there is little.
+
+use kestrelfft::*;
+
+use crate::engine::cases::listed;
+use crate::engine::problem::Problem;
+use crate::harness::{Harness, assert_refused, problem, random_input};
+
+fn scratch_bytes(harness: &Harness, problem: &Problem) -> usize {
+    let info = harness.info(problem);
+    let bytes = if problem.overlap.is_some() { info.in_place_scratch_bytes } else { info.scratch_bytes };
+    assert!(bytes > 0, "{problem} needs no scratch, so it tests nothing here");
+    bytes as usize
+}
+
+#[test]
+fn a_batch_is_worked_in_slices_under_a_capped_pool() {
+    let harness = Harness::small();
+    let problems = listed(
+        "c2c:f32:8192:batch=11:inverse:in-place:window:window-strides=8192,1
+         c2c:f32:4099:batch=11:convolve:filter-strides=4099,1
+         c2c:f32:4099:batch=11:signal-strides=-4100,1:run-batch=10
+         c2c:f32:3x4099x4:axes=1
+         r2c:f32:100x120:batch=11:inverse
+         c2c:f16:100x120:batch=11",
+    );
+    harness.check(problems.into_iter().map(|problem| {
+        let cap = scratch_bytes(&harness, &problem) * 2 / 5;
+        Problem { scratch_cap: Some(cap), ..problem }
+    }));
+}
+
+#[test]
+fn scratch_comes_from_the_named_pool_for_one_execution() {
+    let (harness, problem) = (Harness::small(), problem("c2c:f32:8192:batch=3:in-place"));
+    let (plan, buffer) = (harness.plan(&problem), harness.holding(&random_input(&problem)));
+    let pool = harness.device.pool(KFFT_MEMORY_DEVICE, 0).unwrap();
+    let desc = kfft_exec_desc { scratch_pool: pool.raw, ..Default::default() };
+    harness.queue.execute(&plan, KFFT_FORWARD, &desc, &buffer, &buffer).unwrap();
+    harness.queue.finish().unwrap();
+    let (stats, reported) = (pool.stats().unwrap(), scratch_bytes(&harness, &problem) as u64);
+    assert!((1..=reported + 1024).contains(&stats.peak_used_bytes), "{} of {reported}", stats.peak_used_bytes);
+    assert_eq!((stats.used_bytes, stats.pending_bytes), (0, 0));
+}
+
+#[test]
+fn a_pool_too_small_for_one_item_is_refused_and_changes_nothing() {
+    let (harness, problem) = (Harness::small(), problem("c2c:f32:8192:batch=3:in-place"));
+    let (plan, input) = (harness.plan(&problem), random_input(&problem));
+    let (buffer, pool) = (harness.holding(&input), harness.device.pool(KFFT_MEMORY_DEVICE, 1024).unwrap());
+    let desc = kfft_exec_desc { scratch_pool: pool.raw, ..Default::default() };
+    assert_refused(
+        harness.queue.execute(&plan, KFFT_FORWARD, &desc, &buffer, &buffer),
+        KFFT_ERROR_POOL_LIMIT,
+        &["1024"],
+    );
+    assert!(harness.contents(&buffer, input.len()) == input);
+    assert_eq!(pool.stats().unwrap().used_bytes, 0);
+}
