@@ -18,6 +18,7 @@ pub enum Kind {
     Timeout,
     DeviceLost,
     MapFailed,
+    BadData,
     Internal,
 }
 

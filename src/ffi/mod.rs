@@ -19,6 +19,7 @@ mod plan_desc;
 mod pool;
 mod queue;
 mod status;
+mod tuning;
 
 pub use buffer::*;
 pub use commands::*;
@@ -31,3 +32,4 @@ pub use plan_desc::*;
 pub use pool::*;
 pub use queue::*;
 pub use status::*;
+pub use tuning::*;

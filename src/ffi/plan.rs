@@ -158,9 +158,8 @@ unsafe fn create(
     let make = || {
         let device = handles::get("device", device)?.device;
         let desc = desc()?;
-        let problem = desc.problem()?;
-        let variants = desc.variants_to_prepare(&problem)?;
-        Ok(Owned { object: device.plans.plan(problem, desc.effort(), &variants)?, device })
+        let object = device.plans.plan(desc.request()?, desc.effort(), |problem| desc.variants_to_prepare(problem))?;
+        Ok(Owned { object, device })
     };
     // SAFETY: passed on from the caller.
     gate(|| unsafe { handles::create(out, make) })

@@ -122,7 +122,7 @@ pub struct kfft_plan_desc {
 sized_struct!(kfft_plan_desc, 248);
 
 impl kfft_plan_desc {
-    pub(super) fn problem(&self) -> Result<Problem> {
+    pub(super) fn request(&self) -> Result<Request> {
         let kind = constant("kind", self.kind, "KFFT_KIND_", &[Kind::Complex, Kind::Real, Kind::Trig])?;
         let precisions = [Precision::F32, Precision::F64, Precision::F16];
         let norms = [Norm::Backward, Norm::Ortho, Norm::Forward, Norm::None];
@@ -139,7 +139,7 @@ impl kfft_plan_desc {
             shift: shift.into(),
         };
         let spectrum_shift = shifts("spectrum_shift", &self.spectrum_shift[..rank])?;
-        Problem::new(Request {
+        Ok(Request {
             kind,
             precision: constant("precision", self.precision, "KFFT_PRECISION_", &precisions)?,
             norm: constant("norm", self.norm, "KFFT_NORM_", &norms)?,

@@ -105,6 +105,7 @@ pub(super) fn gate(body: impl FnOnce() -> Result<()>) -> kfft_status {
         Kind::Timeout => KFFT_ERROR_TIMEOUT,
         Kind::DeviceLost => KFFT_ERROR_DEVICE_LOST,
         Kind::MapFailed => KFFT_ERROR_MAP_FAILED,
+        Kind::BadData => KFFT_ERROR_BAD_DATA,
         Kind::Internal => KFFT_ERROR_INTERNAL,
     }
 }

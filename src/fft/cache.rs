@@ -43,6 +43,10 @@ impl<K: Clone + Eq + Hash, V: Clone + Weigh> Cache<K, V> {
         kept
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &V> {
+        self.entries.values().map(|(value, _)| value)
+    }
+
     pub fn clear(&mut self) {
         self.entries.clear();
     }

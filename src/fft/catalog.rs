@@ -6,9 +6,11 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::cache::{Cache, Weigh};
+use super::job::Job;
 use super::plan::{Effort, Plan};
 use super::planner::{Machine, Variant};
-use super::problem::Problem;
+use super::problem::{Problem, Request};
+use super::tuning::{Records, checksum};
 use crate::error::{Result, ensure};
 use crate::kernel::{self, KernelSpec, Precision, Table};
 use crate::log::Level;
@@ -27,6 +29,8 @@ pub struct Kernel {
     pub pipeline: Arc<Pipeline>,
     /// In the order of their addresses among the push constants. The first may be empty.
     pub tables: Vec<Buffer>,
+    /// The driver's code, as a tuning record.
+    code: (Vec<u8>, Vec<u8>),
     _shared: Vec<Arc<SharedTable>>,
 }
 
@@ -39,9 +43,11 @@ impl Weigh for Arc<Kernel> {
 pub struct Catalog {
     pub(super) engine: Arc<Engine>,
     pub(super) machine: Machine,
-    plans: Mutex<Cache<(Problem, Effort), Arc<Plan>>>,
+    plans: Mutex<Cache<(Request, Effort), Arc<Plan>>>,
     kernels: Mutex<Cache<KernelSpec, Arc<Kernel>>>,
     tables: Mutex<FxHashMap<(Table, Precision), Weak<SharedTable>>>,
+    /// Measured or imported.
+    records: Mutex<Records>,
 }
 
 impl Catalog {
@@ -52,24 +58,64 @@ impl Catalog {
             plans: Cache::new(entries, CACHED_TABLE_BYTES).into(),
             kernels: Cache::new(entries, CACHED_TABLE_BYTES).into(),
             tables: Mutex::default(),
+            records: Mutex::default(),
         }
     }
 
-    /// A plan with `variants` ready to run.
-    pub fn plan(&self, problem: Problem, effort: Effort, variants: &[Variant]) -> Result<Arc<Plan>> {
+    /// A plan, with the variants that `to_prepare` names ready to run.
+    pub fn plan(
+        &self,
+        request: Request,
+        effort: Effort,
+        to_prepare: impl FnOnce(&Problem) -> Result<Vec<Variant>>,
+    ) -> Result<Arc<Plan>> {
         self.engine.gpu.ensure_alive()?;
-        let device = &self.engine.gpu.properties;
+        let key = (request, effort);
+        let cached = self.plans.lock().get(&key);
+        let plan = cached.clone().map_or_else(|| self.new_plan(&key.0, effort), Ok)?;
+        plan.prepare(self, &to_prepare(&plan.problem)?)?;
+        Ok(cached.unwrap_or_else(|| self.plans.lock().insert(key, plan)))
+    }
+
+    fn new_plan(&self, request: &Request, effort: Effort) -> Result<Arc<Plan>> {
+        let (problem, device) = (Problem::new(request)?, &self.engine.gpu.properties);
         let (supported, name) = match problem.precision {
             Precision::F16 => (device.f16_storage, "16-bit storage"),
             Precision::F32 => (true, ""),
             Precision::F64 => (device.f64, "f64"),
         };
         ensure!(supported, Unsupported, "precision is {:?}, but {} has no {name}", problem.precision, device.name);
-        let key = (problem, effort);
-        let cached = self.plans.lock().get(&key);
-        let plan = cached.clone().map_or_else(|| Plan::new(key.0.clone(), effort).map(Arc::new), Ok)?;
-        plan.prepare(self, variants)?;
-        Ok(cached.unwrap_or_else(|| self.plans.lock().insert(key, plan)))
+        Plan::new(problem, effort).map(Arc::new)
+    }
+
+    pub fn export(&self) -> Result<Vec<u8>> {
+        let mut records = self.records.lock().clone();
+        records.0.extend(self.kernels.lock().values().map(|kernel| kernel.code.clone()));
+        records.encode()
+    }
+
+    pub fn import(&self, blob: &[u8]) -> Result<()> {
+        Records::decode(blob).map(|records| self.learn(records))
+    }
+
+    /// The strategy that was measured for `job` on this model of GPU, as it prints.
+    pub(super) fn choice(&self, job: &Job) -> Option<String> {
+        String::from_utf8(self.records.lock().0.get(&self.choice_key(job))?.clone()).ok()
+    }
+
+    pub(super) fn remember_choice(&self, job: &Job, choice: String) {
+        self.learn(Records([(self.choice_key(job), choice.into())].into()));
+    }
+
+    fn choice_key(&self, job: &Job) -> Vec<u8> {
+        let device = &self.engine.gpu.properties;
+        format!("choice {:x}:{:x} {job}", device.vendor_id, device.model_id).into()
+    }
+
+    /// Cached plans were chosen without these records, so later requests plan anew.
+    fn learn(&self, records: Records) {
+        self.records.lock().0.extend(records.0);
+        self.plans.lock().clear();
     }
 
     pub fn clear(&self) {
@@ -92,11 +138,14 @@ impl Catalog {
     pub(super) fn build(&self, spec: &KernelSpec) -> Result<Kernel> {
         let module = kernel::compile(spec);
         let gpu = &self.engine.gpu;
-        gpu.log().write(Level::Info, format_args!("compiling a kernel of {} words", module.words.len()));
+        let key = self.code_key(&module.words);
+        let saved = self.records.lock().0.get(&key).cloned();
+        let verb = if saved.is_some() { "loading" } else { "compiling" };
+        gpu.log().write(Level::Info, format_args!("{verb} a kernel of {} words", module.words.len()));
         let mut tables = vec![self.engine.upload_table(&module.tables.own_bytes()?)?];
         let shared: Vec<_> =
             module.tables.shared.iter().map(|&table| self.shared_table(table, spec.precision)).collect();
-        let pipeline = Arc::new(Pipeline::new(gpu, &module.words)?);
+        let (pipeline, code) = Pipeline::saving(gpu, &module.words, &saved.unwrap_or_default())?;
         for (table, slot) in module.tables.shared.iter().zip(&shared) {
             let mut slot = slot.lock();
             if slot.is_none() {
@@ -104,7 +153,14 @@ impl Catalog {
             }
             tables.extend(slot.clone());
         }
-        Ok(Kernel { pipeline, tables, _shared: shared })
+        Ok(Kernel { pipeline: Arc::new(pipeline), tables, code: (key, code), _shared: shared })
+    }
+
+    fn code_key(&self, words: &[u32]) -> Vec<u8> {
+        let device = &self.engine.gpu.properties;
+        let (driver, module) =
+            (u128::from_be_bytes(device.pipeline_uuid), checksum(words.iter().flat_map(|word| word.to_le_bytes())));
+        format!("code {:x}:{:x} {driver:032x} {module:016x}", device.vendor_id, device.model_id).into()
     }
 
     fn shared_table(&self, table: Table, precision: Precision) -> Arc<SharedTable> {

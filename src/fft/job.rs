@@ -1,5 +1,7 @@
 //! One operation of a problem, normalised for the planner: trivial axes dropped and batch axes merged.
 
+use std::fmt;
+
 use super::layout::{Layout, Storage};
 use super::problem::{Axis, Kind, Norm, Operation, Problem, Role};
 use crate::error::{Result, ensure};
@@ -137,6 +139,29 @@ impl Job {
             (Norm::Ortho, Operation::Forward | Operation::Inverse) => 1.0 / points.sqrt(),
             _ => 1.0 / points,
         }
+    }
+}
+
+impl fmt::Display for Job {
+    /// The key of a stored choice. Exported blobs hold it, so its wording must not change.
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (input, output) = (self.element(Side::Input), self.element(Side::Output));
+        let operation = ["forward", "inverse", "convolve"][self.operation as usize];
+        write!(out, "{operation} f{} {}>{}", 8 * input.precision.real_bytes(), input.reals(), output.reals())?;
+        self.axes.iter().try_for_each(|axis| {
+            let role = match axis.axis.role {
+                Role::Batch => "batch".into(),
+                Role::Fourier => "complex".into(),
+                Role::Halved => "real".into(),
+                Role::Trig(trig) => format!("{}{}", if trig.sine { "dst" } else { "dct" }, trig.number),
+            };
+            let (input, output) = (axis.on(Side::Input), axis.on(Side::Output));
+            write!(
+                out,
+                " {role}:{}:{}*{}>{}*{}",
+                axis.axis.len, input.extent, input.stride, output.extent, output.stride
+            )
+        })
     }
 }
 

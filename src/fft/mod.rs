@@ -14,6 +14,7 @@ mod planner;
 mod problem;
 #[cfg(test)]
 mod survey;
+mod tuning;
 
 pub use catalog::Catalog;
 pub use execution::{Execution, Operand};

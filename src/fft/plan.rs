@@ -164,9 +164,16 @@ impl Plan {
         if let Some(strategy) = task.strategy.get() {
             return Ok(strategy);
         }
-        let strategy = match self.effort {
-            Effort::Measure if !self.problem.is_empty() => measure::fastest(catalog, &self.problem, &task.job)?,
-            _ => planner::estimate(&task.job, &catalog.machine)?,
+        let job = &task.job;
+        let recalled = catalog.choice(job).and_then(|choice| planner::recall(job, &catalog.machine, &choice));
+        let strategy = match (recalled, self.effort) {
+            (Some(strategy), _) => strategy,
+            (None, Effort::Measure) if !self.problem.is_empty() => {
+                let fastest = measure::fastest(catalog, &self.problem, job)?;
+                catalog.remember_choice(job, fastest.to_string());
+                fastest
+            }
+            _ => planner::estimate(job, &catalog.machine)?,
         };
         catalog.engine.gpu.log().write(Level::Info, format_args!("{:?}: {strategy}", task.job.operation));
         Ok(task.strategy.get_or_init(|| strategy))

@@ -1,4 +1,4 @@
-//! What a plan computes, checked and with its defaults filled in. It is the key of the plan cache.
+//! What a plan computes, checked and with its defaults filled in.
 
 use super::layout::{Layout, PerAxis, Storage, packed_strides};
 use crate::error::{Result, ensure, error};
@@ -83,7 +83,7 @@ pub enum Operation {
     Convolve,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Shift {
     None,
     /// As `fftshift` leaves an axis.
@@ -93,6 +93,7 @@ pub enum Shift {
 }
 
 /// One side of a transform as the caller gives it, with zeros for defaults.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct SideSpec {
     pub name: &'static str,
     pub extent: PerAxis<u64>,
@@ -101,6 +102,8 @@ pub struct SideSpec {
     pub shift: PerAxis<Shift>,
 }
 
+/// A plan as the caller describes it. It is the key of the plan cache.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Request {
     pub kind: Kind,
     pub precision: Precision,
@@ -118,7 +121,7 @@ pub struct Request {
 }
 
 /// The arrays of one operation.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone)]
 pub struct Arrays {
     pub input: Layout,
     pub output: Layout,
@@ -127,7 +130,6 @@ pub struct Arrays {
     pub window: Layout,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Problem {
     pub kind: Kind,
     pub precision: Precision,
@@ -140,9 +142,9 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(request: Request) -> Result<Self> {
+    pub fn new(request: &Request) -> Result<Self> {
         request.check_axes()?;
-        let Request { kind, precision, norm, power, correlate, .. } = request;
+        let Request { kind, precision, norm, power, correlate, .. } = *request;
         ensure!(
             !power || kind != Kind::Trig,
             InvalidArgument,
@@ -180,7 +182,7 @@ impl Problem {
         if let [Err(forward), Err(inverse), Err(_)] = &operations {
             return Err(error!(InvalidArgument, "the plan has no usable direction: {forward}; and {inverse}"));
         }
-        Ok(Self { kind, precision, norm, axes: request.axes, power, correlate, operations })
+        Ok(Self { kind, precision, norm, axes: request.axes.clone(), power, correlate, operations })
     }
 
     pub fn arrays(&self, operation: Operation) -> Result<&Arrays> {
@@ -313,7 +315,7 @@ impl Problem {
             strides: PerAxis::from_elem(0, rank),
             shift: PerAxis::from_elem(Shift::None, rank),
         };
-        Self::new(Request {
+        Self::new(&Request {
             kind,
             precision,
             norm: Norm::Backward,

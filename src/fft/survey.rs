@@ -56,13 +56,12 @@ fn survey() {
             contender.kernels.iter_mut().for_each(|schedules| thin_out(schedules, per_kernel >> rank.min(1)));
         }
         for (contender, kernels) in contenders.iter().zip(time_all(&catalog, &problem, &job, &contenders).unwrap()) {
-            let methods = Vec::from_iter(contender.outline.methods.iter().map(ToString::to_string)).join(",");
             for (kernel, times) in kernels.into_iter().enumerate() {
                 for (pick, measured) in times.into_iter().enumerate() {
                     let (schedule, estimate) = &contender.kernels[kernel][pick];
                     let strategy = contender.strategy(|other| if other == kernel { pick } else { 0 });
                     let profile = &planner::profiles(&job, &strategy, &catalog.machine)[kernel];
-                    let outline = format!("{methods}/{}", contender.outline.joined);
+                    let outline = format!("{}/{}", contender.outline, contender.outline.joined);
                     writeln!(
                         output,
                         "{case}\t{outline}\t{kernel}\t{schedule}\t{estimate:.2}\t{measured:.2}\t{profile:?}"

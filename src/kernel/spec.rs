@@ -309,6 +309,20 @@ impl KernelSpec {
         })
     }
 
+    /// How many points of the tile `held` pass through shared memory at once, on their way to `readers`. Slices end
+    /// between the points of a reader's line, so that each read knows its slice in advance.
+    pub fn points_per_slice(&self, held: &Extents, readers: &Deal) -> u64 {
+        let (points, capacity) = (held.points(), u64::from(self.shared_bytes / self.word_bytes()));
+        if points <= capacity {
+            return points;
+        }
+        let along_lines = held.0[readers.slot] > readers.per_line;
+        let unit = if along_lines { held.lines(readers.slot) * readers.per_line } else { self.threads.into() };
+        let unit = if unit <= capacity { unit } else { 1 };
+        let units = points.div_ceil(unit);
+        units.div_ceil(units.div_ceil(capacity / unit)) * unit
+    }
+
     /// The bytes of one entry of shared memory.
     pub fn word_bytes(&self) -> u32 {
         self.precision.real_bytes() * if self.split { 1 } else { 2 }

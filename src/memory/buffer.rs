@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
@@ -27,12 +28,14 @@ struct Allocation {
     lease: Option<Lease>,
     contents: Contents,
     written: Mutex<Intervals<()>>,
+    /// Its memory has been handed to a command.
+    touched: AtomicBool,
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if let Some(lease) = &self.lease {
-            self.pool.release(lease);
+        if let Some(lease) = self.lease.take() {
+            self.pool.release(lease, *self.touched.get_mut());
         }
     }
 }
@@ -48,7 +51,8 @@ pub struct Buffer {
 
 impl Buffer {
     pub(super) fn new(pool: Arc<Pool>, lease: Option<Lease>, len: u64, contents: Contents) -> Self {
-        let allocation = Arc::new(Allocation { pool, lease, contents, written: Mutex::default() });
+        let allocation =
+            Arc::new(Allocation { pool, lease, contents, written: Mutex::default(), touched: false.into() });
         Self { allocation, offset: 0, len, is_view: false }
     }
 
@@ -100,6 +104,7 @@ impl Buffer {
 
     /// The memory of a buffer that is not empty.
     pub fn region(&self) -> Region {
+        self.allocation.touched.store(true, Ordering::Relaxed);
         self.allocation.lease.as_ref().expect("the buffer is not empty").region.slice(self.offset, self.len)
     }
 

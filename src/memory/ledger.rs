@@ -30,6 +30,9 @@ pub struct Lease {
     pub id: RangeId,
     pub region: Region,
     pub reused: bool,
+    pub dedicated: bool,
+    /// An earlier owner's work may still be running on it.
+    pub inherits_work: bool,
 }
 
 #[derive(Default)]
@@ -41,6 +44,8 @@ pub struct Ledger {
     vacant_dedicated: usize,
     /// For each queue, its earliest pending use: until one of them is over, a sweep would find nothing.
     earliest: Vec<Use>,
+    /// The last idle release, not yet merged: programs often ask for the same size again at once.
+    parked: Option<Lease>,
 }
 
 impl Ledger {
@@ -53,11 +58,13 @@ impl Ledger {
     }
 
     /// The size of the slabs that hold no buffer.
-    pub fn vacant_bytes(&self) -> u64 {
+    pub fn vacant_bytes(&mut self) -> u64 {
+        self.unpark();
         self.vacant_bytes
     }
 
-    pub fn largest_free(&self) -> u64 {
+    pub fn largest_free(&mut self) -> u64 {
+        self.unpark();
         self.ranges.largest_free()
     }
 
@@ -68,6 +75,11 @@ impl Ledger {
 
     /// Leases free memory. Only the `thorough` search can take more than constant time.
     pub fn lease(&mut self, len: u64, thorough: bool) -> Option<Lease> {
+        if let Some(parked) = self.parked.take_if(|parked| parked.region.len == len) {
+            self.count_lease(len, true);
+            return Some(Lease { reused: true, inherits_work: false, ..parked });
+        }
+        self.unpark();
         let id = if thorough { self.ranges.search(len) } else { self.ranges.find(len) }?;
         Some(self.take(id, len))
     }
@@ -81,6 +93,13 @@ impl Ledger {
     pub fn add_vacant(&mut self, slab: Arc<Slab>) {
         let id = self.add(slab, false);
         self.free(id);
+    }
+
+    /// Ends a lease in a shared slab that no work uses. Until something else happens, its slab is not seen as vacant.
+    pub fn park(&mut self, lease: Lease) {
+        self.unpark();
+        self.stats.used_bytes -= lease.region.len;
+        self.parked = Some(lease);
     }
 
     /// Ends a lease whose memory `uses` may still be working on.
@@ -100,7 +119,8 @@ impl Ledger {
     }
 
     /// The work that keeps vacant slabs from going back to the driver.
-    pub fn uses_of_vacant_slabs(&self) -> Uses {
+    pub fn uses_of_vacant_slabs(&mut self) -> Uses {
+        self.unpark();
         let mut uses = Uses::default();
         for entry in self.slabs.values().filter(|entry| entry.vacant.is_some()) {
             entry.pending.overlapping(0..u64::MAX).for_each(|(_, pending)| uses.add_all(pending));
@@ -110,7 +130,7 @@ impl Ledger {
 
     /// Removes idle slabs until vacant ones hold at most `keep` bytes. The caller drops them, outside its lock.
     pub fn shed(&mut self, keep: u64) -> Vec<Arc<Slab>> {
-        if self.vacant_bytes <= keep && self.vacant_dedicated == 0 {
+        if self.vacant_bytes() <= keep && self.vacant_dedicated == 0 {
             return Vec::new();
         }
         self.sweep();
@@ -154,15 +174,24 @@ impl Ledger {
         if entry.vacant.take().is_some() {
             self.vacant_bytes -= entry.slab.block.len();
         }
-        if !entry.pending.is_empty() {
-            self.stats.pending_bytes -= entry.pending.remove(region.range());
-        }
-        let reused = piece.start < entry.high_water;
+        let inherited = if entry.pending.is_empty() { 0 } else { entry.pending.remove(region.range()) };
+        self.stats.pending_bytes -= inherited;
+        let (reused, dedicated) = (piece.start < entry.high_water, entry.dedicated);
         entry.high_water = entry.high_water.max(region.range().end);
+        self.count_lease(len, reused);
+        Lease { id, region, reused, dedicated, inherits_work: inherited > 0 }
+    }
+
+    fn count_lease(&mut self, len: u64, reused: bool) {
         *(if reused { &mut self.stats.reused_count } else { &mut self.stats.fresh_count }) += 1;
         self.stats.used_bytes += len;
         self.stats.peak_used_bytes = self.stats.peak_used_bytes.max(self.stats.used_bytes);
-        Lease { id, region, reused }
+    }
+
+    fn unpark(&mut self) {
+        if let Some(parked) = self.parked.take() {
+            self.free(parked.id);
+        }
     }
 
     fn free(&mut self, id: RangeId) {

@@ -77,7 +77,7 @@ impl Pool {
     }
 
     pub fn allocate(
-        self: &Arc<Self>,
+        self: Arc<Self>,
         len: u64,
         contents: Contents,
         placement: Placement,
@@ -85,7 +85,7 @@ impl Pool {
     ) -> Result<Buffer> {
         self.gpu.ensure_alive()?;
         if len == 0 {
-            return Ok(Buffer::new(self.clone(), None, 0, contents));
+            return Ok(Buffer::new(self, None, 0, contents));
         }
         let capacity = self.capacity_for(len)?;
         let lease_free = |thorough| match placement {
@@ -99,7 +99,7 @@ impl Pool {
                 None => self.grow(capacity, placement).or_else(|failure| lease_free(true).ok_or(failure)),
             })?,
         };
-        Ok(Buffer::new(self.clone(), Some(lease), len, contents))
+        Ok(Buffer::new(self, Some(lease), len, contents))
     }
 
     /// Makes sure that `len` contiguous bytes are free.
@@ -143,11 +143,16 @@ impl Pool {
         self.ledger.lock().stats()
     }
 
-    pub(super) fn release(&self, lease: &Lease) {
-        let uses = lease.region.unfinished_uses();
+    /// Memory that no command `touched` can be busy only with an earlier owner's work.
+    pub(super) fn release(&self, lease: Lease, touched: bool) {
+        let uses = if touched || lease.inherits_work { lease.region.unfinished_uses() } else { Uses::default() };
         let mut ledger = self.ledger.lock();
+        let retention = self.retention.load(Ordering::Relaxed);
+        if uses.is_empty() && !lease.dedicated && ledger.reserved_bytes() <= retention {
+            return ledger.park(lease);
+        }
         ledger.release(lease.id, uses);
-        let leaving = ledger.shed(self.retention.load(Ordering::Relaxed));
+        let leaving = ledger.shed(retention);
         drop(ledger);
         drop(leaving);
     }
@@ -213,14 +218,15 @@ impl Pool {
 
     /// The caller holds `growth` until the slab is in the ledger, so the room cannot shrink meanwhile.
     fn new_slab(&self, len: u64) -> Result<Arc<Slab>> {
-        let ledger = self.ledger.lock();
+        let mut ledger = self.ledger.lock();
+        let largest_free = ledger.largest_free();
         ensure!(
             len <= self.max_bytes - ledger.reserved_bytes(),
             PoolLimit,
             "{len} more bytes do not fit: the pool holds {} of its max_bytes, {}, and its largest free range has {}",
             ledger.reserved_bytes(),
             self.max_bytes,
-            ledger.largest_free()
+            largest_free
         );
         drop(ledger);
         Slab::new(&self.gpu, self.location, len)

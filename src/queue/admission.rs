@@ -51,12 +51,6 @@ impl Permit<'_> {
         self.load = None;
         Ok(value)
     }
-
-    /// Records and submits one part of a long transfer.
-    pub fn run_part(&self, command: Command) -> Result<u64> {
-        let value = self.queue.engine.scheduler.record(&self.queue.timeline, command, Load::default())?;
-        self.queue.submit().map(|_| value)
-    }
 }
 
 impl Drop for Permit<'_> {

@@ -1,6 +1,7 @@
 //! Copies between buffers.
 
 use super::Queue;
+use super::carrier::Direction;
 use super::command::{Command, Coverage, Op};
 use super::engine::Engine;
 use super::fixed_kernels::VECTOR_BYTES;
@@ -19,8 +20,11 @@ impl Queue {
         }
         let mut command = Command::default();
         command.read("src", source, Coverage::Whole)?;
-        command.write(target, Coverage::Whole);
         let permit = self.admit(target.len())?;
+        if source.location() != target.location() && self.has_carrier(target.len()) {
+            return permit.record(self.carry(command, source, target)?).map(drop);
+        }
+        command.write(target, Coverage::Whole);
         let (from, to) = (source.region(), target.region());
         if !from.overlaps(&to) {
             self.engine.append_copy(&mut command, &from, &to)?;
@@ -28,6 +32,17 @@ impl Queue {
             self.append_overlapping_copy(&mut command, &from, &to)?;
         }
         permit.record(command).map(drop)
+    }
+
+    /// Starts a copy across the bus, and returns the command that makes the queue wait for it.
+    fn carry(&self, prelude: Command, source: &Buffer, target: &Buffer) -> Result<Command> {
+        let direction = if target.location() == Location::Device { Direction::Upload } else { Direction::Download };
+        let carrier = self.carrier(direction, target.len(), prelude)?;
+        let (mut copy, mut sequel) = (Command::default(), Command::default());
+        copy.write(target, Coverage::Whole);
+        copy.ops.push(Op::copy(source.region(), target.region()));
+        sequel.after = carrier.until(carrier.run(copy)?);
+        Ok(sequel)
     }
 
     fn append_overlapping_copy(&self, command: &mut Command, source: &Region, target: &Region) -> Result<()> {

@@ -25,14 +25,20 @@ pub struct Engine {
     tables: Arc<Pool>,
     /// The stream that uploads tables.
     uploads: Arc<Timeline>,
+    /// The streams for long uploads and long downloads.
+    pub(super) carriers: Option<[Arc<Timeline>; 2]>,
     callers_pools: Mutex<Vec<Weak<Pool>>>,
 }
 
 impl Engine {
     pub fn new(gpu: Arc<Gpu>, always_stage: bool) -> Result<Arc<Self>> {
         let scheduler = Scheduler::new(&gpu)?;
+        // Forced staging takes a discrete GPU's paths, so that they can be tested on any device.
+        let has_carriers = gpu.properties.transfer_queues > 0 || always_stage;
+        let carriers = || Ok([scheduler.open_transfer_stream()?, scheduler.open_transfer_stream()?]);
         Ok(Arc::new(Self {
             uploads: scheduler.open_stream()?,
+            carriers: has_carriers.then(carriers).transpose()?,
             scheduler,
             kernels: FixedKernels::new(&gpu),
             always_stage,
@@ -55,12 +61,12 @@ impl Engine {
 
     /// Device memory for one command, from `pool` or the library's own.
     pub fn scratch(&self, pool: Option<&Arc<Pool>>, len: u64) -> Result<Buffer> {
-        pool.unwrap_or(&self.scratch).allocate(len, Contents::Uninitialized, Placement::Shared, self)
+        pool.unwrap_or(&self.scratch).clone().allocate(len, Contents::Uninitialized, Placement::Shared, self)
     }
 
     /// Host memory that no unfinished work uses.
     pub(super) fn staging(&self, len: u64) -> Result<Buffer> {
-        let buffer = self.staging.allocate(len, Contents::Uninitialized, Placement::Shared, self)?;
+        let buffer = self.staging.clone().allocate(len, Contents::Uninitialized, Placement::Shared, self)?;
         // Only a transfer that failed halfway gives its staging back early.
         let leftovers = buffer.region().conflicts(true);
         if !leftovers.is_empty() {
@@ -71,7 +77,7 @@ impl Engine {
 
     /// Device memory for data that kernels look up.
     pub(super) fn table_memory(&self, len: u64) -> Result<Buffer> {
-        self.tables.allocate(len, Contents::Uninitialized, Placement::Shared, self)
+        self.tables.clone().allocate(len, Contents::Uninitialized, Placement::Shared, self)
     }
 
     /// Puts constant data in device memory. Readers are ordered behind the upload like behind any write.

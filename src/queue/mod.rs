@@ -4,6 +4,7 @@
 //! barrier and wait from those accesses, so no other code orders anything.
 
 mod admission;
+mod carrier;
 mod command;
 mod copy;
 mod engine;

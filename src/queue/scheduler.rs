@@ -1,5 +1,6 @@
 //! Orders the commands of all of a device's queues, under one lock that is never held while waiting or compiling.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -44,15 +45,26 @@ impl Scheduler {
         Ok(Self { gpu: gpu.clone(), zeros, streams: Mutex::default() })
     }
 
-    /// Puts a new stream on the least used hardware queue.
+    /// Puts a new stream on the least used compute queue.
     pub fn open_stream(&self) -> Result<Arc<Timeline>> {
+        self.open_stream_among(0..self.gpu.properties.hardware_queues as usize)
+    }
+
+    /// Puts a new stream on the least used transfer queue, or a compute queue if there are none.
+    pub fn open_transfer_stream(&self) -> Result<Arc<Timeline>> {
+        let (first, count) =
+            (self.gpu.properties.hardware_queues as usize, self.gpu.properties.transfer_queues as usize);
+        self.open_stream_among(if count > 0 { first..first + count } else { 0..first })
+    }
+
+    fn open_stream_among(&self, hardware_queues: Range<usize>) -> Result<Arc<Timeline>> {
         self.locked(|streams, _| {
             let timeline = Arc::new(Timeline::new(&self.gpu, streams.opened)?);
             streams.opened += 1;
             let users = |&queue: &usize| {
                 streams.by_id.values().filter(|stream| !stream.closed && stream.hardware_queue == queue).count()
             };
-            let hardware_queue = (0..self.gpu.properties.hardware_queues as usize).min_by_key(users).unwrap_or(0);
+            let hardware_queue = hardware_queues.min_by_key(users).unwrap_or(0);
             streams.by_id.insert(timeline.id(), Stream::new(self.gpu.clone(), timeline.clone(), hardware_queue));
             Ok(timeline)
         })

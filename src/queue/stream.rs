@@ -173,7 +173,7 @@ impl Stream {
                 batch.sealed = true;
             }
             let waits: SmallVec<[_; 4]> = batch.waits.iter().map(|wait| (&*wait.timeline, wait.value)).collect();
-            batch.commands.submit(self.hardware_queue, &waits, batch.value)?;
+            batch.commands.submit(&waits, batch.value)?;
         }
         self.in_flight.extend(self.open.take());
         Ok(self.timeline.submitted())
@@ -196,7 +196,8 @@ impl Stream {
 
     fn begin_batch(&mut self, garbage: &mut Garbage) -> Result<Batch> {
         self.retire(garbage)?;
-        let mut commands = self.spare.pop().map_or_else(|| CommandBuffer::new(&self.gpu, &self.timeline), Ok)?;
+        let mut commands =
+            self.spare.pop().map_or_else(|| CommandBuffer::new(&self.gpu, &self.timeline, self.hardware_queue), Ok)?;
         commands.begin()?;
         let (waits, keep, load) = Default::default();
         let value = self.timeline.submitted() + 1;

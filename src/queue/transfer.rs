@@ -6,9 +6,10 @@
 use std::time::Duration;
 
 use super::Queue;
-use super::admission::Permit;
+use super::carrier::{Carrier, Direction};
 use super::command::{Command, Coverage, Op};
 use super::engine::Engine;
+use super::stream::Load;
 use crate::error::Result;
 use crate::memory::{Buffer, Region};
 use crate::threads;
@@ -49,6 +50,39 @@ impl Stripe {
         let staged = self.staging.slice(index % CHUNKS_PER_THREAD * CHUNK_BYTES, len).region();
         (self.buffer.slice(offset, len), staged, offset as usize..(offset + len) as usize)
     }
+
+    /// Returns the carrier's value at which the stripe has arrived.
+    fn write(&self, carrier: &Carrier, bytes: &[u8]) -> Result<u64> {
+        let mut busy_until = [0; CHUNKS_PER_THREAD as usize];
+        for index in 0..self.chunks() {
+            let (target, staged, range) = self.chunk(index);
+            let busy_until = &mut busy_until[(index % CHUNKS_PER_THREAD) as usize];
+            carrier.wait(*busy_until)?;
+            staged.block().write(staged.start, &bytes[range]);
+            let mut command = Command::default();
+            command.write(&target, Coverage::Whole);
+            command.ops.push(Op::copy(staged, target.region()));
+            *busy_until = carrier.run(command)?;
+        }
+        Ok(busy_until.into_iter().max().unwrap_or(0))
+    }
+
+    fn read(&self, carrier: &Carrier, bytes: &mut [u8]) -> Result<()> {
+        let request = |index: u64| {
+            let (source, staged, _) = self.chunk(index);
+            let mut command = Command::default();
+            command.ops.push(Op::copy(source.region(), staged));
+            carrier.run(command)
+        };
+        let mut arrival = request(0)?;
+        for index in 0..self.chunks() {
+            let next = if index + 1 < self.chunks() { request(index + 1)? } else { arrival };
+            carrier.wait(std::mem::replace(&mut arrival, next))?;
+            let (_, staged, range) = self.chunk(index);
+            staged.block().read(staged.start, &mut bytes[range]);
+        }
+        Ok(())
+    }
 }
 
 impl Queue {
@@ -68,7 +102,9 @@ impl Queue {
         } else {
             let stripes = self.stripes(target)?;
             let parts = stripes.iter().zip(bytes.chunks(stripes[0].buffer.len() as usize)).collect();
-            threads::map_parallel(parts, |(stripe, bytes)| self.write_stripe(&permit, stripe, bytes))?;
+            let carrier = self.carrier(Direction::Upload, target.len(), Command::default())?;
+            let ends = threads::map_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.write(&carrier, bytes))?;
+            command.after = carrier.until(ends.into_iter().max().unwrap_or(0));
             command.staging.extend(stripes.into_iter().map(|stripe| stripe.staging));
         }
         permit.record(command).map(drop)
@@ -81,15 +117,17 @@ impl Queue {
         }
         let (mut command, region) = (Command::default(), source.region());
         command.read("src", source, Coverage::Whole)?;
-        let permit = self.admit(source.len())?;
+        let _room = self.admit(source.len())?;
         if self.reaches_directly(&region) {
-            self.timeline.wait(permit.run_part(command)?, Duration::MAX)?;
+            self.engine.scheduler.record(&self.timeline, command, Load::default())?;
+            self.timeline.wait(self.submit()?, Duration::MAX)?;
             self.engine.scheduler.settle_region(&region, false)?;
             region.block().read(region.start, bytes);
         } else {
             let stripes = self.stripes(source)?;
             let parts = stripes.iter().zip(bytes.chunks_mut(stripes[0].buffer.len() as usize)).collect();
-            threads::map_parallel(parts, |(stripe, bytes)| self.read_stripe(&permit, stripe, bytes))?;
+            let carrier = self.carrier(Direction::Download, source.len(), command)?;
+            threads::map_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.read(&carrier, bytes))?;
         }
         self.engine.collect();
         self.engine.gpu.ensure_alive()
@@ -122,38 +160,5 @@ impl Queue {
             Ok(Stripe { staging: self.engine.staging(buffer.len().min(ring_bytes))?, buffer })
         };
         (0..buffer.len()).step_by(stripe_bytes as usize).map(stripe).collect()
-    }
-
-    fn write_stripe(&self, permit: &Permit, stripe: &Stripe, bytes: &[u8]) -> Result<()> {
-        let mut busy_until = [0; CHUNKS_PER_THREAD as usize];
-        for index in 0..stripe.chunks() {
-            let (target, staged, range) = stripe.chunk(index);
-            let busy_until = &mut busy_until[(index % CHUNKS_PER_THREAD) as usize];
-            self.timeline.wait(*busy_until, Duration::MAX)?;
-            staged.block().write(staged.start, &bytes[range]);
-            let mut command = Command::default();
-            command.write(&target, Coverage::Whole);
-            command.ops.push(Op::copy(staged, target.region()));
-            *busy_until = permit.run_part(command)?;
-        }
-        Ok(())
-    }
-
-    fn read_stripe(&self, permit: &Permit, stripe: &Stripe, bytes: &mut [u8]) -> Result<()> {
-        let request = |index: u64| {
-            let (source, staged, _) = stripe.chunk(index);
-            let mut command = Command::default();
-            command.read("src", &source, Coverage::Whole)?;
-            command.ops.push(Op::copy(source.region(), staged));
-            permit.run_part(command)
-        };
-        let mut arrival = request(0)?;
-        for index in 0..stripe.chunks() {
-            let next = if index + 1 < stripe.chunks() { request(index + 1)? } else { arrival };
-            self.timeline.wait(std::mem::replace(&mut arrival, next), Duration::MAX)?;
-            let (_, staged, range) = stripe.chunk(index);
-            staged.block().read(staged.start, &mut bytes[range]);
-        }
-        Ok(())
     }
 }

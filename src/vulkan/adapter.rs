@@ -25,6 +25,9 @@ pub struct Properties {
     pub device_type: DeviceType,
     pub uuid: [u8; 16],
     pub vendor_id: u32,
+    pub model_id: u32,
+    /// Changes whenever compiled pipelines stop being valid.
+    pub pipeline_uuid: [u8; 16],
     pub memory_bytes: u64,
     pub shared_bytes: u32,
     pub max_threads: u32,
@@ -32,7 +35,9 @@ pub struct Properties {
     pub subgroup_size: u32,
     /// Multiprocessors or compute units; 0 where the driver does not say.
     pub processors: u32,
+    /// Those that compute. The transfer queues are numbered after them.
     pub hardware_queues: u32,
+    pub transfer_queues: u32,
     pub f64: bool,
     pub f16_storage: bool,
     pub int64: bool,
@@ -42,14 +47,15 @@ pub struct Properties {
 
 pub struct Adapter {
     pub(super) raw: vk::PhysicalDevice,
-    pub(super) queue_family: u32,
+    /// Of the compute queues, and of the transfer queues.
+    pub(super) queue_families: [u32; 2],
     pub(super) portability_subset: bool,
     pub properties: Properties,
     /// Why the library cannot run on this device.
     pub rejection: Option<String>,
 }
 
-/// Enough for uploads, transforms and downloads to overlap. Each one slows device creation.
+/// Each one slows device creation, and the device runs few of them at once.
 const MAX_HARDWARE_QUEUES: u32 = 4;
 
 impl Adapter {
@@ -69,6 +75,8 @@ impl Adapter {
             name: text(core.device_name_as_c_str().ok()),
             device_type: device_type(core.device_type),
             vendor_id: core.vendor_id,
+            model_id: core.device_id,
+            pipeline_uuid: core.pipeline_cache_uuid,
             memory_bytes: device_heaps.map(|heap| heap.size).max().unwrap_or(0),
             shared_bytes: limits.max_compute_shared_memory_size,
             max_threads: limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]),
@@ -76,14 +84,14 @@ impl Adapter {
             timestamp_period_ns: limits.timestamp_period.into(),
             ..Properties::default()
         };
-        let mut adapter = Self { raw, queue_family: 0, portability_subset: false, properties, rejection: None };
+        let mut adapter = Self { raw, queue_families: [0; 2], portability_subset: false, properties, rejection: None };
         if core.api_version < vk::API_VERSION_1_2 {
             let minor = vk::api_version_minor(core.api_version);
             adapter.rejection = Some(format!("its driver offers Vulkan 1.{minor}, and 1.2 is needed"));
             return Ok(adapter);
         }
         adapter.read_extended_properties(instance)?;
-        let missing = adapter.read_features(instance).or(adapter.choose_queue_family(&families));
+        let missing = adapter.read_features(instance).or(adapter.choose_queue_families(&families));
         adapter.rejection = missing.map(|feature| format!("it lacks {feature}"));
         Ok(adapter)
     }
@@ -132,13 +140,19 @@ impl Adapter {
             .find_map(|(present, name)| (present == vk::FALSE).then_some(name))
     }
 
-    /// All queues come from one family, so buffers never change owner.
-    fn choose_queue_family(&mut self, families: &[vk::QueueFamilyProperties]) -> Option<&'static str> {
+    fn choose_queue_families(&mut self, families: &[vk::QueueFamilyProperties]) -> Option<&'static str> {
         let computing = (0..).zip(families).filter(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
         let Some((index, family)) = computing.min_by_key(|(_, family)| std::cmp::Reverse(family.queue_count)) else {
             return Some("a compute queue");
         };
-        self.queue_family = index;
+        let only_transfers = |family: &vk::QueueFamilyProperties| {
+            let others = vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS;
+            family.queue_flags.contains(vk::QueueFlags::TRANSFER) && !family.queue_flags.intersects(others)
+        };
+        let transfers = (0..).zip(families).find(|(_, family)| only_transfers(family));
+        self.queue_families = [index, transfers.map_or(index, |(index, _)| index)];
+        // One for each direction.
+        self.properties.transfer_queues = transfers.map_or(0, |(_, family)| family.queue_count.min(2));
         self.properties.hardware_queues = family.queue_count.min(MAX_HARDWARE_QUEUES);
         self.properties.timestamp_bits = family.timestamp_valid_bits;
         None

@@ -50,7 +50,11 @@ impl Block {
     fn allocate(gpu: &Arc<Gpu>, location: Location, len: u64) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
         let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SHADER_DEVICE_ADDRESS;
-        let info = vk::BufferCreateInfo::default().size(len.next_multiple_of(PADDING)).usage(usage);
+        let mut info = vk::BufferCreateInfo::default().size(len.next_multiple_of(PADDING)).usage(usage);
+        if gpu.properties.transfer_queues > 0 {
+            // Shared by both families, so that it never has to change owner.
+            info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&gpu.queue_families);
+        }
         // SAFETY: `info` is complete, and pools never ask for an empty block.
         let buffer = gpu.call("vkCreateBuffer", |device| unsafe { device.create_buffer(&info, None) })?;
         let mut block = Self { gpu: gpu.clone(), buffer, allocation: None, address: 0, len, location };

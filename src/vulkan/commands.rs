@@ -16,26 +16,27 @@ use super::timestamps::Timestamps;
 use crate::error::{Result, error};
 use crate::log::Level;
 
-const WORK_STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::from_raw(
-    vk::PipelineStageFlags::COMPUTE_SHADER.as_raw() | vk::PipelineStageFlags::TRANSFER.as_raw(),
-);
-
 pub struct CommandBuffer {
     gpu: Arc<Gpu>,
     /// The timeline that each submission signals.
     timeline: Arc<Timeline>,
+    hardware_queue: usize,
+    /// A transfer queue knows neither dispatches nor their stage.
+    computes: bool,
     pool: vk::CommandPool,
     raw: vk::CommandBuffer,
     bound: vk::Pipeline,
 }
 
 impl CommandBuffer {
-    pub fn new(gpu: &Arc<Gpu>, timeline: &Arc<Timeline>) -> Result<Self> {
-        let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.queue_family);
+    pub fn new(gpu: &Arc<Gpu>, timeline: &Arc<Timeline>, hardware_queue: usize) -> Result<Self> {
+        let computes = hardware_queue < gpu.properties.hardware_queues as usize;
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.queue_families[usize::from(!computes)]);
         // SAFETY: the device has queues of this family.
         let pool = gpu.call("vkCreateCommandPool", |device| unsafe { device.create_command_pool(&info, None) })?;
         let (raw, bound) = Default::default();
-        let mut commands = Self { gpu: gpu.clone(), timeline: timeline.clone(), pool, raw, bound };
+        let mut commands =
+            Self { gpu: gpu.clone(), timeline: timeline.clone(), hardware_queue, computes, pool, raw, bound };
         let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
         // SAFETY: the pool belongs to this value alone.
         commands.raw =
@@ -55,9 +56,8 @@ impl CommandBuffer {
 
     /// Orders all earlier work on the queue before all later work.
     pub fn barrier(&mut self) {
-        use vk::AccessFlags as Access;
-        let later = Access::SHADER_READ | Access::SHADER_WRITE | Access::TRANSFER_READ | Access::TRANSFER_WRITE;
-        self.publish_writes("barrier", WORK_STAGES, later);
+        let (stages, reads, writes) = self.work();
+        self.publish_writes("barrier", stages, reads | writes);
     }
 
     /// Lets the host read and overwrite what earlier work wrote, once the submission has finished.
@@ -66,18 +66,28 @@ impl CommandBuffer {
         self.publish_writes("host-barrier", vk::PipelineStageFlags::HOST, later);
     }
 
+    /// The stages that this queue's work runs in, its reads and its writes.
+    fn work(&self) -> (vk::PipelineStageFlags, vk::AccessFlags, vk::AccessFlags) {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+        let (stages, reads, writes) = (Stage::TRANSFER, Access::TRANSFER_READ, Access::TRANSFER_WRITE);
+        match self.computes {
+            true => (stages | Stage::COMPUTE_SHADER, reads | Access::SHADER_READ, writes | Access::SHADER_WRITE),
+            false => (stages, reads, writes),
+        }
+    }
+
     fn publish_writes(&mut self, name: &str, stages: vk::PipelineStageFlags, access: vk::AccessFlags) {
-        let writes = vk::AccessFlags::SHADER_WRITE | vk::AccessFlags::TRANSFER_WRITE;
+        let (earlier, _, writes) = self.work();
         let barrier = [vk::MemoryBarrier::default().src_access_mask(writes).dst_access_mask(access)];
         // SAFETY: the buffer is recording.
         unsafe {
-            self.gpu.raw().cmd_pipeline_barrier(self.raw, WORK_STAGES, stages, Default::default(), &barrier, &[], &[])
+            self.gpu.raw().cmd_pipeline_barrier(self.raw, earlier, stages, Default::default(), &barrier, &[], &[])
         };
         self.gpu.log().trace(format_args!("{name} queue={}", self.timeline.id()));
     }
 
     pub fn dispatch(&mut self, pipeline: &Pipeline, constants: &[u32], groups: u32) {
-        assert!(constants.len() <= PUSH_CONSTANT_WORDS && groups <= self.gpu.properties.max_groups);
+        assert!(self.computes && constants.len() <= PUSH_CONSTANT_WORDS && groups <= self.gpu.properties.max_groups);
         let bytes: SmallVec<[u8; 4 * PUSH_CONSTANT_WORDS]> =
             constants.iter().flat_map(|word| word.to_ne_bytes()).collect();
         let device = self.gpu.raw();
@@ -125,7 +135,7 @@ impl CommandBuffer {
     }
 
     /// Submits the ended buffer, to start after `waits` and to signal `value`. A failed submission can be retried.
-    pub fn submit(&mut self, hardware_queue: usize, waits: &[(&Timeline, u64)], value: u64) -> Result<()> {
+    pub fn submit(&mut self, waits: &[(&Timeline, u64)], value: u64) -> Result<()> {
         assert!(waits.iter().all(|(timeline, value)| *value <= timeline.submitted()), "a wait ahead of its signal");
         let semaphores: SmallVec<[_; 4]> = waits.iter().map(|(timeline, _)| timeline.raw).collect();
         let values: SmallVec<[_; 4]> = waits.iter().map(|(_, value)| *value).collect();
@@ -140,7 +150,7 @@ impl CommandBuffer {
             .command_buffers(&buffers)
             .signal_semaphores(&signals)
             .push_next(&mut timeline_values)];
-        let queue = self.gpu.queues[hardware_queue].lock();
+        let queue = self.gpu.queues[self.hardware_queue].lock();
         // SAFETY: the lock gives exclusive use of the queue, and everything in `info` is alive.
         self.gpu.call("vkQueueSubmit", |device| unsafe { device.queue_submit(*queue, &info, vk::Fence::null()) })?;
         if self.gpu.log().wants(Level::Trace) {

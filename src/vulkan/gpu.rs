@@ -17,7 +17,7 @@ use crate::log::Log;
 
 pub struct Gpu {
     pub properties: Properties,
-    pub(super) queue_family: u32,
+    pub(super) queue_families: [u32; 2],
     pub(super) queues: Vec<Mutex<vk::Queue>>,
     pub(super) layout: vk::PipelineLayout,
     lost: AtomicBool,
@@ -44,14 +44,15 @@ impl Gpu {
             allocation_sizes: Default::default(),
         })
         .map_err(|cause| error!(Internal, "the memory allocator could not start: {cause}"))?;
-        let queues = (0..adapter.properties.hardware_queues)
+        let queues = queue_counts(&adapter)
+            .flat_map(|(family, count)| (0..count).map(move |index| (family, index)))
             // SAFETY: the device was created with this many queues of this family.
-            .map(|index| Mutex::new(unsafe { device.raw.get_device_queue(adapter.queue_family, index) }))
+            .map(|(family, index)| Mutex::new(unsafe { device.raw.get_device_queue(family, index) }))
             .collect();
         Ok(Arc::new(Self {
             layout: pipeline::create_layout(&device.raw)?,
             properties: adapter.properties,
-            queue_family: adapter.queue_family,
+            queue_families: adapter.queue_families,
             queues,
             lost: AtomicBool::new(false),
             allocator: Mutex::new(allocator),
@@ -114,11 +115,19 @@ impl Drop for OwnedDevice {
     }
 }
 
+/// Each family that is used, and how many of its queues.
+fn queue_counts(adapter: &Adapter) -> impl Iterator<Item = (u32, u32)> {
+    let counts = [adapter.properties.hardware_queues, adapter.properties.transfer_queues];
+    adapter.queue_families.into_iter().zip(counts).filter(|&(_, count)| count > 0)
+}
+
 fn create_device(instance: &Instance, adapter: &Adapter) -> Result<ash::Device> {
     let properties = &adapter.properties;
-    let priorities = vec![1.0; properties.hardware_queues as usize];
-    let queues =
-        [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&priorities)];
+    let priorities = vec![1.0; (properties.hardware_queues + properties.transfer_queues) as usize];
+    let family_info = |(family, count): (u32, u32)| {
+        vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&priorities[..count as usize])
+    };
+    let queues: Vec<_> = queue_counts(adapter).map(family_info).collect();
     let core = vk::PhysicalDeviceFeatures::default().shader_float64(properties.f64).shader_int64(properties.int64);
     let mut v11 = vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(properties.f16_storage);
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true).buffer_device_address(true);

@@ -19,6 +19,27 @@ pub struct Pipeline {
 impl Pipeline {
     /// Compiles a module that the library itself produced, with the entry point `main`.
     pub fn new(gpu: &Arc<Gpu>, spirv: &[u32]) -> Result<Self> {
+        Self::with_cache(gpu, spirv, vk::PipelineCache::null())
+    }
+
+    /// As `new`, and also returns the driver's code, which a later call can pass as `saved` to skip the compiler.
+    ///
+    /// Each pipeline has a cache of its own, since a shared one could only grow.
+    pub fn saving(gpu: &Arc<Gpu>, spirv: &[u32], saved: &[u8]) -> Result<(Self, Vec<u8>)> {
+        let info = vk::PipelineCacheCreateInfo::default().initial_data(saved);
+        // SAFETY: the data is empty, or passed its checksum after coming from a driver with the same cache UUID.
+        let cache = gpu.call("vkCreatePipelineCache", |device| unsafe { device.create_pipeline_cache(&info, None) })?;
+        let outcome = Self::with_cache(gpu, spirv, cache).and_then(|pipeline| {
+            // SAFETY: the cache is alive, and no other thread knows it.
+            let code = gpu.call("vkGetPipelineCacheData", |device| unsafe { device.get_pipeline_cache_data(cache) })?;
+            Ok((pipeline, code))
+        });
+        // SAFETY: a pipeline does not need its cache once it is created.
+        unsafe { gpu.raw().destroy_pipeline_cache(cache, None) };
+        outcome
+    }
+
+    fn with_cache(gpu: &Arc<Gpu>, spirv: &[u32], cache: vk::PipelineCache) -> Result<Self> {
         let code = vk::ShaderModuleCreateInfo::default().code(spirv);
         // SAFETY: the library's modules are valid for the features that the device was opened with.
         let module = gpu.call("vkCreateShaderModule", |device| unsafe { device.create_shader_module(&code, None) })?;
@@ -29,7 +50,7 @@ impl Pipeline {
         let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(gpu.layout)];
         let created = gpu.call("vkCreateComputePipelines", |device| {
             // SAFETY: the module and the layout are alive.
-            unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &info, None) }.map_err(|(_, code)| code)
+            unsafe { device.create_compute_pipelines(cache, &info, None) }.map_err(|(_, code)| code)
         });
         // SAFETY: a pipeline does not need its module once it is created.
         unsafe { gpu.raw().destroy_shader_module(module, None) };

@@ -258,3 +258,13 @@ impl fmt::Display for Method {
         }
     }
 }
+
+impl fmt::Display for Outline {
+    /// The methods and a space, or nothing if all are direct. The kernels' radices tell which axes are joined.
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.methods.iter().all(|method| *method == Method::Direct) {
+            return Ok(());
+        }
+        write!(out, "{} ", Vec::from_iter(self.methods.iter().map(Method::to_string)).join(","))
+    }
+}

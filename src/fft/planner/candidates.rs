@@ -19,6 +19,9 @@ const AMPLE_POINTS: u64 = 4096;
 /// Smaller tiles are tried only when there is too little work to fill the device.
 const SMALL_POINTS: u64 = 512;
 
+/// Up to this size, shared memory does not limit how many workgroups fit a processor.
+const SMALL_EXCHANGE_BYTES: f64 = 12e3;
+
 /// Thread counts compete within these classes of points per thread, which trade work against registers.
 const CLASSES: [u64; 6] = [4, 8, 16, 24, 32, u64::MAX];
 
@@ -41,45 +44,55 @@ pub fn best(draft: &Draft, machine: &Machine, count: usize) -> Vec<Rated> {
         lens.iter().map(|transform| factorisations(transform.len, 1 + usize::from(is_scarce))).collect();
     let mut rated: Vec<Rated> = Vec::new();
     for lanes in tiles(draft, &sides, machine, is_scarce) {
-        for mut schedule in thread_counts(draft, lanes, &options, machine) {
-            let mut rate = |schedule: &Schedule| {
-                let profile = Profile::with(draft, &sides, &schedule.complete_with(draft, &sides, machine), machine);
-                rated.push((schedule.clone(), cost::time(&profile, machine)));
-                profile
+        for plain in thread_counts(draft, lanes, &options, machine) {
+            let profile = |schedule: &Schedule| {
+                Profile::new(draft, &sides, &schedule.complete_with(draft, &sides, machine), machine)
             };
-            let plain = rate(&schedule);
-            let reversible = schedule.radices.first().is_some_and(|(_, radices)| radices.first() != radices.last());
-            let mut variants = vec![schedule.clone()];
-            if reversible && plain.is_uncoalesced(0) {
-                schedule.radices[0].1.reverse();
-                variants.push(schedule);
+            for layout in coalescing_variants(&plain, &profile(&plain)) {
+                let split_bytes = profile(&layout).tile_bytes;
+                for (split, shared_bytes) in exchanges(split_bytes, machine) {
+                    let schedule = Schedule { split, shared_bytes, ..layout.clone() };
+                    let time = cost::time(&profile(&schedule), machine);
+                    rated.push((schedule, time));
+                }
             }
-            for side in
-                (0..2).filter(|&side| plain.is_uncoalesced(side) && !variants[0].regroup[side]).collect::<Vec<_>>()
-            {
-                let mut regrouped = variants.clone();
-                regrouped.iter_mut().for_each(|variant| variant.regroup[side] = true);
-                variants.extend(regrouped);
-            }
-            if plain.could_exchange_whole(machine) {
-                variants.extend(variants.clone().into_iter().map(|variant| Schedule { split: false, ..variant }));
-            }
-            if plain.shared_bytes > 24e3 {
-                let slice_bytes = Some((plain.shared_bytes * 0.6) as u32);
-                variants.extend(
-                    variants
-                        .clone()
-                        .into_iter()
-                        .filter(|variant| variant.split)
-                        .map(|variant| Schedule { slice_bytes, ..variant }),
-                );
-            }
-            variants[1..].iter().for_each(|variant| _ = rate(variant));
         }
     }
     rated.sort_by(|a, b| a.1.total_cmp(&b.1));
     rated.truncate(count);
     rated
+}
+
+/// The schedule itself, and if its accesses are scattered, ways to mend that.
+fn coalescing_variants(plain: &Schedule, profile: &Profile) -> Vec<Schedule> {
+    let mut variants = vec![plain.clone()];
+    if profile.is_uncoalesced(0) && plain.radices.first().is_some_and(|(_, radices)| radices.first() != radices.last())
+    {
+        // A smaller first radix puts more threads side by side.
+        variants.push(plain.clone());
+        variants[1].radices[0].1.reverse();
+    }
+    for side in (0..2).filter(|&side| profile.is_uncoalesced(side) && !plain.regroup[side]) {
+        let plain_so_far = variants.len();
+        variants.extend_from_within(..);
+        variants[plain_so_far..].iter_mut().for_each(|variant| variant.regroup[side] = true);
+    }
+    variants
+}
+
+/// Whether to split, and the limit on shared memory, for a tile whose real parts take `split_bytes`.
+fn exchanges(split_bytes: f64, machine: &Machine) -> SmallVec<[(bool, u32); 3]> {
+    // With some room for padding, and more for slices, which cannot be cut just anywhere.
+    let slice_bytes = split_bytes / (split_bytes / f64::from(machine.shared_bytes)).ceil().max(1.0);
+    let mut exchanges: SmallVec<_> = smallvec![(true, machine.snug_shared_bytes(1.03 * slice_bytes))];
+    if slice_bytes > SMALL_EXCHANGE_BYTES {
+        exchanges.push((true, machine.snug_shared_bytes(0.54 * slice_bytes)));
+    }
+    if split_bytes > 0.0 && 2.0 * split_bytes <= f64::from(machine.shared_bytes) {
+        exchanges.push((false, machine.snug_shared_bytes(2.06 * split_bytes)));
+    }
+    exchanges.dedup();
+    exchanges
 }
 
 /// Doubles the lanes again and again, each time on the side whose runs in memory are shorter.
@@ -170,6 +183,14 @@ fn thread_counts(draft: &Draft, lanes: Lanes, options: &[Vec<Radices>], machine:
             {
                 continue;
             }
+            // With a subgroup fewer doing the same rounds, that subgroup is idle.
+            let fewer = (threads - subgroup).max(1);
+            let needs_all = |((transform, options), &(index, work)): ((&Transform, &Vec<Radices>), &(usize, f64))| {
+                work_per_thread(&options[index], transform.points, fewer).0 > work
+            };
+            if threads > least && !transforms.is_empty() && !transforms.iter().zip(options).zip(&picks).any(needs_all) {
+                continue;
+            }
             let work = (picks.iter().map(|(_, work)| work).sum::<f64>() + 40.0) * threads as f64;
             let radices = transforms
                 .iter()
@@ -186,7 +207,7 @@ fn thread_counts(draft: &Draft, lanes: Lanes, options: &[Vec<Radices>], machine:
                     radices: radices.collect(),
                     regroup,
                     split: true,
-                    slice_bytes: None,
+                    shared_bytes: machine.shared_bytes,
                 },
             ));
         }

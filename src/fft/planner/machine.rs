@@ -19,13 +19,12 @@ pub struct Machine {
     // Estimates, for the cost model.
     pub subgroup: u32,
     pub processors: f64,
-    pub processor_registers: u64,
-    pub processor_shared_bytes: u64,
-    pub processor_threads: u64,
+    pub processor_registers: f64,
+    pub processor_shared_bytes: u32,
+    pub processor_threads: f64,
     pub cycles_per_us: f64,
     /// Of device memory, reads and writes together.
     pub bytes_per_us: f64,
-    pub cache_bytes: f64,
     /// How many f32 operations one f64 operation is worth.
     pub f64_cost: f64,
 }
@@ -46,12 +45,11 @@ impl Machine {
             group_registers: 48 << 10,
             subgroup: device.subgroup_size.clamp(32, 64),
             processors,
-            processor_registers: 64 << 10,
-            processor_shared_bytes: u64::from(device.shared_bytes).max(64 << 10),
-            processor_threads: 2048,
+            processor_registers: 65536.0,
+            processor_shared_bytes: device.shared_bytes.max(64 << 10),
+            processor_threads: 2048.0,
             cycles_per_us: 1800.0,
             bytes_per_us: processors * 12e3,
-            cache_bytes: processors * 64e3,
             f64_cost: 16.0,
         };
         if device.vendor_id != NVIDIA {
@@ -61,16 +59,22 @@ impl Machine {
         // without being slow at f64; a wrong guess costs little, since both kinds want few trips and full warps.
         let data_centre = device.memory_bytes as f64 / processors > 3.5e8 && processors >= 80.0;
         let (bytes_per_us, f64_cost) =
-            if data_centre { (processors * 22.7e3, 2.0) } else { (portable.bytes_per_us, 32.0) };
+            if data_centre { (processors * 23e3, 1.25) } else { (portable.bytes_per_us, 32.0) };
         Self {
             max_points: 64,
             group_registers: 64 << 10,
-            processor_shared_bytes: 100 << 10,
-            cache_bytes: processors * 200e3,
+            // Under Vulkan a multiprocessor has no more for all of its workgroups than for one.
+            processor_shared_bytes: 48 << 10,
             bytes_per_us,
             f64_cost,
             ..portable
         }
+    }
+
+    /// The most shared memory that a workgroup of `bytes` may grow to, with no fewer of them fitting a processor.
+    pub fn snug_shared_bytes(&self, bytes: f64) -> u32 {
+        let resident = (f64::from(self.processor_shared_bytes) / bytes).clamp(1.0, 16.0) as u32;
+        (self.processor_shared_bytes / resident).min(self.shared_bytes) / 256 * 256
     }
 
     /// The largest prime that gets a butterfly of its own.

@@ -93,12 +93,29 @@ pub fn estimate(job: &Job, machine: &Machine) -> Result<Strategy> {
     Ok(rank(job, machine, Breadth { outlines: 1, schedules: 1 })?[0].strategy(|_| 0))
 }
 
+/// The strategy that prints as `choice`, if it is among those worth considering. A stored choice is only ever compared
+/// with the planner's own, so no text can make it run something invalid.
+pub fn recall(job: &Job, machine: &Machine, choice: &str) -> Option<Strategy> {
+    let wanted: Vec<_> = choice.split('[').skip(1).map(|kernel| kernel.trim_end().trim_end_matches(']')).collect();
+    let mut outlines =
+        outlines::list(job, machine).into_iter().filter(|outline| choice.starts_with(&outline.to_string()));
+    outlines.find_map(|outline| {
+        let drafts = Some(recipe::usual_drafts(job, &outline)).filter(|drafts| drafts.len() == wanted.len())?;
+        let find = |(draft, wanted): (&Draft, &&str)| {
+            let mut schedules = candidates::best(draft, machine, usize::MAX).into_iter().map(|(schedule, _)| schedule);
+            schedules.find(|schedule| schedule.to_string() == *wanted)
+        };
+        let schedules = drafts.iter().zip(&wanted).map(find).collect::<Option<_>>()?;
+        Some(Strategy { outline, schedules }).filter(|strategy| strategy.to_string() == choice)
+    })
+}
+
 /// What the cost model makes of each kernel of a strategy, for calibrating it.
 #[cfg(test)]
 pub fn profiles(job: &Job, strategy: &Strategy, machine: &Machine) -> Vec<profile::Profile> {
     let drafts = recipe::usual_drafts(job, &strategy.outline);
     let profile = |(draft, schedule): (&Draft, &Schedule)| {
-        profile::Profile::new(draft, &schedule.complete(draft, machine), machine)
+        profile::Profile::new(draft, &sides::footprints(draft), &schedule.complete(draft, machine), machine)
     };
     drafts.iter().zip(&strategy.schedules).map(profile).collect()
 }

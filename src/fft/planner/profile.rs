@@ -23,6 +23,8 @@ pub struct Trip {
     pub run: f64,
     /// The power of two that the starts of those runs are multiples of, up to a cache line.
     pub alignment: f64,
+    /// The bytes between one tile's runs, where they are furthest apart.
+    pub pitch: f64,
     /// Per thread.
     pub accesses: f64,
     /// What one warp's access touches, and what it uses of that.
@@ -51,18 +53,17 @@ pub struct Profile {
     /// Bytes per thread from tables and filters too large for the nearest cache.
     pub far_bytes: f64,
     pub barriers: f64,
+    /// The largest exchange, before it is cut into slices.
+    pub tile_bytes: f64,
     pub shared_bytes: f64,
     pub slices: f64,
+    /// Deals in which some threads have no work, so that their stores are conditional.
+    pub ragged_deals: f64,
     pub trips: [Trip; 2],
 }
 
 impl Profile {
-    #[cfg(test)]
-    pub fn new(draft: &Draft, spec: &KernelSpec, machine: &Machine) -> Self {
-        Self::with(draft, &super::sides::footprints(draft), spec, machine)
-    }
-
-    pub fn with(draft: &Draft, sides: &[Footprint; 2], spec: &KernelSpec, machine: &Machine) -> Self {
+    pub fn new(draft: &Draft, sides: &[Footprint; 2], spec: &KernelSpec, machine: &Machine) -> Self {
         let profile = Self {
             groups: spec.groups(draft.count) as f64,
             threads: spec.threads.next_multiple_of(machine.subgroup).into(),
@@ -79,7 +80,7 @@ impl Profile {
             moved: false,
             scattered: false,
             real: !spec.load.complex,
-            tile_held: 0,
+            tile_held: extents.clone(),
         };
         let (mut first, mut last) = (None, None);
         for step in &spec.steps {
@@ -109,10 +110,6 @@ impl Profile {
         trip.lines > 1.4 * unavoidable.max(1.0)
             || trip.sectors * SECTOR_BYTES as f64 > 1.15 * trip.used_bytes && trip.run > trip.used_bytes
     }
-
-    pub fn could_exchange_whole(&self, machine: &Machine) -> bool {
-        self.barriers > 0.0 && 2.0 * self.shared_bytes <= f64::from(machine.shared_bytes)
-    }
 }
 
 struct Counter<'a> {
@@ -121,8 +118,8 @@ struct Counter<'a> {
     extents: Extents,
     /// Points per thread.
     held: f64,
-    /// The points of the tile that is held.
-    tile_held: u64,
+    /// As the threads hold it, before any pending reads.
+    tile_held: Extents,
     /// The last deal, if the threads still hold the points that it gave them.
     last: Option<&'a Deal>,
     /// The next gather asks for other points than those, or for scattered ones.
@@ -161,8 +158,8 @@ impl<'a> Counter<'a> {
                     _ => self.profile.bookkeeping += self.typical_points(),
                 }
             }
-            Step::Multiply { factor, .. } => self.multiply(factor),
-            Step::RaderProduct { .. } => self.multiply(&Factor::Phase { slot: 0, len: 0, step: 0, start: 0, order: 0 }),
+            Step::Multiply { factor, .. } => self.multiply(work_of(factor)),
+            Step::RaderProduct { .. } => self.multiply((4.0, 1.0, false)),
             Step::RaderInput { .. } | Step::RaderOutput { .. } => {
                 self.profile.table_loads += self.typical_points();
                 self.profile.bookkeeping += 2.0 * self.typical_points();
@@ -171,7 +168,7 @@ impl<'a> Counter<'a> {
             Step::Power => self.real = true,
         }
         if !matches!(step, Step::Read(_) | Step::RaderInput { .. } | Step::Multiply { .. }) {
-            self.tile_held = self.extents.points();
+            self.tile_held.clone_from(&self.extents);
         }
     }
 
@@ -179,15 +176,7 @@ impl<'a> Counter<'a> {
         self.extents.points() as f64 / f64::from(self.spec.threads)
     }
 
-    fn multiply(&mut self, factor: &Factor) {
-        let (operations, loads, far) = match factor {
-            Factor::Constant(_) => (1.0, 0.0, false),
-            Factor::At { .. } | Factor::Alternating { .. } => (0.5, 0.0, false),
-            Factor::Table { table, .. } => (4.0, 1.0, table.len() > 1 << 13),
-            Factor::Phase { .. } => (4.0, 1.0, false),
-            Factor::Twiddle { .. } => (11.0, 1.0, false),
-            Factor::Array { .. } => (4.0, 1.0, true),
-        };
+    fn multiply(&mut self, (operations, loads, far): (f64, f64, bool)) {
         let points = self.typical_points();
         self.profile.arithmetic += operations * points;
         self.profile.table_loads += loads * points;
@@ -199,23 +188,40 @@ impl<'a> Counter<'a> {
         let (spec, profile) = (self.spec, &mut self.profile);
         let rounds = (before.lines(deal.slot) * deal.per_line).div_ceil(spec.threads.into()) as f64;
         let wanted = rounds * points as f64;
+        profile.ragged_deals +=
+            f64::from(!(before.lines(deal.slot) * deal.per_line).is_multiple_of(spec.threads.into()));
         let is_regular = deal.per_line.is_power_of_two() || u64::from(spec.threads).is_multiple_of(deal.per_line);
         profile.bookkeeping += 8.0 + if is_regular { 1.0 } else { 5.0 } * (rounds - 1.0);
         if self.last.is_some_and(|last| self.moved || last != deal) {
             let parts = if spec.split && !self.real { 2.0 } else { 1.0 };
-            let bytes = self.tile_held * u64::from(spec.word_bytes());
-            let slices = bytes.div_ceil(spec.shared_bytes.into()) as f64;
+            let per_slice = spec.points_per_slice(&self.tile_held, deal);
+            let (slices, word_bytes) =
+                (self.tile_held.points().div_ceil(per_slice) as f64, f64::from(spec.word_bytes()));
             // In slices, each thread's writes are in the code once per slice.
             profile.shared_accesses += parts * (self.held * slices.sqrt() + wanted);
             let conflicts = if std::mem::take(&mut self.scattered) { 2.0 } else { 1.0 };
             profile.shared_reals += if spec.split { parts } else { 2.0 } * (self.held + wanted) * conflicts;
             profile.barriers += 2.0 * parts * slices;
-            profile.shared_bytes = profile.shared_bytes.max(bytes as f64 / slices);
+            let padded = (1.06 * per_slice as f64 * word_bytes).min(spec.shared_bytes.into());
+            profile.shared_bytes = profile.shared_bytes.max(padded);
+            profile.tile_bytes = profile.tile_bytes.max(self.tile_held.points() as f64 * word_bytes);
             profile.slices = profile.slices.max(slices);
         }
         profile.points = profile.points.max(wanted);
         (self.held, self.last, self.moved) = (wanted, Some(deal), false);
         rounds
+    }
+}
+
+/// Operations and table loads per point, and whether those miss the nearest cache.
+fn work_of(factor: &Factor) -> (f64, f64, bool) {
+    match factor {
+        Factor::Constant(_) => (1.0, 0.0, false),
+        Factor::At { .. } | Factor::Alternating { .. } => (0.5, 0.0, false),
+        Factor::Table { table, .. } => (4.0, 1.0, table.len() > 1 << 13),
+        Factor::Phase { .. } => (4.0, 1.0, false),
+        Factor::Twiddle { .. } => (11.0, 1.0, false),
+        Factor::Array { .. } => (4.0, 1.0, true),
     }
 }
 
@@ -274,6 +280,14 @@ fn trip(spec: &KernelSpec, side: &Footprint, step: &Step, at_deal: &Extents, til
         bytes: 0.0,
         run: tile_run as f64,
         alignment: alignment as f64,
+        pitch: side
+            .strides
+            .iter()
+            .zip(&tile.0)
+            .filter(|(_, extent)| **extent > 1)
+            .map(|(stride, _)| *stride)
+            .max()
+            .unwrap_or(0) as f64,
         accesses: accesses as f64,
         lines: touched(LINE_BYTES),
         sectors: touched(SECTOR_BYTES),

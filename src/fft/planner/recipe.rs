@@ -6,7 +6,7 @@ use super::draft::{Draft, is_whole};
 use super::machine::Machine;
 use super::placement::{Place, Placer, Rest, shapes};
 use super::schedule::Schedule;
-use crate::fft::algorithm::{Chain, Item, Method, Outline};
+use crate::fft::algorithm::{Chain, Item, Outline};
 use crate::fft::job::{Job, MAX_COUNT};
 use crate::fft::problem::Operation;
 use crate::kernel::KernelSpec;
@@ -119,9 +119,11 @@ fn drafts(job: &Job, outline: &Outline, variant: &Variant) -> (Vec<Draft>, Vec<R
 
 impl fmt::Display for Strategy {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        if self.outline.methods.iter().any(|method| *method != Method::Direct) {
-            write!(out, "{} ", Vec::from_iter(self.outline.methods.iter().map(Method::to_string)).join(","))?;
-        }
-        write!(out, "{}", Vec::from_iter(self.schedules.iter().map(|schedule| format!("[{schedule}]"))).join(" "))
+        write!(
+            out,
+            "{}{}",
+            self.outline,
+            Vec::from_iter(self.schedules.iter().map(|schedule| format!("[{schedule}]"))).join(" ")
+        )
     }
 }

@@ -24,8 +24,8 @@ pub struct Schedule {
     /// Whether the load, and the store, go through shared memory in order to be coalesced.
     pub regroup: [bool; 2],
     pub split: bool,
-    /// Exchange in slices of at most this size, though the device has more, so that more workgroups fit at once.
-    pub slice_bytes: Option<u32>,
+    /// Often less than the device has, so that more workgroups fit at once. A larger tile is exchanged in slices.
+    pub shared_bytes: u32,
 }
 
 impl Schedule {
@@ -60,7 +60,7 @@ impl Schedule {
             store: draft.store.clone(),
             threads: self.threads,
             split: self.split,
-            shared_bytes: self.slice_bytes.unwrap_or(machine.shared_bytes),
+            shared_bytes: self.shared_bytes,
             int64: machine.int64,
         }
     }
@@ -162,10 +162,10 @@ impl fmt::Display for Schedule {
         let mut words = Vec::from_iter(self.radices.iter().map(|(_, radices)| joined(radices, "*")));
         let lanes: Vec<_> = self.lanes.iter().copied().filter(|&lanes| lanes > 1).collect();
         words.extend((!lanes.is_empty()).then(|| format!("lanes={}", joined(&lanes, "x"))));
-        words.push(format!("threads={}", self.threads));
+        words.push(format!("threads={} shared={}", self.threads, self.shared_bytes));
         let flags = [(self.regroup[0], "regroup-in"), (self.regroup[1], "regroup-out"), (self.split, "split")];
         words.extend(flags.into_iter().filter(|(set, _)| *set).map(|(_, name)| name.to_owned()));
-        words.extend(self.slice_bytes.map(|bytes| format!("slice={bytes}")));
+
         write!(out, "{}", words.join(" "))
     }
 }

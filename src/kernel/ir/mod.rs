@@ -188,6 +188,11 @@ impl Program {
         Loaded(if matches!(place, Place::Global { .. }) { self.intern(node) } else { self.append(node) })
     }
 
+    /// Later loads are made anew, so that earlier ones need not stay in registers.
+    pub fn forget_loads(&mut self) {
+        self.interned.retain(|node, _| !matches!(node, Node::Load { .. }));
+    }
+
     pub fn component(&mut self, loaded: Loaded, index: u32) -> Real {
         let whole = matches!(self.nodes[loaded.0 as usize], Node::Load { width: 1, .. });
         Float(if whole { loaded.0 } else { self.intern(Node::Component(loaded, index)) }).into()

@@ -6,6 +6,7 @@ use rspirv::spirv::{Decoration, FPRoundingMode, MemoryAccess, SelectionControl, 
 use super::types::Type;
 use super::{Emitted, Emitter, Variable};
 use crate::kernel::ir::{Float, Node, Otherwise, Place, Uint};
+use crate::kernel::spec::Precision;
 
 impl Emitter<'_> {
     pub(super) fn address(&mut self, low: Word, high: Word) -> Emitted {
@@ -128,7 +129,10 @@ impl Emitter<'_> {
             let (low, high) = (self.uint(offset as u32), self.uint((offset >> 32) as u32));
             address = self.add_words(address, low, high)?;
         }
-        self.builder.bitcast(pointer, None, address)
+        let Type::Float(Precision::F16, width) = to else { return self.builder.bitcast(pointer, None, address) };
+        let (wrapped, member) = (self.ty(Type::HalvesPointer(width)), self.uint(0));
+        let wrapper = self.builder.bitcast(wrapped, None, address)?;
+        self.builder.access_chain(pointer, None, wrapper, [member])
     }
 
     fn shared_pointer(&mut self, index: Uint, offset: u32, width: u32) -> Emitted {

@@ -17,6 +17,8 @@ pub enum Type {
     Float(Precision, u32),
     /// What the extended integer instructions return.
     TwoWords,
+    /// A forward-declared pointer to a block of f16. It is the only kind that may be cast to without f16 arithmetic.
+    HalvesPointer(u32),
     Arguments,
     Shared,
 }
@@ -89,15 +91,26 @@ impl Emitter<'_> {
             Type::Arguments => {
                 let words = self.array(Type::Uint(1), ARGUMENT_WORDS);
                 self.builder.decorate(words, Decoration::ArrayStride, [Operand::LiteralBit32(4)]);
-                let block = self.builder.type_struct([words]);
-                self.builder.decorate(block, Decoration::Block, []);
-                self.builder.member_decorate(block, 0, Decoration::Offset, [Operand::LiteralBit32(0)]);
-                block
+                self.block_of(words)
+            }
+            Type::HalvesPointer(width) => {
+                let (pointer, class) = (self.builder.id(), StorageClass::PhysicalStorageBuffer);
+                let halves = self.ty(Type::Float(Precision::F16, width));
+                self.builder.type_forward_pointer(pointer, class);
+                let block = self.block_of(halves);
+                self.builder.type_pointer(Some(pointer), class, block)
             }
             Type::Shared => {
                 self.array(Type::Float(self.spec.precision, if self.spec.split { 1 } else { 2 }), self.shared_words)
             }
         }
+    }
+
+    fn block_of(&mut self, member: Word) -> Word {
+        let block = self.builder.type_struct([member]);
+        self.builder.decorate(block, Decoration::Block, []);
+        self.builder.member_decorate(block, 0, Decoration::Offset, [Operand::LiteralBit32(0)]);
+        block
     }
 
     fn vector(&mut self, component: Type, width: u32) -> Word {

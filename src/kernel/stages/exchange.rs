@@ -72,24 +72,16 @@ impl Generator<'_> {
 
     /// Lays the tile out in the readers' order or the writers', whichever conflicts less.
     fn route(&mut self, held: &Held, wanted: &[Point], deal: &Deal) -> Traffic {
-        let capacity = u64::from(self.spec.shared_bytes / self.spec.word_bytes());
         let (extents, points) = (&held.extents, held.extents.points());
         let complete = |order: &Order| -> Order {
             let others = (0..extents.0.len()).filter(|slot| !order.contains(slot));
             order.iter().copied().chain(others).filter(|&slot| extents.0[slot] > 1).collect()
         };
         let mut orders = vec![complete(&deal.order), complete(&held.order)];
-        let mut per_slice = points;
-        if points > capacity {
-            // Cut along the readers' lines, between their points, so that each read knows its slice in advance.
-            let mut unit = u64::from(self.spec.threads);
-            if extents.0[deal.slot] > deal.per_line {
-                orders[0].sort_by_key(|&slot| slot == deal.slot);
-                unit = extents.lines(deal.slot) * deal.per_line;
-            }
-            let unit = if unit <= capacity { unit } else { 1 };
-            let units = points.div_ceil(unit);
-            per_slice = units.div_ceil(units.div_ceil(capacity / unit)) * unit;
+        let per_slice = self.spec.points_per_slice(extents, deal);
+        if per_slice < points {
+            // Slices are cut across the readers' lines.
+            orders[0].sort_by_key(|&slot| slot == deal.slot && extents.0[slot] > deal.per_line);
             orders.truncate(1);
         }
         orders.dedup();

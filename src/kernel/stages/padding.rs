@@ -43,7 +43,7 @@ impl Padding {
     /// `sides` are the writes and the reads of an exchange of `entries` entries.
     pub fn choose(program: &mut Program, spec: &KernelSpec, sides: [&[Cell]; 2], entries: u64) -> Self {
         let banks = BANK_ROW_BYTES / spec.word_bytes();
-        let most_entries = u64::from(spec.shared_bytes / spec.word_bytes()).min(entries + entries / 4 + 32);
+        let most_entries = u64::from(spec.shared_bytes / spec.word_bytes()).min(entries + entries / 8 + 32);
         let sides = sides.map(|cells| {
             Vec::from_iter(cells.iter().filter(|cell| cell.guard != Truth::Never).map(|cell| &cell.entry))
         });

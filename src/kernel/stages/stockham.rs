@@ -6,6 +6,9 @@ use crate::kernel::ir::{Complex, Index};
 use crate::kernel::spec::Deal;
 use crate::kernel::tables::Table;
 
+/// Loading twiddles before the exchange hides their latency, but beyond this it costs more in registers than it saves.
+const MOST_POINTS_TO_LOAD_AHEAD: u64 = 16;
+
 /// These powers of a stage's twiddle are loaded. Each other one is the product of two of them.
 pub fn is_loaded_twiddle(power: u64) -> bool {
     power < 4 || power.is_multiple_of(4)
@@ -14,6 +17,14 @@ pub fn is_loaded_twiddle(power: u64) -> bool {
 impl Generator<'_> {
     pub(super) fn butterflies(&mut self, deal: &Deal, radix: u64, done: u64, inverse: bool) -> Vec<Fragment> {
         let shares = self.deal(deal, deal.per_line * radix);
+        if done == 1 {
+            self.program.forget_loads();
+        } else if shares.len() as u64 * radix <= MOST_POINTS_TO_LOAD_AHEAD {
+            for share in &shares {
+                let phase = self.program.div_rem(&share[0].at[deal.slot], done).1;
+                (1..radix).for_each(|power| _ = self.twiddle_parts(power, &phase, radix, done));
+            }
+        }
         let values = self.gather(&shares.concat(), deal);
         let mut fragments = Vec::with_capacity(values.len());
         for (share, values) in shares.iter().zip(values.chunks(radix as usize)) {
@@ -34,14 +45,15 @@ impl Generator<'_> {
         if power == 0 || phase.as_constant() == Some(0) {
             return value;
         }
-        let mut load =
-            |power: u64| self.look_up(Table::Roots { len: done, start: 0, step: power, order: done * radix }, phase);
-        let twiddle = if is_loaded_twiddle(power) {
-            load(power)
-        } else {
-            let (coarse, fine) = (load(power - power % 4), load(power % 4));
-            self.program.multiply(coarse, fine)
+        let twiddle = match self.twiddle_parts(power, phase, radix, done) {
+            (loaded, None) => loaded,
+            (coarse, Some(fine)) => self.program.multiply(coarse, fine),
         };
         self.program.multiply(value, twiddle)
+    }
+
+    fn twiddle_parts(&mut self, power: u64, phase: &Index, radix: u64, done: u64) -> (Complex, Option<Complex>) {
+        let mut load = |step: u64| self.look_up(Table::Roots { len: done, start: 0, step, order: done * radix }, phase);
+        if is_loaded_twiddle(power) { (load(power), None) } else { (load(power - power % 4), Some(load(power % 4))) }
     }
 }

@@ -1,0 +1,68 @@
+//! Sends long transfers over the device's transfer queues.
+//!
+//! A copy on a compute queue holds up the kernels of all other queues; one on a transfer queue runs beside them. The
+//! transfer starts after its queue's earlier commands, and the later ones start after it, so no caller can tell.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Queue;
+use super::command::Command;
+use super::stream::Load;
+use crate::error::Result;
+use crate::memory::{Use, Uses};
+use crate::vulkan::Timeline;
+
+/// Going there and back takes two submissions, which is about what moving this much does.
+const SHORTEST_CARRIED: u64 = 1 << 20;
+
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Upload,
+    Download,
+}
+
+/// The stream that runs the parts of one transfer: a transfer queue's, or else the queue's own.
+pub struct Carrier<'queue> {
+    queue: &'queue Queue,
+    timeline: &'queue Arc<Timeline>,
+    start: Uses,
+}
+
+impl Queue {
+    pub(super) fn has_carrier(&self, bytes: u64) -> bool {
+        bytes >= SHORTEST_CARRIED && self.engine.carriers.is_some()
+    }
+
+    /// `prelude` runs first, on the queue itself: transfer queues are slow to zero what a transfer will read.
+    pub(super) fn carrier(&self, direction: Direction, bytes: u64, prelude: Command) -> Result<Carrier<'_>> {
+        let mut carrier = Carrier { queue: self, timeline: &self.timeline, start: Uses::default() };
+        let value = self.engine.scheduler.record(&self.timeline, prelude, Load::default())?;
+        if let Some(carriers) = self.engine.carriers.as_ref().filter(|_| self.has_carrier(bytes)) {
+            carrier.start = carrier.until(value);
+            carrier.timeline = &carriers[direction as usize];
+        }
+        Ok(carrier)
+    }
+}
+
+impl Carrier<'_> {
+    /// Records and submits one part. Returns the value at which it is complete.
+    pub fn run(&self, mut part: Command) -> Result<u64> {
+        let scheduler = &self.queue.engine.scheduler;
+        part.after.add_all(&self.start);
+        let value = scheduler.record(self.timeline, part, Load::default())?;
+        scheduler.with_stream(self.timeline, |stream, _| stream.submit()).map(|_| value)
+    }
+
+    pub fn wait(&self, value: u64) -> Result<()> {
+        self.timeline.wait(value, Duration::MAX).map(drop)
+    }
+
+    /// What the queue must wait for if its last part is complete at `value`.
+    pub fn until(&self, value: u64) -> Uses {
+        let mut uses = Uses::default();
+        uses.add(&Use { timeline: self.timeline.clone(), value, epoch: 0 });
+        uses
+    }
+}
