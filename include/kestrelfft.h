@@ -1075,6 +1075,21 @@ const char *kfft_status_name(kfft_status status);
  */
 const char *kfft_last_error(void);
 
+/**
+ * Writes one versioned, checksummed blob: the choices of KFFT_PLAN_MEASURE, the driver's code for the kernels in the
+ * device's cache, and everything imported. `size` receives its length. With a `capacity` of 0 that is all, and `data`
+ * may be NULL; any other capacity that is too small is refused. The library itself never writes a file.
+ */
+kfft_status kfft_device_export_tuning(struct kfft_device *device, void *data, uint64_t capacity, uint64_t *size);
+
+/**
+ * Adds an exported blob to what the device knows. Plans created afterwards follow its choices without measuring, and
+ * skip compiling the kernels that it holds. What comes from another GPU or driver is kept for the next export, and
+ * otherwise ignored. A damaged blob gets KFFT_ERROR_BAD_DATA. A blob holds code that the driver runs, so import only
+ * what you would trust as a library.
+ */
+kfft_status kfft_device_import_tuning(struct kfft_device *device, const void *data, uint64_t size);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

@@ -141,3 +141,12 @@ fn bench_times_memory() {
     assert_eq!(times.len(), 12);
     assert_between(&times, 0.0, f64::INFINITY);
 }
+
+#[test]
+fn tune_writes_a_blob_that_other_commands_import() {
+    let path = format!("{}/tool.tuning", env!("CARGO_TARGET_TMPDIR"));
+    assert_says(&format!("tune c2c:f32:8:batch=9 --output {path}"), 0, &["c2c:f32:8:batch=9  [", "wrote"]);
+    assert_says(&format!("check c2c:f32:8:batch=9 --verbose --tuning {path}"), 0, &["loading a kernel"]);
+    std::fs::write(&path, "something else").unwrap();
+    assert_says(&format!("check --tuning {path}"), 1, &["KFFT_ERROR_BAD_DATA", &path]);
+}

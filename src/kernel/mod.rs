@@ -22,5 +22,6 @@ pub struct Module {
 
 pub fn compile(spec: &KernelSpec) -> Module {
     let (program, tables) = stages::generate(spec);
+    assert!(program.shared_words * u64::from(spec.word_bytes()) <= spec.shared_bytes.into(), "an exchange overflows");
     Module { words: spirv::emit(&program, spec), tables }
 }

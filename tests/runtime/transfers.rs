@@ -98,6 +98,26 @@ fn copies_go_in_every_direction_at_every_alignment() {
 }
 
 #[test]
+fn long_copies_across_the_bus_leave_their_queue_but_keep_its_order() {
+    let device = Device::with_flags(KFFT_DEVICE_FORCE_STAGING);
+    let (queue, host, len) = (device.queue(), device.host_pool(), 2 * MIB + 3);
+    let (source, middle, sink) = (host.buffer(len), device.pool().buffer(len + 9), host.buffer(len + 9));
+    let mut model = vec![0; len as usize + 9];
+    model[span(5, 1000)].fill(7);
+    queue.fill(&source, 0, 1000, &[7]).unwrap();
+    queue.copy(&source, 0, &middle, 5, len).unwrap();
+    queue.set(&source, 1).unwrap();
+    queue.copy(&middle, 0, &sink, 0, len + 9).unwrap();
+    assert!(queue.held().0 > 0, "the last copy counts until the queue has waited for it");
+    queue.finish().unwrap();
+    let ops = device.trace().into_iter().filter(|line| line.starts_with("op "));
+    let streams =
+        std::collections::HashSet::<String>::from_iter(ops.map(|line| line.split(' ').nth(1).unwrap().into()));
+    assert_eq!(streams.len(), 3, "the queue's own stream, and one for each direction");
+    sink.mapped(|bytes| assert_bytes(bytes, &model, "the sink")).unwrap();
+}
+
+#[test]
 fn overlapping_copies_behave_as_memmove() {
     let device = Device::open();
     let queue = device.queue();

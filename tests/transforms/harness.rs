@@ -12,6 +12,7 @@ use crate::engine::problem::Problem;
 use crate::engine::random::Random;
 use crate::engine::verdict;
 use crate::ordering;
+use crate::turns::{Alone, give_way};
 
 pub struct Harness {
     pub device: Device,
@@ -21,6 +22,8 @@ pub struct Harness {
     log: Arc<Mutex<Vec<(i32, String)>>>,
     /// The options with which the tool opens the same device.
     options: &'static str,
+    /// Last, so that it covers the closing of the device.
+    closing: Option<Alone>,
 }
 
 pub fn problem(text: &str) -> Problem {
@@ -41,11 +44,11 @@ impl Harness {
     pub fn with(desc: kfft_device_desc) -> Self {
         let log = Arc::new(Mutex::new(Vec::new()));
         let desc = kfft_device_desc { flags: desc.flags | KFFT_DEVICE_VALIDATE, log_level: KFFT_LOG_TRACE, ..desc };
-        let heard = log.clone();
+        let (heard, _opening) = (log.clone(), Alone::wait());
         let device =
             Device::open(desc, Some(Box::new(move |level, line| heard.lock().push((level, line.into()))))).unwrap();
         let (queue, pool) = (device.queue().unwrap(), device.pool(KFFT_MEMORY_DEVICE, 0).unwrap());
-        Self { device, queue, pool, log, options: "--validate" }
+        Self { device, queue, pool, log, options: "--validate", closing: None }
     }
 
     pub fn logged(&self, wanted: i32) -> Vec<String> {
@@ -55,7 +58,9 @@ impl Harness {
     /// Checks them all before it fails, so that the pattern of a fault shows.
     #[track_caller]
     pub fn check(&self, problems: impl IntoIterator<Item = Problem>) {
-        let verdicts = Vec::from_iter(problems.into_iter().map(|problem| verdict::check(&self.device, &problem)));
+        let verdicts = Vec::from_iter(
+            problems.into_iter().inspect(|_| give_way()).map(|problem| verdict::check(&self.device, &problem)),
+        );
         let failures = Vec::from_iter(verdicts.iter().filter(|one| one.outcome.is_err()).map(ToString::to_string));
         assert!(!verdicts.is_empty());
         let (failed, all, options) = (failures.len(), verdicts.len(), self.options);
@@ -111,6 +116,7 @@ impl Drop for Harness {
             self.device.no_warnings().unwrap();
             ordering::check(&self.logged(KFFT_LOG_TRACE)).unwrap_or_else(|fault| panic!("{fault}"));
         }
+        self.closing = Some(Alone::wait());
     }
 }
 

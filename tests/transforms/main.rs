@@ -14,4 +14,6 @@ mod plans;
 mod refusals;
 mod scratch;
 mod thresholds;
+mod tuning;
+mod turns;
 mod wrong_plans;

@@ -1,5 +1,7 @@
 //! Choosing a device, and `kestrelfft info`.
 
+use std::path::PathBuf;
+
 use kestrelfft::*;
 
 use crate::engine::api::{self, Device, Listener, text};
@@ -19,6 +21,9 @@ pub struct Options {
     /// Behave as the smallest device: 16 KiB of shared memory, 128 threads, no int64, few groups per dispatch
     #[arg(long, global = true)]
     small_device: bool,
+    /// Import this blob of `kestrelfft tune` first
+    #[arg(long, global = true, value_name = "FILE")]
+    tuning: Option<PathBuf>,
     /// Print what the planner chooses, and every problem that passes
     #[arg(long, short, global = true)]
     pub verbose: bool,
@@ -35,7 +40,12 @@ impl Options {
             (desc.select, desc.index) = (KFFT_SELECT_INDEX, find(wanted)?);
         }
         let listener: Listener = Box::new(|_, message| eprintln!("{message}"));
-        Device::open(if self.small_device { api::smallest_limits(desc) } else { desc }, Some(listener))
+        let device = Device::open(if self.small_device { api::smallest_limits(desc) } else { desc }, Some(listener))?;
+        if let Some(path) = &self.tuning {
+            let blob = std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
+            device.import_tuning(&blob).map_err(|failure| format!("{}: {failure}", path.display()))?;
+        }
+        Ok(device)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The `kestrelfft` command: a client of the C ABI that lists, checks and times devices. See `docs/tool.md`.
+//! The `kestrelfft` command: a client of the C ABI that lists, checks, times and tunes devices. See `docs/tool.md`.
 
 #![deny(unsafe_code)]
 
@@ -9,12 +9,13 @@ mod engine;
 mod progress;
 #[cfg(test)]
 mod tests;
+mod tune;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// Lists, checks and times the devices that KestrelFFT runs on.
+/// Lists, checks, times and tunes the devices that KestrelFFT runs on.
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
@@ -32,6 +33,8 @@ enum Command {
     Check(check::Options),
     /// Time transforms, beside cuFFT where it can be loaded.
     Bench(bench::Options),
+    /// Measure the best recipes for some transforms, and save them with their compiled kernels.
+    Tune(tune::Options),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +43,7 @@ fn main() -> ExitCode {
         Command::Info => devices::list(&device),
         Command::Check(options) => check::run(&options, &device),
         Command::Bench(options) => bench::run(&options, &device),
+        Command::Tune(options) => tune::run(&options, &device),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

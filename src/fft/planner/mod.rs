@@ -16,6 +16,8 @@ mod radices;
 mod recipe;
 mod schedule;
 mod sides;
+#[cfg(test)]
+mod tests;
 
 pub use machine::Machine;
 pub use placement::{Place, shares_memory_by_item};

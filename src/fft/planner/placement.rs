@@ -2,8 +2,9 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::draft::is_whole;
 use super::recipe::Variant;
-use crate::fft::algorithm::{Chain, Item};
+use crate::fft::algorithm::{Chain, Item, spans_kernels};
 use crate::fft::job::{Element, Job, OPEN, Side};
 use crate::kernel::{Array, Dim, Extents, Map, Slot, Step};
 
@@ -47,6 +48,26 @@ impl Rest {
             .zip(self.shape.extents.0.iter().copied())
     }
 
+    /// As `axes`, but a long axis that the kernel only takes apart, or only puts together, appears as its digits.
+    fn axes_in(&self, kernel: &[Item], loading: bool) -> Vec<(i64, u64)> {
+        let mut axes: Vec<_> = self.axes().collect();
+        let facing = || {
+            kernel.iter().filter(|item| matches!(item, Item::Step(Step::Read(_))) == loading).filter_map(Item::remap)
+        };
+        for remap in facing().filter(|remap| spans_kernels(remap, kernel)) {
+            if let Map::Digits(digits) = &remap.map
+                && axes[remap.slot].1 > 1
+                && facing().filter(|other| other.slot == remap.slot).count() == 1
+            {
+                let (stride, _) = std::mem::replace(&mut axes[remap.slot], (0, 1));
+                digits
+                    .iter()
+                    .for_each(|digit| axes[digit.slot] = (stride.wrapping_mul(digit.weight as i64), digit.len));
+            }
+        }
+        axes
+    }
+
     /// For scratch, whose strides are positive: the bytes that one item of the batch spans, and that each other adds.
     pub fn scratch_bytes(&self) -> (u64, u64) {
         let reach: u64 = self.axes().skip(1).map(|(stride, extent)| stride as u64 * (extent - 1)).sum();
@@ -87,14 +108,14 @@ pub struct Placer<'a> {
 }
 
 impl Placer<'_> {
-    /// Places each shape, from the last to the first. `in_tile(kernel, slot)` tells what a workgroup holds whole.
-    pub fn place(&self, shapes: &[Shape], in_tile: impl Fn(usize, Slot) -> bool) -> Vec<Rest> {
+    /// Places the shapes around `kernels`, from the last to the first.
+    pub fn place(&self, shapes: &[Shape], kernels: &[&[Item]]) -> Vec<Rest> {
         let first = self.in_callers(Side::Input, &shapes[0]);
         let mut rests = vec![self.in_callers(Side::Output, &shapes[shapes.len() - 1])];
         for (kernel, shape) in shapes.iter().enumerate().rev().skip(1).take(shapes.len() - 2) {
             let next = &rests[0];
             let is_safe = |kernel: usize, from: &Rest, to: &Rest| {
-                !self.aliases(from.place, to.place) || tiles_stay_put(from, to, |slot| in_tile(kernel, slot))
+                !self.aliases(from.place, to.place) || tiles_stay_put(from, to, kernels[kernel])
             };
             let places = [next.place, Place::Output, Place::Input, Place::Scratch(0), Place::Scratch(1)];
             let mut candidates = places.into_iter().filter_map(|place| self.rest(place, shape));
@@ -179,8 +200,9 @@ pub fn shares_memory_by_item(job: &Job) -> bool {
 }
 
 /// Whether a kernel may write where it reads: each workgroup's stores miss what all the others load.
-fn tiles_stay_put(from: &Rest, to: &Rest, in_tile: impl Fn(Slot) -> bool) -> bool {
-    stay_apart(from.axes().zip(to.axes()), [from.shape.element.bytes(), to.shape.element.bytes()], in_tile)
+fn tiles_stay_put(from: &Rest, to: &Rest, kernel: &[Item]) -> bool {
+    let axes = from.axes_in(kernel, true).into_iter().zip(to.axes_in(kernel, false));
+    stay_apart(axes, [from.shape.element.bytes(), to.shape.element.bytes()], |slot| is_whole(kernel, slot))
 }
 
 /// Takes each slot's stride and extent, as read and as written. The slots that differ must lie within a tile, and the

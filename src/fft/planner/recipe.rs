@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::draft::{Draft, is_whole};
+use super::draft::Draft;
 use super::machine::Machine;
 use super::placement::{Place, Placer, Rest, shapes};
 use super::schedule::Schedule;
@@ -111,7 +111,7 @@ fn drafts(job: &Job, outline: &Outline, variant: &Variant) -> (Vec<Draft>, Vec<R
     let kernels: Vec<_> = chain.items.split(|item| *item == Item::Cut).collect();
     let placer = Placer { job, chain: &chain, variant };
     let shapes = shapes(job, &chain, variant.slice.unwrap_or(job.batch()));
-    let rests = placer.place(&shapes, |kernel, slot| is_whole(kernels[kernel], slot));
+    let rests = placer.place(&shapes, &kernels);
     let draft =
         |(index, items): (usize, &&[Item])| Draft::new(&placer, items, &rests[index], &rests[index + 1], index == 0);
     (kernels.iter().enumerate().map(draft).collect(), rests)

@@ -79,6 +79,10 @@ fn parse_bytes(text: &str) -> std::result::Result<usize, String> {
     bytes.filter(|&bytes| bytes > 0).ok_or("expected a positive number of bytes, perhaps followed by K, M or G".into())
 }
 
+pub fn suite_problems() -> Result<Vec<Problem>> {
+    Ok(cases::choose(&Options::default())?.into_iter().map(|case| case.problem).collect())
+}
+
 /// cuFFT's error only has to show that it computed the same transform.
 const PEER_TOLERANCE: f64 = 10.0;
 

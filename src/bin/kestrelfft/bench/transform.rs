@@ -1,5 +1,7 @@
 //! Timing one case with one library, and verifying what it computed.
 
+use std::time::Duration;
+
 use super::backend::{Backend, Memory, Operands};
 use super::cases::Case;
 use super::data::Data;
@@ -32,9 +34,10 @@ pub struct Measurement {
 pub fn prepare<B: Backend>(backend: &B, case: &Case) -> Result<(B::Plan, Measurement)> {
     let (first, planning) = on_host(|| backend.plan(&case.problem))?;
     drop(first);
-    let (plan, replanning) = on_host(|| backend.plan(&case.problem))?;
+    let plan = backend.plan(&case.problem)?;
+    let replanning = Timer { warm_up: Duration::ZERO }.median(|| Ok(on_host(|| backend.plan(&case.problem))?.1))?;
     let (scratch_bytes, recipe) = backend.describe(&plan, &case.problem)?;
-    let (planning, replanning) = (planning.as_secs_f64(), replanning.as_secs_f64());
+    let planning = planning.as_secs_f64();
     Ok((plan, Measurement { time: f64::NAN, error: f64::NAN, planning, replanning, scratch_bytes, recipe }))
 }
 

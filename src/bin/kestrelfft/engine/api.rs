@@ -137,6 +137,23 @@ impl Device {
         Handle::new(kfft_plan_release, |out| unsafe { kfft_plan_create(self.handle.raw, desc, out) })
     }
 
+    pub fn export_tuning(&self) -> Result<Vec<u8>> {
+        let export = |blob: &mut [u8]| {
+            let (data, capacity) = (blob.as_mut_ptr().cast(), blob.len() as u64);
+            // SAFETY: the pointer and capacity are a slice's.
+            receive(0, |size| unsafe { kfft_device_export_tuning(self.handle.raw, data, capacity, size) })
+        };
+        let mut blob = vec![0; export(&mut [])? as usize];
+        let size = export(&mut blob)?;
+        blob.truncate(size as usize);
+        Ok(blob)
+    }
+
+    pub fn import_tuning(&self, blob: &[u8]) -> Result<()> {
+        // SAFETY: the pointer and length are a slice's.
+        succeed(unsafe { kfft_device_import_tuning(self.handle.raw, blob.as_ptr().cast(), blob.len() as u64) })
+    }
+
     pub fn trim(&self) -> Result<()> {
         succeed(kfft_device_trim(self.handle.raw))
     }

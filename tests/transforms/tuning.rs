@@ -1,0 +1,103 @@
+//! Measuring, and the blob that carries its results to another process.
+
+use kestrelfft::*;
+
+use crate::engine::api::succeed;
+use crate::harness::{Harness, assert_refused, problem};
+
+const PROBLEM: &str = "c2c:f32:24:batch=40";
+
+fn count_logged(harness: &Harness, start: &str) -> usize {
+    harness.logged(KFFT_LOG_INFO).iter().filter(|line| line.starts_with(start)).count()
+}
+
+fn recipe(harness: &Harness, text: &str) -> String {
+    harness.outline(&problem(text)).describe(KFFT_FORWARD).unwrap()
+}
+
+/// Rewrites a blob by the documented format, with `change` applied to each key and value.
+fn rewritten(blob: &[u8], change: impl Fn(&mut Vec<u8>, &mut Vec<u8>)) -> Vec<u8> {
+    let (mut result, mut rest) = (blob[..12].to_vec(), &blob[12..blob.len() - 8]);
+    while !rest.is_empty() {
+        let [mut key, mut value] = [0; 2].map(|_| {
+            let len = u32::from_le_bytes(rest[..4].try_into().unwrap()) as usize;
+            let field = rest[4..4 + len].to_vec();
+            rest = &rest[4 + len..];
+            field
+        });
+        change(&mut key, &mut value);
+        for field in [key, value] {
+            result.extend((field.len() as u32).to_le_bytes().iter().chain(&field));
+        }
+    }
+    let sum =
+        result.iter().fold(0xcbf29ce484222325, |sum: u64, &byte| (sum ^ u64::from(byte)).wrapping_mul(0x100000001b3));
+    [result, sum.to_le_bytes().into()].concat()
+}
+
+fn with_choice(blob: &[u8], choice: &str) -> Vec<u8> {
+    rewritten(blob, |key, value| {
+        if key.starts_with(b"choice") {
+            *value = choice.into();
+        }
+    })
+}
+
+#[test]
+fn a_blob_carries_choices_and_code_and_is_harmless_where_it_does_not_apply() {
+    let tuner = Harness::new();
+    let estimated = recipe(&tuner, PROBLEM);
+    tuner.check([problem(&format!("{PROBLEM}:measure"))]);
+    assert!(count_logged(&tuner, "measured") > 0);
+    let (measured, blob) = (recipe(&tuner, &format!("{PROBLEM}:measure")), tuner.device.export_tuning().unwrap());
+    assert_eq!(recipe(&tuner, PROBLEM), measured, "the device remembers");
+
+    let user = Harness::new();
+    user.device.import_tuning(&blob).unwrap();
+    user.check([problem(&format!("{PROBLEM}:measure"))]);
+    assert_eq!(recipe(&user, PROBLEM), measured);
+    assert_eq!([count_logged(&user, "measured"), count_logged(&user, "compiling")], [0, 0]);
+    assert!(count_logged(&user, "loading") > 0);
+
+    // The measurement may agree with the estimate, so prove with a choice that cannot.
+    let other = match estimated.strip_suffix(" split]") {
+        Some(_) => estimated.replace(" split]", "]"),
+        None => estimated.replace(']', " split]"),
+    };
+    user.device.import_tuning(&with_choice(&blob, &other)).unwrap();
+    assert_eq!(recipe(&user, PROBLEM), other);
+    user.check([problem(PROBLEM)]);
+    user.device.import_tuning(&with_choice(&blob, "[5*5 threads=4096 shared=1]")).unwrap();
+    assert_eq!(recipe(&user, PROBLEM), estimated, "a choice that the planner would never make is ignored");
+
+    let stranger = Harness::new();
+    let foreign = rewritten(&with_choice(&blob, &other), |key, _| {
+        key.insert(key.iter().position(|&byte| byte == b':').unwrap(), b'f')
+    });
+    stranger.device.import_tuning(&foreign).unwrap();
+    assert_eq!(stranger.device.export_tuning().unwrap(), foreign, "another device's records are kept");
+    assert_eq!(recipe(&stranger, PROBLEM), estimated);
+    stranger.check([problem(PROBLEM)]);
+    assert_eq!(count_logged(&stranger, "loading"), 0);
+}
+
+#[test]
+fn damaged_blobs_and_short_buffers_are_refused_and_change_nothing() {
+    let harness = Harness::new();
+    harness.check([problem(PROBLEM)]);
+    let blob = harness.device.export_tuning().unwrap();
+    let mut flipped = blob.clone();
+    flipped[blob.len() / 2] ^= 1;
+    assert_refused(harness.device.import_tuning(&flipped), KFFT_ERROR_BAD_DATA, &["damaged", "checksum"]);
+    assert_refused(harness.device.import_tuning(&blob[..blob.len() - 1]), KFFT_ERROR_BAD_DATA, &["damaged"]);
+    assert_refused(harness.device.import_tuning(&[]), KFFT_ERROR_BAD_DATA, &["not a tuning blob"]);
+    assert_eq!(harness.device.export_tuning().unwrap(), blob);
+
+    let (mut short, mut size) = (vec![7u8; blob.len() - 1], 0);
+    // SAFETY: the pointers come from references, and the capacity is the vector's length.
+    let status = unsafe {
+        kfft_device_export_tuning(harness.device.handle.raw, short.as_mut_ptr().cast(), short.len() as u64, &mut size)
+    };
+    assert_refused(succeed(status), KFFT_ERROR_INVALID_ARGUMENT, &["capacity", &blob.len().to_string()]);
+    assert!(short.iter().all(|&byte| byte == 7));
+}
