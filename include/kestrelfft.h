@@ -204,6 +204,7 @@
 
 /**
  * Time the best few recipes on scratch data instead of trusting the cost model. The device remembers the choice.
+ * Without the memory for a copy of the arrays, the cost model decides after all.
  */
 #define KFFT_PLAN_MEASURE 8
 
@@ -580,7 +581,7 @@ typedef struct kfft_plan_info {
      */
     uint64_t scratch_bytes;
     /**
-     * Likewise when input and output are the same buffer.
+     * Likewise when input and output are the same buffer. A copy of the input, if one is needed, is never sliced.
      */
     uint64_t in_place_scratch_bytes;
 } kfft_plan_info;
@@ -946,7 +947,8 @@ kfft_status kfft_plan_create_3d(struct kfft_device *device,
                                 struct kfft_plan **out);
 
 /**
- * `operation` is KFFT_FORWARD, KFFT_INVERSE or KFFT_CONVOLVE. Nothing is compiled.
+ * `operation` is KFFT_FORWARD, KFFT_INVERSE or KFFT_CONVOLVE. Nothing is compiled, unless the plan has
+ * KFFT_PLAN_MEASURE and has yet to measure this operation.
  */
 kfft_status kfft_plan_get_info(struct kfft_plan *plan, int32_t operation, struct kfft_plan_info *info);
 

@@ -30,6 +30,13 @@ pub struct Error {
 }
 
 impl Error {
+    /// Out of line, so that the checks on hot paths stay small.
+    #[cold]
+    #[inline(never)]
+    pub fn new(kind: Kind, sentence: std::fmt::Arguments) -> Self {
+        Self { kind, sentence: sentence.to_string() }
+    }
+
     /// Whether asking for less memory, or freeing some, could help.
     pub fn is_out_of_memory(&self) -> bool {
         matches!(self.kind, Kind::OutOfDeviceMemory | Kind::OutOfHostMemory | Kind::PoolLimit)
@@ -39,7 +46,7 @@ impl Error {
 /// Builds an [`Error`] from a kind and a format string.
 macro_rules! error {
     ($kind:ident, $($sentence:tt)+) => {
-        $crate::error::Error { kind: $crate::error::Kind::$kind, sentence: format!($($sentence)+) }
+        $crate::error::Error::new($crate::error::Kind::$kind, format_args!($($sentence)+))
     };
 }
 

@@ -45,8 +45,15 @@ pub unsafe extern "C" fn kfft_buffer_create(
     flags: u32,
     out: *mut *mut kfft_buffer,
 ) -> kfft_status {
-    // SAFETY: the caller's pointer.
-    gate(|| unsafe { handles::create(out, || allocate(pool, bytes, flags)) })
+    gate(|| {
+        let is_plain = !out.is_null() && flags & !KFFT_BUFFER_UNINITIALIZED == 0;
+        match is_plain.then(|| handles::try_derive(pool, |pool| pool.try_allocate(bytes, contents(flags)))).flatten() {
+            // SAFETY: the caller's pointer.
+            Some(buffer) => unsafe { Out::new("out", out) }.map(|out| out.set(buffer)),
+            // SAFETY: the caller's pointer.
+            None => unsafe { handles::create(out, || allocate(pool, bytes, flags)) },
+        }
+    })
 }
 
 /// Creates a buffer for a packed row-major array of `rank` axes (at most KFFT_MAX_RANK), slowest first. Unless
@@ -147,7 +154,10 @@ pub extern "C" fn kfft_buffer_release(buffer: *mut kfft_buffer) -> kfft_status {
 fn allocate(pool: *mut kfft_pool, bytes: u64, flags: u32) -> Result<Owned<Buffer>> {
     let Owned { object: pool, device } = handles::get("pool", pool)?;
     check_flags("flags", flags, KFFT_BUFFER_UNINITIALIZED | KFFT_BUFFER_DEDICATED)?;
-    let contents = if flags & KFFT_BUFFER_UNINITIALIZED != 0 { Contents::Uninitialized } else { Contents::Zeros };
     let placement = if flags & KFFT_BUFFER_DEDICATED != 0 { Placement::Dedicated } else { Placement::Shared };
-    Ok(Owned { object: pool.allocate(bytes, contents, placement, &*device.engine)?, device })
+    Ok(Owned { object: pool.allocate(bytes, contents(flags), placement, &*device.engine)?, device })
+}
+
+fn contents(flags: u32) -> Contents {
+    if flags & KFFT_BUFFER_UNINITIALIZED != 0 { Contents::Uninitialized } else { Contents::Zeros }
 }

@@ -9,7 +9,7 @@ use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 use super::arguments::Out;
 use super::{kfft_buffer, kfft_device, kfft_plan, kfft_pool, kfft_queue};
 use crate::device::Device;
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 use crate::fft::Plan;
 use crate::memory::{Buffer, Pool};
 use crate::queue::Queue;
@@ -93,20 +93,33 @@ static TABLE: LazyLock<Mutex<Table>> =
     LazyLock::new(|| Mutex::new(Table { entries: SlotMap::new(), salt: RandomState::new().hash_one(0) & !LIVE_BIT }));
 
 impl Table {
+    #[inline]
     fn find<H: Handle>(&self, name: &str, handle: *mut H) -> Result<(DefaultKey, &H::Object, &Arc<Device>)> {
-        let noun = H::noun();
-        ensure!(!handle.is_null(), InvalidHandle, "{name} is NULL, where a {noun} is needed");
         let bits = handle.addr() as u64 ^ self.salt;
         let key = KeyData::from_ffi(bits).into();
-        let entry = self.entries.get(key).filter(|_| bits & LIVE_BIT != 0).ok_or_else(|| {
-            error!(
-                InvalidHandle,
-                "{name} ({handle:p}) is not a live {noun}: it was released, or is not from this library"
-            )
-        })?;
-        let object = H::unwrap(&entry.object)
-            .ok_or_else(|| error!(InvalidHandle, "{name} is a {}, where a {noun} is needed", entry.object.noun()))?;
-        Ok((key, object, &entry.device))
+        let entry = self.entries.get(key).filter(|_| bits & LIVE_BIT != 0);
+        match entry.and_then(|entry| Some((key, H::unwrap(&entry.object)?, &entry.device))) {
+            Some(found) => Ok(found),
+            None => Err(refusal(name, H::noun(), handle.addr(), entry.map(|entry| entry.object.noun()))),
+        }
+    }
+
+    #[inline]
+    fn insert<H: Handle>(&mut self, Owned { object, device }: Owned<H::Object>) -> *mut H {
+        let key = self.entries.insert(Owned { object: H::wrap(object), device });
+        std::ptr::without_provenance_mut((key.data().as_ffi() ^ self.salt) as usize)
+    }
+}
+
+#[cold]
+fn refusal(name: &str, wanted: &str, handle: usize, found: Option<&str>) -> Error {
+    match found {
+        Some(found) => error!(InvalidHandle, "{name} is a {found}, where a {wanted} is needed"),
+        None if handle == 0 => error!(InvalidHandle, "{name} is NULL, where a {wanted} is needed"),
+        None => error!(
+            InvalidHandle,
+            "{name} ({handle:#x}) is not a live {wanted}: it was released, or is not from this library"
+        ),
     }
 }
 
@@ -123,11 +136,22 @@ pub unsafe fn create<H: Handle>(out: *mut *mut H, make: impl FnOnce() -> Result<
     // SAFETY: passed on from the caller.
     let out = unsafe { Out::new("out", out) }?;
     out.set(std::ptr::null_mut());
-    let Owned { object, device } = make()?;
-    let mut table = TABLE.lock();
-    let key = table.entries.insert(Owned { object: H::wrap(object), device });
-    out.set(std::ptr::without_provenance_mut((key.data().as_ffi() ^ table.salt) as usize));
+    let made = make()?;
+    out.set(TABLE.lock().insert(made));
     Ok(())
+}
+
+/// A handle to what `make` derives from `parent`, if it can at once. It runs under the table's lock, which it spares
+/// taking twice, and so must not wait.
+#[inline]
+pub fn try_derive<P: Handle, H: Handle>(
+    parent: *mut P,
+    make: impl FnOnce(&P::Object) -> Option<H::Object>,
+) -> Option<*mut H> {
+    let mut table = TABLE.lock();
+    let (_, object, device) = table.find("", parent).ok()?;
+    let made = Owned { object: make(object)?, device: device.clone() };
+    Some(table.insert(made))
 }
 
 pub fn release<H: Handle>(handle: *mut H) -> Result<()> {

@@ -28,7 +28,7 @@ pub struct kfft_plan_info {
     pub window_bytes: u64,
     /// Scratch for the whole batch at once, out of place. With less to be had, the batch is worked in slices.
     pub scratch_bytes: u64,
-    /// Likewise when input and output are the same buffer.
+    /// Likewise when input and output are the same buffer. A copy of the input, if one is needed, is never sliced.
     pub in_place_scratch_bytes: u64,
 }
 sized_struct!(kfft_plan_info, 56);
@@ -95,7 +95,8 @@ pub unsafe extern "C" fn kfft_plan_create_3d(
     unsafe { create(device, || Ok(batched(kind, precision, &[batch, planes, rows, columns])), out) }
 }
 
-/// `operation` is KFFT_FORWARD, KFFT_INVERSE or KFFT_CONVOLVE. Nothing is compiled.
+/// `operation` is KFFT_FORWARD, KFFT_INVERSE or KFFT_CONVOLVE. Nothing is compiled, unless the plan has
+/// KFFT_PLAN_MEASURE and has yet to measure this operation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_plan_get_info(
     plan: *mut kfft_plan,

@@ -46,6 +46,7 @@ pub const KFFT_PLAN_CORRELATE: u32 = 2;
 /// A window holds complex numbers instead of real ones. Only for operations whose input is complex.
 pub const KFFT_PLAN_COMPLEX_WINDOW: u32 = 4;
 /// Time the best few recipes on scratch data instead of trusting the cost model. The device remembers the choice.
+/// Without the memory for a copy of the arrays, the cost model decides after all.
 pub const KFFT_PLAN_MEASURE: u32 = 8;
 
 pub const KFFT_PREPARE_FORWARD: u32 = 1;

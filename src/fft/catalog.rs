@@ -145,6 +145,14 @@ impl Catalog {
         let mut tables = vec![self.engine.upload_table(&module.tables.own_bytes()?)?];
         let shared: Vec<_> =
             module.tables.shared.iter().map(|&table| self.shared_table(table, spec.precision)).collect();
+        // Computing the largest tables takes minutes and gigabytes, so first see whether the device could hold them.
+        let unfilled = module
+            .tables
+            .shared
+            .iter()
+            .zip(&shared)
+            .filter(|(_, slot)| slot.try_lock().is_some_and(|slot| slot.is_none()));
+        self.engine.probe_tables(unfilled.map(|(table, _)| table.len() * table.entry_bytes(spec.precision)).sum())?;
         let (pipeline, code) = Pipeline::saving(gpu, &module.words, &saved.unwrap_or_default())?;
         for (table, slot) in module.tables.shared.iter().zip(&shared) {
             let mut slot = slot.lock();

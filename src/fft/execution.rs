@@ -103,14 +103,15 @@ impl Execution {
         let permit = queue.admit(output.buffer.len())?;
         if overlaps && !in_place {
             self.copy_input(catalog, &mut memory, &mut command)?;
-        } else if whole.recipe.overwrites_input() {
-            command.write(&input.buffer, input.coverage);
         }
         let items = self
             .batch
             .zip(problem.first_batch_axis())
             .map_or(task.job.batch(), |(batch, axis)| task.job.batch() / problem.axes[axis].len * batch);
         let (compiled, slice, scratch) = self.find_scratch(plan, catalog, variant, whole, items)?;
+        if compiled.recipe.overwrites_input() && (in_place || !overlaps) {
+            command.write(&input.buffer, input.coverage);
+        }
         memory.scratch = scratch.map(|area| (!area.is_empty()).then(|| command.use_scratch(area)));
         for first in (0..items).step_by(slice as usize) {
             for (pass, kernel) in compiled.recipe.passes.iter().zip(&compiled.kernels) {
@@ -177,18 +178,24 @@ impl Execution {
         // Asking for what cannot be had makes a pool wait for the device.
         let affordable = pool.map_or(engine.gpu.properties.memory_bytes / 4, |pool| pool.max_bytes());
         let mut slice = items.min(compiled.recipe.most_items());
+        let mut laid_out_for = plan.task(self.operation)?.job.batch();
         loop {
             let [first, second] = compiled.recipe.scratch_bytes(slice);
-            if first + second <= affordable || slice == 1 {
+            // Unless the batch is its slowest axis, scratch shrinks with the slice only if it is laid out anew.
+            let can_tighten = slice < laid_out_for && !compiled.recipe.scratch_is_by_item();
+            let is_last_try = slice == 1 && !can_tighten;
+            if first + second <= affordable || is_last_try {
                 match engine.scratch(pool, first).and_then(|first| Ok([first, engine.scratch(pool, second)?])) {
-                    Err(failure) if failure.is_out_of_memory() && slice > 1 => {}
+                    Err(failure) if failure.is_out_of_memory() && !is_last_try => {}
                     outcome => return Ok((compiled, slice, outcome?)),
                 }
             }
-            slice = slice.next_power_of_two() / 2;
-            if compiled.recipe.scratch_bytes(slice).iter().sum::<u64>() > (first + second) / 4 * 3 {
-                // The batch is not the slowest axis of the scratch, which must be laid out anew to shrink.
+            if can_tighten && (slice == 1 || (first + second) / laid_out_for * slice <= affordable) {
+                // Powers of two, so that a plan gathers few such variants.
+                (slice, laid_out_for) = (1 << slice.ilog2(), 1 << slice.ilog2());
                 compiled = plan.compiled(catalog, &Variant { slice: Some(slice), ..variant })?;
+            } else {
+                slice = slice.next_power_of_two() / 2;
             }
         }
     }

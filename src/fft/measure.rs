@@ -58,7 +58,7 @@ pub(super) fn time_all(catalog: &Catalog, problem: &Problem, job: &Job, contende
     let mut times: Times = contenders.iter().map(|contender| vec![Vec::new(); contender.kernels.len()]).collect();
     let start = Instant::now();
     while start.elapsed() < WARM_UP {
-        bench.run(&built[0].1.passes[0], &built[0].0, 64)?;
+        bench.time(&built[0].1.passes[0], &built[0].0)?;
     }
     for ((index, kernel, _), (compiled, recipe)) in entries.into_iter().zip(&built) {
         times[index][kernel].push(bench.time(&recipe.passes[kernel], compiled)?);

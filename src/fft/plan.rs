@@ -169,9 +169,10 @@ impl Plan {
         let strategy = match (recalled, self.effort) {
             (Some(strategy), _) => strategy,
             (None, Effort::Measure) if !self.problem.is_empty() => {
-                let fastest = measure::fastest(catalog, &self.problem, job)?;
-                catalog.remember_choice(job, fastest.to_string());
-                fastest
+                match measure::fastest(catalog, &self.problem, job) {
+                    Err(failure) if failure.is_out_of_memory() => planner::estimate(job, &catalog.machine)?,
+                    outcome => outcome.inspect(|fastest| catalog.remember_choice(job, fastest.to_string()))?,
+                }
             }
             _ => planner::estimate(job, &catalog.machine)?,
         };

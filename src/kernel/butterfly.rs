@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 use super::ir::{Complex, Node, Otherwise, Place, Program};
 use super::numbers::{prime_factors, root_of_unity};
 
+pub const MAX_RADIX: u64 = 32;
+
 pub fn butterfly(program: &mut Program, input: &[Complex]) -> Vec<Complex> {
     let len = input.len();
     let factors = prime_factors(len as u64);
@@ -81,10 +83,10 @@ fn standalone(radix: usize) -> Program {
     program
 }
 
-/// How many additions, multiplications and multiply-adds a butterfly takes, for a radix up to 64.
+/// How many additions, multiplications and multiply-adds a butterfly takes.
 pub fn butterfly_operations(radix: u64) -> u32 {
-    static COUNTS: [OnceLock<u32>; 65] = [const { OnceLock::new() }; 65];
-    *COUNTS[radix as usize].get_or_init(|| {
+    static COUNTS: [OnceLock<u32>; MAX_RADIX as usize] = [const { OnceLock::new() }; MAX_RADIX as usize];
+    *COUNTS[radix as usize - 1].get_or_init(|| {
         let program = standalone(radix as usize);
         program.live_nodes().filter(|(_, node)| matches!(node, Node::FloatOp(..) | Node::MultiplyAdd(..))).count()
             as u32
@@ -124,7 +126,7 @@ mod tests {
 
     #[test]
     fn every_radix_computes_the_dft() {
-        for radix in 1..=64 {
+        for radix in 1..=MAX_RADIX as usize {
             let input: Vec<_> =
                 (0..radix).map(|n| Complex64::new(((n * n) as f64 + 0.5).sin(), (n as f64 * 2.7).cos())).collect();
             let output = run(&standalone(radix), &input);

@@ -10,9 +10,9 @@ mod spirv;
 mod stages;
 mod tables;
 
-pub use butterfly::butterfly_operations;
+pub use butterfly::{MAX_RADIX, butterfly_operations};
 pub use spec::*;
-pub use stages::is_loaded_twiddle;
+pub use stages::loaded_twiddles;
 pub use tables::{Table, TableSet};
 
 pub struct Module {

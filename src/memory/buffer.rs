@@ -50,6 +50,7 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    #[inline]
     pub(super) fn new(pool: Arc<Pool>, lease: Option<Lease>, len: u64, contents: Contents) -> Self {
         let allocation =
             Arc::new(Allocation { pool, lease, contents, written: Mutex::default(), touched: false.into() });

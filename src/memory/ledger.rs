@@ -74,6 +74,7 @@ impl Ledger {
     }
 
     /// Leases free memory. Only the `thorough` search can take more than constant time.
+    #[inline]
     pub fn lease(&mut self, len: u64, thorough: bool) -> Option<Lease> {
         if let Some(parked) = self.parked.take_if(|parked| parked.region.len == len) {
             self.count_lease(len, true);

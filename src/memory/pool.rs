@@ -76,6 +76,14 @@ impl Pool {
         self.location
     }
 
+    /// A buffer from memory that is free now, unless another thread is using the pool.
+    #[inline]
+    pub fn try_allocate(self: &Arc<Self>, len: u64, contents: Contents) -> Option<Buffer> {
+        let capacity = len.checked_next_multiple_of(ALIGNMENT).filter(|_| len > 0 && !self.gpu.is_lost())?;
+        let lease = self.ledger.try_lock()?.lease(capacity, false)?;
+        Some(Buffer::new(self.clone(), Some(lease), len, contents))
+    }
+
     pub fn allocate(
         self: Arc<Self>,
         len: u64,
@@ -144,14 +152,15 @@ impl Pool {
     }
 
     /// Memory that no command `touched` can be busy only with an earlier owner's work.
+    #[inline]
     pub(super) fn release(&self, lease: Lease, touched: bool) {
-        let uses = if touched || lease.inherits_work { lease.region.unfinished_uses() } else { Uses::default() };
+        let uses = (touched || lease.inherits_work).then(|| lease.region.unfinished_uses());
         let mut ledger = self.ledger.lock();
         let retention = self.retention.load(Ordering::Relaxed);
-        if uses.is_empty() && !lease.dedicated && ledger.reserved_bytes() <= retention {
+        if uses.as_ref().is_none_or(Uses::is_empty) && !lease.dedicated && ledger.reserved_bytes() <= retention {
             return ledger.park(lease);
         }
-        ledger.release(lease.id, uses);
+        ledger.release(lease.id, uses.unwrap_or_default());
         let leaving = ledger.shed(retention);
         drop(ledger);
         drop(leaving);

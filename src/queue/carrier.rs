@@ -1,7 +1,7 @@
 //! Sends long transfers over the device's transfer queues.
 //!
 //! A copy on a compute queue holds up the kernels of all other queues; one on a transfer queue runs beside them. The
-//! transfer starts after its queue's earlier commands, and the later ones start after it, so no caller can tell.
+//! transfer starts after its queue's earlier commands, and the later ones start after it.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -80,6 +80,11 @@ impl Engine {
         self.tables.clone().allocate(len, Contents::Uninitialized, Placement::Shared, self)
     }
 
+    /// Fails if tables of this size could not be had.
+    pub fn probe_tables(&self, len: u64) -> Result<()> {
+        self.table_memory(len).map(drop)
+    }
+
     /// Puts constant data in device memory. Readers are ordered behind the upload like behind any write.
     pub fn upload_table(&self, bytes: &[u8]) -> Result<Buffer> {
         let table = self.table_memory(bytes.len() as u64)?;

@@ -1,6 +1,7 @@
 //! The loader and the instance, with the validation layers on request.
 
 use std::ffi::{CStr, c_void};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use ash::{ext, khr, vk};
@@ -15,6 +16,10 @@ const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
 /// Loaders and layers have raced with themselves when instances and devices come and go on several threads.
 pub(super) static LIFECYCLE: Mutex<()> = Mutex::new(());
+
+/// One instance is never destroyed. The loader unloads drivers with the last one, and NVIDIA's fails to load again
+/// after a few such rounds.
+static DRIVERS_PINNED: AtomicBool = AtomicBool::new(false);
 
 pub struct Instance {
     pub(super) raw: ash::Instance,
@@ -73,7 +78,9 @@ impl Drop for Instance {
             if let Some((debug_utils, messenger)) = &self.messenger {
                 debug_utils.destroy_debug_utils_messenger(*messenger, None);
             }
-            self.raw.destroy_instance(None);
+            if DRIVERS_PINNED.swap(true, Ordering::Relaxed) {
+                self.raw.destroy_instance(None);
+            }
         }
     }
 }

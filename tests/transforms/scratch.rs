@@ -31,6 +31,14 @@ fn a_batch_is_worked_in_slices_under_a_capped_pool() {
 }
 
 #[test]
+fn scratch_shrinks_to_one_item_even_where_the_batch_is_not_the_slowest_axis() {
+    Harness::small().check(listed(
+        "c2c:f32:8192x8:axes=0:in-place:run-batch=1:scratch-cap=70000
+         c2c:f32:2x2x8192:axes=0,2:in-place:scratch-cap=140000",
+    ));
+}
+
+#[test]
 fn scratch_comes_from_the_named_pool_for_one_execution() {
     let (harness, problem) = (Harness::small(), problem("c2c:f32:8192:batch=3:in-place"));
     let (plan, buffer) = (harness.plan(&problem), harness.holding(&random_input(&problem)));

@@ -48,12 +48,14 @@ pub fn best(draft: &Draft, machine: &Machine, count: usize) -> Vec<Rated> {
             let profile = |schedule: &Schedule| {
                 Profile::new(draft, &sides, &schedule.complete_with(draft, &sides, machine), machine)
             };
-            for layout in coalescing_variants(&plain, &profile(&plain)) {
-                let split_bytes = profile(&layout).tile_bytes;
+            let plain_profile = profile(&plain);
+            for layout in coalescing_variants(&plain, &plain_profile) {
+                let mut spec = layout.complete_with(draft, &sides, machine);
+                let split_bytes = if layout == plain { plain_profile.tile_bytes } else { profile(&layout).tile_bytes };
                 for (split, shared_bytes) in exchanges(split_bytes, machine) {
-                    let schedule = Schedule { split, shared_bytes, ..layout.clone() };
-                    let time = cost::time(&profile(&schedule), machine);
-                    rated.push((schedule, time));
+                    (spec.split, spec.shared_bytes) = (split, shared_bytes);
+                    let time = cost::time(&Profile::new(draft, &sides, &spec, machine), machine);
+                    rated.push((Schedule { split, shared_bytes, ..layout.clone() }, time));
                 }
             }
         }
@@ -164,20 +166,16 @@ fn thread_counts(draft: &Draft, lanes: Lanes, options: &[Vec<Radices>], machine:
     let mut found: Vec<(usize, f64, Schedule)> = Vec::new();
     for threads in (least..=most).step_by(subgroup as usize) {
         let mut previous = None;
+        let rate = |(transform, options): (&Transform, &Vec<Radices>)| {
+            Vec::from_iter(options.iter().map(|radices| work_per_thread(radices, transform.points, threads)))
+        };
+        let works: SmallVec<[_; 4]> = transforms.iter().zip(options).map(rate).collect();
         for (class, &cap) in CLASSES.iter().enumerate() {
-            let cheapest = |(transform, options): (&Transform, &'_ Vec<Radices>)| {
-                let rated = options
-                    .iter()
-                    .enumerate()
-                    .map(|(index, radices)| (index, work_per_thread(radices, transform.points, threads)));
-                rated
-                    .filter(|(_, (_, held))| *held <= cap)
-                    .map(|(index, (work, _))| (index, work))
-                    .min_by(|a, b| a.1.total_cmp(&b.1))
+            let cheapest = |works: &Vec<(f64, u64)>| {
+                let fitting = works.iter().enumerate().filter(|(_, (_, held))| *held <= cap);
+                fitting.map(|(index, (work, _))| (index, *work)).min_by(|a, b| a.1.total_cmp(&b.1))
             };
-            let Some(picks) = transforms.iter().zip(options).map(cheapest).collect::<Option<SmallVec<[_; 4]>>>() else {
-                continue;
-            };
+            let Some(picks) = works.iter().map(cheapest).collect::<Option<SmallVec<[_; 4]>>>() else { continue };
             if points.div_ceil(threads) > cap
                 || previous.replace(picks.clone()).is_some_and(|previous| previous == picks)
             {

@@ -48,7 +48,9 @@ pub fn time(profile: &Profile, machine: &Machine) -> f64 {
     let total = |spread: f64| {
         soft_max([memory, busy, (per_processor / group.resident(profile, machine, spread)).ceil() * latency], 3)
     };
-    LAUNCH_US + REGISTER_SPREAD.map(total).iter().sum::<f64>() / REGISTER_SPREAD.len() as f64
+    let running = REGISTER_SPREAD.map(total).iter().sum::<f64>() / REGISTER_SPREAD.len() as f64;
+    // Among kernels that all run at the speed of memory, the short ones compile sooner and disappoint less often.
+    LAUNCH_US + running * (1.0 + 4e-5 * group.code_length)
 }
 
 /// Limits that are close to each other hurt more than the worst alone.
@@ -77,6 +79,7 @@ struct Group {
     max_registers: f64,
     /// Per thread, in issue slots.
     instructions: f64,
+    code_length: f64,
     /// Of the unit that serves shared memory and the nearest cache.
     memory_cycles: f64,
 }
@@ -102,6 +105,7 @@ impl Group {
             registers: data * (1.1 + overlap) + 19.3 + 0.19 * profile.words * profile.table_loads,
             max_registers,
             instructions: (arithmetic + others) * length_penalty,
+            code_length: profile.arithmetic + others + 5.0 * overlap * profile.shared_accesses,
             memory_cycles: warps * (words + 1.5 * load.accesses * load.lines + spills),
         }
     }

@@ -11,7 +11,7 @@ pub struct Machine {
     pub shared_bytes: u32,
     pub max_threads: u32,
     pub int64: bool,
-    /// The most points that a thread should hold in f32, and so the largest radix.
+    /// The most points that a thread should hold.
     pub max_points: u64,
     /// 32-bit registers that one workgroup may use.
     pub group_registers: u64,
@@ -75,11 +75,6 @@ impl Machine {
     pub fn snug_shared_bytes(&self, bytes: f64) -> u32 {
         let resident = (f64::from(self.processor_shared_bytes) / bytes).clamp(1.0, 16.0) as u32;
         (self.processor_shared_bytes / resident).min(self.shared_bytes) / 256 * 256
-    }
-
-    /// The largest prime that gets a butterfly of its own.
-    pub fn max_radix(&self, precision: Precision) -> u64 {
-        if precision == Precision::F64 { 32 } else { self.max_points }
     }
 
     /// The most points that a workgroup can hold, leaving a quarter of its registers for everything else.

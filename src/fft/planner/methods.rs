@@ -8,8 +8,8 @@ use crate::fft::algorithm::{Core, Method};
 use crate::kernel::Precision;
 use crate::kernel::numbers::{divisors, largest_prime_factor};
 
-/// Up to this prime a butterfly beats any convolution.
-const ALWAYS_DIRECT: u64 = 31;
+/// A larger prime's butterfly is slower than Rader's algorithm, and takes a second to compile.
+const LARGEST_DIRECT_PRIME: u64 = 31;
 
 /// A real line this short is one butterfly, which the compiler prunes better than halving would.
 const LONGEST_UNHALVED: u64 = 32;
@@ -29,17 +29,12 @@ pub struct Route {
 
 pub struct Methods {
     max_tile: u64,
-    max_radix: u64,
     in_one_kernel: FxHashMap<Core, Vec<Route>>,
 }
 
 impl Methods {
     pub fn new(machine: &Machine, precision: Precision) -> Self {
-        Self {
-            max_tile: machine.max_tile(precision),
-            max_radix: machine.max_radix(precision),
-            in_one_kernel: FxHashMap::default(),
-        }
+        Self { max_tile: machine.max_tile(precision), in_one_kernel: FxHashMap::default() }
     }
 
     /// Least work first; empty if the axis does not fit a workgroup.
@@ -56,7 +51,7 @@ impl Methods {
     /// With the fewest kernels possible, and with one more. The most even splits come first.
     pub fn in_several_kernels(&mut self, core: Core) -> Vec<Route> {
         let mut routes = self.splits(core, 6);
-        if largest_prime_factor(core.len) > ALWAYS_DIRECT {
+        if largest_prime_factor(core.len) > LARGEST_DIRECT_PRIME {
             for padded in padded_lengths(core, 7, 3) {
                 routes.extend(
                     self.splits(Core { len: padded, real: false }, 2).into_iter().map(|inner| bluestein(padded, inner)),
@@ -85,12 +80,12 @@ impl Methods {
             return Vec::new();
         }
         let prime = largest_prime_factor(len);
-        let mut routes = Vec::from_iter((prime <= self.max_radix).then(|| direct(len)));
-        if prime <= ALWAYS_DIRECT {
-            return routes;
+        if prime <= LARGEST_DIRECT_PRIME {
+            return vec![direct(len)];
         }
+        let mut routes = Vec::new();
         let rest = len / prime;
-        if largest_prime_factor(prime - 1).max(largest_prime_factor(rest)) <= ALWAYS_DIRECT {
+        if largest_prime_factor(prime - 1).max(largest_prime_factor(rest)) <= LARGEST_DIRECT_PRIME {
             let mut method = Method::Rader;
             let mut work = rest as f64 * 2.0 * line_work(prime - 1) + (6.0 + 4.0 * EXCHANGE_WORK) * len as f64;
             if rest > 1 {

@@ -274,7 +274,7 @@ fn trip(spec: &KernelSpec, side: &Footprint, step: &Step, at_deal: &Extents, til
                 .map(|offset| (offset.wrapping_add(shift) / unit, offset.wrapping_add(shift + run - 1) / unit + 1));
             spans.fold((0, 0), |(total, covered), (first, end)| (total + end.saturating_sub(first.max(covered)), end)).0
         };
-        shifts.clone().map(count).sum::<u64>() as f64 / shifts.count() as f64 * WARP as f64 / threads.max(WARP) as f64
+        shifts.clone().map(count).sum::<u64>() as f64 / shifts.count() as f64 * WARP as f64 / threads as f64
     };
     Trip {
         bytes: 0.0,

@@ -2,21 +2,16 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::kernel::numbers::{divisors, largest_prime_factor};
-use crate::kernel::{butterfly_operations, is_loaded_twiddle};
+use crate::kernel::{MAX_RADIX, butterfly_operations, loaded_twiddles};
 
 pub type Radices = SmallVec<[u64; 4]>;
-
-/// Larger radices are used only for primes.
-const MAX_COMPOSITE_RADIX: u64 = 32;
 
 /// Instructions per point for a trip through shared memory.
 pub const EXCHANGE_WORK: f64 = 5.0;
 
 /// Largest radix first. They have the fewest stages possible, or up to `extra_stages` more.
 pub fn factorisations(len: u64, extra_stages: usize) -> Vec<Radices> {
-    let usable = |&radix: &u64| radix > 1 && (radix <= MAX_COMPOSITE_RADIX || largest_prime_factor(radix) == radix);
-    let radices: Vec<_> = divisors(len).into_iter().filter(usable).collect();
+    let radices: Vec<_> = (2..=MAX_RADIX).filter(|&radix| len.is_multiple_of(radix)).collect();
     let with_stages = |stages: usize| {
         let mut found = Vec::new();
         extend(len, stages, &radices, &mut Radices::new(), &mut found);
@@ -43,7 +38,7 @@ fn extend(rest: u64, stages: usize, radices: &[u64], chosen: &mut Radices, found
 
 /// Floating-point operations and table loads for one butterfly's twiddles.
 pub fn twiddle_work(radix: u64) -> (f64, f64) {
-    let loads = (1..radix).filter(|&power| is_loaded_twiddle(power)).count() as f64;
+    let loads = loaded_twiddles(radix) as f64;
     (4.0 * (2.0 * (radix - 1) as f64 - loads), loads)
 }
 
@@ -81,7 +76,7 @@ mod tests {
         let lists = |len, extra| Vec::from_iter(factorisations(len, extra).into_iter().map(|radices| radices.to_vec()));
         assert_eq!(lists(4096, 0), [[16, 16, 16], [32, 16, 8], [32, 32, 4]]);
         assert_eq!(lists(12, 1), [vec![12], vec![4, 3], vec![6, 2]]);
-        assert_eq!(lists(2 * 61, 1), [[61, 2]]);
+        assert_eq!(lists(2 * 31, 1), [[31, 2]]);
         assert_eq!(lists(1, 1), [[1]]);
     }
 }

@@ -89,6 +89,11 @@ impl Recipe {
         [bytes(0), bytes(1)]
     }
 
+    /// Whether the batch is the slowest axis of all scratch.
+    pub fn scratch_is_by_item(&self) -> bool {
+        self.scratch.iter().all(|(_, first, further)| first <= further)
+    }
+
     /// How many items of the batch one dispatch can take before a count overflows; 0 if even one is too many.
     pub fn most_items(&self) -> u64 {
         let most = |pass: &Pass| MAX_COUNT / pass.count_per_item.max(pass.kernel.groups(pass.count_per_item));

@@ -35,7 +35,7 @@ impl Emitter<'_> {
 
     pub(super) fn pointer(&mut self, class: StorageClass, to: Type) -> Word {
         let to = self.ty(to);
-        self.builder.type_pointer(None, class, to)
+        *self.pointers.entry((class, to)).or_insert_with(|| self.builder.type_pointer(None, class, to))
     }
 
     /// A float of any precision is given as the bits of an `f64`.

@@ -16,7 +16,7 @@ mod untangle;
 
 use smallvec::SmallVec;
 
-pub use stockham::is_loaded_twiddle;
+pub use stockham::loaded_twiddles;
 
 use super::ir::{Complex, Index, Program, Truth};
 use super::spec::{Deal, Extents, KernelSpec, Order, Slot, Step, argument};

@@ -10,8 +10,13 @@ use crate::kernel::tables::Table;
 const MOST_POINTS_TO_LOAD_AHEAD: u64 = 16;
 
 /// These powers of a stage's twiddle are loaded. Each other one is the product of two of them.
-pub fn is_loaded_twiddle(power: u64) -> bool {
+fn is_loaded_twiddle(power: u64) -> bool {
     power < 4 || power.is_multiple_of(4)
+}
+
+/// How many of the powers below `radix` are loaded.
+pub fn loaded_twiddles(radix: u64) -> u64 {
+    (radix - 1).min(3) + (radix - 1) / 4
 }
 
 impl Generator<'_> {

@@ -155,6 +155,8 @@ impl Contest {
     fn time<'a>(&mut self, case: &'a Case, note: impl Fn(String)) -> Result<Row<'a>> {
         // So that the plan is new to the device, and the last case's memory is free.
         self.ours.trim()?;
+        // Only a device's first plan pays for the slabs that tables pass through.
+        let _first = self.ours.plan(&"c2c:f32:35".parse::<Problem>()?)?;
         let (plan, planned) = transform::prepare(&self.ours, case)?;
         let Layouts { input, output, .. } = Layouts::planned(&case.problem);
         let (moved, memory) = (input.bytes() + output.bytes(), self.ours.device.info.memory_bytes);

@@ -9,13 +9,16 @@ use parking_lot::Mutex;
 
 use super::error::{Error, Result};
 
+#[inline]
 pub fn succeed(status: kfft_status) -> Result<()> {
-    if status == KFFT_OK {
-        return Ok(());
-    }
+    if status == KFFT_OK { Ok(()) } else { Err(last_failure(status)) }
+}
+
+#[cold]
+fn last_failure(status: kfft_status) -> Error {
     // SAFETY: both return a NUL-terminated string that lasts until this thread's next failure.
     let [name, sentence] = [kfft_status_name(status), kfft_last_error()].map(|text| unsafe { CStr::from_ptr(text) });
-    Err(Error::Library { status, name: name.to_string_lossy().into(), sentence: sentence.to_string_lossy().into() })
+    Error::Library { status, name: name.to_string_lossy().into(), sentence: sentence.to_string_lossy().into() }
 }
 
 /// Makes a call whose last argument receives its result.
