@@ -4,6 +4,7 @@
 //! transfer starts after its queue's earlier commands, and the later ones start after it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::Queue;
@@ -30,8 +31,9 @@ pub struct Carrier<'queue> {
 }
 
 impl Queue {
+    /// A lone queue has nothing to overlap with, and its own transfers are a few percent faster.
     pub(super) fn has_carrier(&self, bytes: u64) -> bool {
-        bytes >= SHORTEST_CARRIED && self.engine.carriers.is_some()
+        bytes >= SHORTEST_CARRIED && self.engine.carriers.is_some() && self.engine.queues.load(Ordering::Relaxed) > 1
     }
 
     /// `prelude` runs first, on the queue itself: transfer queues are slow to zero what a transfer will read.

@@ -1,5 +1,6 @@
 //! What a device's queues share: the scheduler, the library's own pools and the fixed kernels.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -27,6 +28,8 @@ pub struct Engine {
     uploads: Arc<Timeline>,
     /// The streams for long uploads and long downloads.
     pub(super) carriers: Option<[Arc<Timeline>; 2]>,
+    /// How many queues there are.
+    pub(super) queues: AtomicUsize,
     callers_pools: Mutex<Vec<Weak<Pool>>>,
 }
 
@@ -45,6 +48,7 @@ impl Engine {
             staging: Pool::new(&gpu, Location::Host, u64::MAX, 4 * STAGING_BYTES),
             scratch: Pool::new(&gpu, Location::Device, u64::MAX, gpu.properties.memory_bytes / 4),
             tables: Pool::new(&gpu, Location::Device, u64::MAX, 8 << 20),
+            queues: AtomicUsize::new(0),
             callers_pools: Mutex::default(),
             gpu,
         }))

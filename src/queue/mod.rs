@@ -16,7 +16,7 @@ mod stream;
 mod transfer;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 pub use admission::{Bounds, NO_DEADLINE};
@@ -39,6 +39,7 @@ pub struct Queue {
 impl Queue {
     pub fn new(engine: &Arc<Engine>, bounds: Bounds) -> Result<Self> {
         let timeline = engine.scheduler.open_stream()?;
+        engine.queues.fetch_add(1, Ordering::Relaxed);
         Ok(Self { engine: engine.clone(), timeline, bounds, deadline: NO_DEADLINE.into(), marks: Default::default() })
     }
 
@@ -97,6 +98,7 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
+        self.engine.queues.fetch_sub(1, Ordering::Relaxed);
         self.engine.scheduler.close_stream(&self.timeline);
     }
 }

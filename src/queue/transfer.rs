@@ -14,9 +14,9 @@ use crate::error::Result;
 use crate::memory::{Buffer, Region};
 use crate::threads;
 
-pub const CHUNK_BYTES: u64 = 4 << 20;
+pub const CHUNK_BYTES: u64 = 2 << 20;
 const CHUNKS_PER_THREAD: u64 = 2;
-const MAX_THREADS: u64 = 4;
+const MAX_THREADS: u64 = 8;
 
 /// The most that one transfer pins.
 pub const STAGING_BYTES: u64 = CHUNK_BYTES * CHUNKS_PER_THREAD * MAX_THREADS;

@@ -100,7 +100,7 @@ fn copies_go_in_every_direction_at_every_alignment() {
 #[test]
 fn long_copies_across_the_bus_leave_their_queue_but_keep_its_order() {
     let device = Device::with_flags(KFFT_DEVICE_FORCE_STAGING);
-    let (queue, host, len) = (device.queue(), device.host_pool(), 2 * MIB + 3);
+    let (queue, _another, host, len) = (device.queue(), device.queue(), device.host_pool(), 2 * MIB + 3);
     let (source, middle, sink) = (host.buffer(len), device.pool().buffer(len + 9), host.buffer(len + 9));
     let mut model = vec![0; len as usize + 9];
     model[span(5, 1000)].fill(7);

@@ -49,19 +49,24 @@ pub fn best(draft: &Draft, machine: &Machine, count: usize) -> Vec<Rated> {
                 Profile::new(draft, &sides, &schedule.complete_with(draft, &sides, machine), machine)
             };
             let plain_profile = profile(&plain);
+            if rated.get(count - 1).is_some_and(|(_, to_beat)| cost::at_least(&plain_profile, machine) >= *to_beat) {
+                continue;
+            }
             for layout in coalescing_variants(&plain, &plain_profile) {
                 let mut spec = layout.complete_with(draft, &sides, machine);
                 let split_bytes = if layout == plain { plain_profile.tile_bytes } else { profile(&layout).tile_bytes };
                 for (split, shared_bytes) in exchanges(split_bytes, machine) {
                     (spec.split, spec.shared_bytes) = (split, shared_bytes);
                     let time = cost::time(&Profile::new(draft, &sides, &spec, machine), machine);
-                    rated.push((Schedule { split, shared_bytes, ..layout.clone() }, time));
+                    let rank = rated.partition_point(|(_, better)| *better <= time);
+                    if rank < count {
+                        rated.insert(rank, (Schedule { split, shared_bytes, ..layout.clone() }, time));
+                        rated.truncate(count);
+                    }
                 }
             }
         }
     }
-    rated.sort_by(|a, b| a.1.total_cmp(&b.1));
-    rated.truncate(count);
     rated
 }
 

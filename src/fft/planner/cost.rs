@@ -9,6 +9,9 @@ use super::profile::{Profile, SECTOR_BYTES, Trip};
 
 const LAUNCH_US: f64 = 1.55;
 
+/// Among kernels that all run at the speed of memory, the short ones compile sooner and disappoint less often.
+const PER_INSTRUCTION: f64 = 4e-5;
+
 /// The driver's choice of registers is hard to foresee, so the estimate averages over these multiples of the guess.
 const REGISTER_SPREAD: [f64; 3] = [0.87, 1.0, 1.13];
 
@@ -34,6 +37,16 @@ pub fn floor(draft: &Draft, machine: &Machine) -> f64 {
     LAUNCH_US + (draft.bytes[0] + draft.bytes[1]) / machine.bytes_per_us
 }
 
+/// However the kernel regroups and exchanges its points, it is not estimated to be faster.
+pub fn at_least(profile: &Profile, machine: &Machine) -> f64 {
+    let [load, store] = profile.trips.map(|trip| Trip { sectors: 0.0, ..trip });
+    let memory = (effective_bytes(&load, &LOAD) + effective_bytes(&store, &STORE)) / machine.bytes_per_us;
+    let warps = profile.groups / machine.processors * profile.threads / 32.0;
+    let busy = 0.94 * profile.arithmetic * warps / SCHEDULERS / machine.cycles_per_us;
+    let accesses = profile.table_loads + load.accesses.min(profile.points) + store.accesses.min(profile.points);
+    LAUNCH_US + soft_max([memory, busy, 0.0], 3) * (1.0 + PER_INSTRUCTION * (profile.arithmetic + accesses))
+}
+
 pub fn time(profile: &Profile, machine: &Machine) -> f64 {
     let [load, store] = &profile.trips;
     let far_bytes = profile.far_bytes * profile.threads * profile.groups;
@@ -49,8 +62,7 @@ pub fn time(profile: &Profile, machine: &Machine) -> f64 {
         soft_max([memory, busy, (per_processor / group.resident(profile, machine, spread)).ceil() * latency], 3)
     };
     let running = REGISTER_SPREAD.map(total).iter().sum::<f64>() / REGISTER_SPREAD.len() as f64;
-    // Among kernels that all run at the speed of memory, the short ones compile sooner and disappoint less often.
-    LAUNCH_US + running * (1.0 + 4e-5 * group.code_length)
+    LAUNCH_US + running * (1.0 + PER_INSTRUCTION * group.code_length)
 }
 
 /// Limits that are close to each other hurt more than the worst alone.

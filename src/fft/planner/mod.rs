@@ -56,8 +56,9 @@ pub struct Breadth {
     pub schedules: usize,
 }
 
-/// An outline is not worth scheduling unless it could win by this much.
-const WORTHWHILE_GAIN: f64 = 1.03;
+/// Even a good kernel is estimated at a few percent above its floor, so an outline is not worth scheduling unless its
+/// floors would win by this much.
+const WORTHWHILE_GAIN: f64 = 1.07;
 
 /// The best contenders, best first. There is at least one.
 pub fn rank(job: &Job, machine: &Machine, breadth: Breadth) -> Result<Vec<Contender>> {

@@ -17,18 +17,22 @@ pub fn factorisations(len: u64, extra_stages: usize) -> Vec<Radices> {
         extend(len, stages, &radices, &mut Radices::new(), &mut found);
         found
     };
-    match (1..=32).find(|&stages| !with_stages(stages).is_empty()) {
-        Some(fewest) => (fewest..=fewest + extra_stages).flat_map(with_stages).collect(),
-        None => vec![smallvec![1]],
-    }
+    let Some((fewest, mut found)) =
+        (1..=32).map(|stages| (stages, with_stages(stages))).find(|(_, found)| !found.is_empty())
+    else {
+        return vec![smallvec![1]];
+    };
+    found.extend((fewest + 1..=fewest + extra_stages).flat_map(with_stages));
+    found
 }
 
 fn extend(rest: u64, stages: usize, radices: &[u64], chosen: &mut Radices, found: &mut Vec<Radices>) {
     if stages == 0 {
         return found.extend((rest == 1).then(|| chosen.clone()));
     }
-    for (position, &radix) in radices.iter().enumerate() {
-        if rest.is_multiple_of(radix) && radix.saturating_pow(stages as u32) >= rest {
+    let smallest_usable = radices.partition_point(|radix| radix.saturating_pow(stages as u32) < rest);
+    for (position, &radix) in radices.iter().enumerate().skip(smallest_usable) {
+        if rest.is_multiple_of(radix) {
             chosen.push(radix);
             extend(rest / radix, stages - 1, &radices[..=position], chosen, found);
             chosen.pop();

@@ -110,12 +110,12 @@ fn kernels_keep_to_the_limits_and_are_valid_spirv() {
 }
 
 #[test]
-fn short_rows_are_never_loaded_a_row_to_a_thread() {
+fn short_rows_are_never_stored_a_row_to_a_thread() {
     for (precision, len) in
         [Precision::F32, Precision::F64].into_iter().flat_map(|precision| (5..=32).map(move |len| (precision, len)))
     {
         let strategy = estimate(&job(Kind::Complex, precision, &[len], Operation::Forward), &large()).unwrap();
         let schedule = &strategy.schedules[0];
-        assert!(schedule.radices[0].1.len() > 1 || schedule.regroup == [true; 2], "{precision:?}: {strategy}");
+        assert!(schedule.radices[0].1.len() > 1 || schedule.regroup[1], "{precision:?}: {strategy}");
     }
 }
