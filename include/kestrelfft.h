@@ -1080,7 +1080,8 @@ const char *kfft_last_error(void);
 /**
  * Writes one versioned, checksummed blob: the choices of KFFT_PLAN_MEASURE, the driver's code for the kernels in the
  * device's cache, and everything imported. `size` receives its length. With a `capacity` of 0 that is all, and `data`
- * may be NULL; any other capacity that is too small is refused. The library itself never writes a file.
+ * may be NULL; any other capacity that is too small is refused. The first export that
+ * includes a kernel compiles it again. The library itself never writes a file.
  */
 kfft_status kfft_device_export_tuning(struct kfft_device *device, void *data, uint64_t capacity, uint64_t *size);
 

@@ -43,8 +43,8 @@ impl<K: Clone + Eq + Hash, V: Clone + Weigh> Cache<K, V> {
         kept
     }
 
-    pub fn values(&self) -> impl Iterator<Item = &V> {
-        self.entries.values().map(|(value, _)| value)
+    pub fn entries(&self) -> Vec<(K, V)> {
+        self.entries.iter().map(|(key, (value, _))| (key.clone(), value.clone())).collect()
     }
 
     pub fn clear(&mut self) {

@@ -1,6 +1,6 @@
 //! A device's plans, kernels and large tables, each made once and shared.
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -29,8 +29,8 @@ pub struct Kernel {
     pub pipeline: Arc<Pipeline>,
     /// In the order of their addresses among the push constants. The first may be empty.
     pub tables: Vec<Buffer>,
-    /// The driver's code, as a tuning record.
-    code: (Vec<u8>, Vec<u8>),
+    /// The driver's code as a tuning record, from the first export on.
+    code: OnceLock<(Vec<u8>, Vec<u8>)>,
     _shared: Vec<Arc<SharedTable>>,
 }
 
@@ -90,7 +90,17 @@ impl Catalog {
 
     pub fn export(&self) -> Result<Vec<u8>> {
         let mut records = self.records.lock().clone();
-        records.0.extend(self.kernels.lock().values().map(|kernel| kernel.code.clone()));
+        let kernels = self.kernels.lock().entries();
+        let code = map_parallel(kernels, |(spec, kernel)| {
+            if kernel.code.get().is_none() {
+                let words = kernel::compile(&spec).words;
+                let key = self.code_key(&words);
+                let code = records.0.get(&key).cloned().map_or_else(|| Pipeline::code(&self.engine.gpu, &words), Ok)?;
+                kernel.code.get_or_init(|| (key, code));
+            }
+            Ok(kernel.code.get().cloned())
+        })?;
+        records.0.extend(code.into_iter().flatten());
         records.encode()
     }
 
@@ -138,8 +148,7 @@ impl Catalog {
     pub(super) fn build(&self, spec: &KernelSpec) -> Result<Kernel> {
         let module = kernel::compile(spec);
         let gpu = &self.engine.gpu;
-        let key = self.code_key(&module.words);
-        let saved = self.records.lock().0.get(&key).cloned();
+        let saved = self.records.lock().0.get(&self.code_key(&module.words)).cloned();
         let verb = if saved.is_some() { "loading" } else { "compiling" };
         gpu.log().write(Level::Info, format_args!("{verb} a kernel of {} words", module.words.len()));
         let mut tables = vec![self.engine.upload_table(&module.tables.own_bytes()?)?];
@@ -153,7 +162,10 @@ impl Catalog {
             .zip(&shared)
             .filter(|(_, slot)| slot.try_lock().is_some_and(|slot| slot.is_none()));
         self.engine.probe_tables(unfilled.map(|(table, _)| table.len() * table.entry_bytes(spec.precision)).sum())?;
-        let (pipeline, code) = Pipeline::saving(gpu, &module.words, &saved.unwrap_or_default())?;
+        let pipeline = match saved {
+            Some(code) => Pipeline::from_code(gpu, &module.words, &code)?,
+            None => Pipeline::new(gpu, &module.words)?,
+        };
         for (table, slot) in module.tables.shared.iter().zip(&shared) {
             let mut slot = slot.lock();
             if slot.is_none() {
@@ -161,7 +173,7 @@ impl Catalog {
             }
             tables.extend(slot.clone());
         }
-        Ok(Kernel { pipeline: Arc::new(pipeline), tables, code: (key, code), _shared: shared })
+        Ok(Kernel { pipeline: Arc::new(pipeline), tables, code: OnceLock::new(), _shared: shared })
     }
 
     fn code_key(&self, words: &[u32]) -> Vec<u8> {

@@ -71,6 +71,9 @@ impl<V: Clone> Intervals<V> {
     where
         V: Default + PartialEq,
     {
+        if let Some((_, exact)) = self.entries.get_mut(&range.start).filter(|(end, _)| *end == range.end) {
+            return change(exact);
+        }
         self.split_at(range.start);
         self.split_at(range.end);
         for gap in self.gaps(range.clone()) {

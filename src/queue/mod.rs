@@ -69,7 +69,10 @@ impl Queue {
     }
 
     pub fn finish(&self, timeout: Duration) -> Result<()> {
-        self.wait(self.submit()?, timeout)
+        let scheduler = &self.engine.scheduler;
+        let ticket = scheduler
+            .with_stream(&self.timeline, |stream, _| stream.submit().inspect(|_| stream.ready_next_batch()))?;
+        self.wait(ticket, timeout)
     }
 
     /// Finishes, and returns the load that was outstanding.

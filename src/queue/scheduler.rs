@@ -89,9 +89,8 @@ impl Scheduler {
     pub fn record(&self, timeline: &Timeline, mut command: Command, load: Load) -> Result<u64> {
         self.locked(|streams, garbage| {
             let mut zeroing = Vec::new();
-            for owed in command.observed.iter().flat_map(|buffer| buffer.unwritten()) {
-                self.zero(&owed.region(), &mut zeroing);
-            }
+            let owed: Vec<_> = command.observed.iter().flat_map(|buffer| buffer.unwritten()).collect();
+            owed.iter().for_each(|owed| self.zero(&owed.region(), &mut zeroing));
             let ops = || zeroing.iter().chain(&command.ops);
             let mut waits = command.after.clone();
             ops().flat_map(Op::accesses).for_each(|(region, writing)| region.collect_conflicts(writing, &mut waits));
@@ -103,7 +102,7 @@ impl Scheduler {
                 stream.prepare(&waits, garbage)?;
             }
             ops().for_each(|op| stream.encode(op));
-            command.observed.iter().chain(&command.written).for_each(|buffer| buffer.mark_written());
+            owed.iter().chain(&command.written).for_each(|buffer| buffer.mark_written());
             stream.attach(load, &mut command);
             Ok(stream.latest_value())
         })

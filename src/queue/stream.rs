@@ -77,12 +77,26 @@ pub struct Stream {
     open: Option<Batch>,
     in_flight: VecDeque<Batch>,
     spare: Vec<CommandBuffer>,
+    /// Already begun, for the next batch.
+    ready: Option<CommandBuffer>,
 }
 
 impl Stream {
     pub fn new(gpu: Arc<Gpu>, timeline: Arc<Timeline>, hardware_queue: usize) -> Self {
         let (load, waited, open, in_flight, spare) = Default::default();
-        Self { gpu, timeline, hardware_queue, load, closed: false, epoch: 0, waited, open, in_flight, spare }
+        Self {
+            gpu,
+            timeline,
+            hardware_queue,
+            load,
+            closed: false,
+            epoch: 0,
+            waited,
+            open,
+            in_flight,
+            spare,
+            ready: None,
+        }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -194,11 +208,22 @@ impl Stream {
         Ok(())
     }
 
+    /// Uses time that would be spent waiting. A failure is left for the next batch to meet.
+    pub fn ready_next_batch(&mut self) {
+        if self.ready.is_none() && !self.in_flight.is_empty() {
+            self.ready = self.begin_commands().ok();
+        }
+    }
+
+    fn begin_commands(&mut self) -> Result<CommandBuffer> {
+        let new = || CommandBuffer::new(&self.gpu, &self.timeline, self.hardware_queue);
+        let mut commands = self.spare.pop().map_or_else(new, Ok)?;
+        commands.begin().map(|()| commands)
+    }
+
     fn begin_batch(&mut self, garbage: &mut Garbage) -> Result<Batch> {
         self.retire(garbage)?;
-        let mut commands =
-            self.spare.pop().map_or_else(|| CommandBuffer::new(&self.gpu, &self.timeline, self.hardware_queue), Ok)?;
-        commands.begin()?;
+        let commands = self.ready.take().map_or_else(|| self.begin_commands(), Ok)?;
         let (waits, keep, load) = Default::default();
         let value = self.timeline.submitted() + 1;
         Ok(Batch { commands, value, waits, keep, load, ops: 0, writes_host_memory: false, sealed: false })

@@ -88,15 +88,15 @@ impl CommandBuffer {
 
     pub fn dispatch(&mut self, pipeline: &Pipeline, constants: &[u32], groups: u32) {
         assert!(self.computes && constants.len() <= PUSH_CONSTANT_WORDS && groups <= self.gpu.properties.max_groups);
-        let bytes: SmallVec<[u8; 4 * PUSH_CONSTANT_WORDS]> =
-            constants.iter().flat_map(|word| word.to_ne_bytes()).collect();
+        // SAFETY: any words may be read as bytes.
+        let bytes = unsafe { std::slice::from_raw_parts(constants.as_ptr().cast::<u8>(), size_of_val(constants)) };
         let device = self.gpu.raw();
         // SAFETY: the buffer is recording, and the constants and the group count are within the limits.
         unsafe {
             if std::mem::replace(&mut self.bound, pipeline.raw) != pipeline.raw {
                 device.cmd_bind_pipeline(self.raw, vk::PipelineBindPoint::COMPUTE, pipeline.raw);
             }
-            device.cmd_push_constants(self.raw, self.gpu.layout, vk::ShaderStageFlags::COMPUTE, 0, &bytes);
+            device.cmd_push_constants(self.raw, self.gpu.layout, vk::ShaderStageFlags::COMPUTE, 0, bytes);
             device.cmd_dispatch(self.raw, groups, 1, 1);
         }
     }

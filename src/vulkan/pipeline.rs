@@ -22,21 +22,18 @@ impl Pipeline {
         Self::with_cache(gpu, spirv, vk::PipelineCache::null())
     }
 
-    /// As `new`, and also returns the driver's code, which a later call can pass as `saved` to skip the compiler.
-    ///
-    /// Each pipeline has a cache of its own, since a shared one could only grow.
-    pub fn saving(gpu: &Arc<Gpu>, spirv: &[u32], saved: &[u8]) -> Result<(Self, Vec<u8>)> {
-        let info = vk::PipelineCacheCreateInfo::default().initial_data(saved);
-        // SAFETY: the data is empty, or passed its checksum after coming from a driver with the same cache UUID.
-        let cache = gpu.call("vkCreatePipelineCache", |device| unsafe { device.create_pipeline_cache(&info, None) })?;
-        let outcome = Self::with_cache(gpu, spirv, cache).and_then(|pipeline| {
+    /// As `new`, but without the compiler if `code` is what [`Pipeline::code`] gave for this module.
+    pub fn from_code(gpu: &Arc<Gpu>, spirv: &[u32], code: &[u8]) -> Result<Self> {
+        in_own_cache(gpu, code, |cache| Self::with_cache(gpu, spirv, cache))
+    }
+
+    /// The driver's code for a module. Collecting it slows a compilation down, so it takes one of its own.
+    pub fn code(gpu: &Arc<Gpu>, spirv: &[u32]) -> Result<Vec<u8>> {
+        in_own_cache(gpu, &[], |cache| {
+            Self::with_cache(gpu, spirv, cache)?;
             // SAFETY: the cache is alive, and no other thread knows it.
-            let code = gpu.call("vkGetPipelineCacheData", |device| unsafe { device.get_pipeline_cache_data(cache) })?;
-            Ok((pipeline, code))
-        });
-        // SAFETY: a pipeline does not need its cache once it is created.
-        unsafe { gpu.raw().destroy_pipeline_cache(cache, None) };
-        outcome
+            gpu.call("vkGetPipelineCacheData", |device| unsafe { device.get_pipeline_cache_data(cache) })
+        })
     }
 
     fn with_cache(gpu: &Arc<Gpu>, spirv: &[u32], cache: vk::PipelineCache) -> Result<Self> {
@@ -63,6 +60,17 @@ impl Drop for Pipeline {
         // SAFETY: batches hold the pipelines that they use until they finish.
         unsafe { self.gpu.raw().destroy_pipeline(self.raw, None) };
     }
+}
+
+/// Each pipeline has a cache of its own, since a shared one could only grow.
+fn in_own_cache<T>(gpu: &Gpu, contents: &[u8], work: impl FnOnce(vk::PipelineCache) -> Result<T>) -> Result<T> {
+    let info = vk::PipelineCacheCreateInfo::default().initial_data(contents);
+    // SAFETY: the contents are empty, or passed their checksum after coming from a driver with the same cache UUID.
+    let cache = gpu.call("vkCreatePipelineCache", |device| unsafe { device.create_pipeline_cache(&info, None) })?;
+    let outcome = work(cache);
+    // SAFETY: a pipeline does not need its cache once it is created.
+    unsafe { gpu.raw().destroy_pipeline_cache(cache, None) };
+    outcome
 }
 
 pub(super) fn create_layout(device: &ash::Device) -> Result<vk::PipelineLayout> {
