@@ -14,6 +14,9 @@ const PITCH_BYTES: u64 = 32;
 /// A shorter row is left packed: padding would cost more than it saves.
 const SHORTEST_PADDED_ROW: u64 = 32;
 
+/// Beyond this size, scratch that stands in for the input takes no more memory than the input does.
+const LARGEST_PADDED_COPY: u64 = 16 << 20;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     Input,
@@ -175,7 +178,9 @@ impl Placer<'_> {
         let Element { complex, precision } = shape.element;
         let mut strides: SmallVec<_> = smallvec![0; shape.extents.0.len()];
         // Where the output could stand in for the scratch, the two must walk alike.
-        let mut may_pad = !self.fits(Side::Output, shape);
+        let input_points: u64 = self.job.axes.iter().map(|axis| axis.on(Side::Input).extent).product();
+        let is_large_copy = self.fits(Side::Input, shape) && input_points * shape.element.bytes() > LARGEST_PADDED_COPY;
+        let mut may_pad = !self.fits(Side::Output, shape) && !is_large_copy;
         let mut stride = 1;
         for slot in self.job.memory_order().into_iter().flat_map(|axis| self.slots_of(axis)) {
             let extent = shape.extents.0[slot];

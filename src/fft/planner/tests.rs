@@ -119,3 +119,13 @@ fn short_rows_are_never_stored_a_row_to_a_thread() {
         assert!(schedule.radices[0].1.len() > 1 || schedule.regroup[1], "{precision:?}: {strategy}");
     }
 }
+
+#[test]
+fn a_large_real_inverse_takes_one_copy_of_its_input_as_scratch() {
+    for shape in [&[1024, 1024][..], &[256, 256, 256], &[90, 100, 110]] {
+        let job = job(Kind::Real, Precision::F32, shape, Operation::Inverse);
+        let (&columns, rows) = shape.split_last().unwrap();
+        let input_bytes = job.batch() * rows.iter().product::<u64>() * (columns / 2 + 1) * 8;
+        assert_eq!(recipe(&job, &large()).scratch_bytes(job.batch()).iter().sum::<u64>(), input_bytes, "{shape:?}");
+    }
+}
