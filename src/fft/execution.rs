@@ -84,24 +84,24 @@ impl Execution {
         command.write(&output.buffer, output.coverage);
 
         let overlaps = memory.overlap(Side::Input, Side::Output);
-        let in_place =
-            overlaps && task.runs_in_place && memory.of(Side::Input).address() == memory.of(Side::Output).address();
         let is_spared = [Side::Filter, Side::Window].iter().any(|&side| memory.overlap(side, Side::Input));
         let is_paired = |side: Side| {
             let pair_bytes = 2 * u64::from(task.job.element(side).precision.real_bytes());
             memory.arrays[side as usize].as_ref().is_none_or(|array| array.address().is_multiple_of(pair_bytes))
         };
-        let variant = Variant {
-            in_place,
-            overwrite_input: (overlaps || self.overwrite_input) && task.input_is_distinct && !is_spared,
+        let mut variant = task.overlapping(Variant {
+            in_place: overlaps && memory.of(Side::Input).address() == memory.of(Side::Output).address(),
+            overwrite_input: overlaps || self.overwrite_input,
             window: self.window.is_some(),
             paired: [Side::Input, Side::Output, Side::Filter, Side::Window].map(is_paired),
             ..Variant::usual(self.operation)
-        };
+        });
+        variant.overwrite_input &= !is_spared;
+        let copies_input = overlaps && !variant.in_place;
         let whole = plan.compiled(catalog, &variant)?;
 
         let permit = queue.admit(output.buffer.len())?;
-        if overlaps && !in_place {
+        if copies_input {
             self.copy_input(catalog, &mut memory, &mut command)?;
         }
         let items = self
@@ -109,7 +109,7 @@ impl Execution {
             .zip(problem.first_batch_axis())
             .map_or(task.job.batch(), |(batch, axis)| task.job.batch() / problem.axes[axis].len * batch);
         let (compiled, slice, scratch) = self.find_scratch(plan, catalog, variant, whole, items)?;
-        if compiled.recipe.overwrites_input() && (in_place || !overlaps) {
+        if compiled.recipe.overwrites_input() && !copies_input {
             command.write(&input.buffer, input.coverage);
         }
         memory.scratch = scratch.map(|area| (!area.is_empty()).then(|| command.use_scratch(area)));

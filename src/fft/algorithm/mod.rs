@@ -11,7 +11,7 @@ use std::fmt;
 use super::job::{Job, Side};
 use super::layout::Storage;
 use super::problem::{Kind, Norm, Operation, Role};
-use crate::kernel::{Constant, Factor, Map, Remap, Slot, Step};
+use crate::kernel::{Constant, Dim, Extents, Factor, Map, Remap, Slot, Step};
 
 /// How one length is transformed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -98,6 +98,21 @@ impl Item {
 
     pub fn remap(&self) -> Option<&Remap> {
         if let Self::Step(Step::Read(remap) | Step::Write(remap)) = self { Some(remap) } else { None }
+    }
+
+    /// Whether the item transforms or remaps `slot`.
+    pub fn touches(&self, slot: Slot) -> bool {
+        self.transforms().or(self.remap().map(|remap| remap.slot)) == Some(slot)
+    }
+
+    /// Changes `extents` as the item's steps will.
+    pub fn resize(&self, extents: &mut Extents, dims: &[Dim]) {
+        match self {
+            Self::Step(step) => extents.apply(step, dims),
+            Self::Untangle { slot, inverse: false } => extents.0[*slot] += 1,
+            Self::Untangle { slot, inverse: true } => extents.0[*slot] -= 1,
+            _ => {}
+        }
     }
 
     /// The slot that the item transforms.
@@ -216,8 +231,7 @@ fn stored_map(slot: Slot, storage: Option<Storage>, len: u64) -> Option<Remap> {
 
 /// Whether `remap` spreads its axis over digits that the kernel `items` does not all transform.
 pub fn spans_kernels(remap: &Remap, items: &[Item]) -> bool {
-    let is_here =
-        |slot: Slot| items.iter().any(|item| item.transforms().or(item.remap().map(|remap| remap.slot)) == Some(slot));
+    let is_here = |slot: Slot| items.iter().any(|item| item.touches(slot));
     matches!(&remap.map, Map::Digits(digits) if !digits.iter().all(|digit| is_here(digit.slot)))
 }
 

@@ -146,16 +146,12 @@ fn transforms(draft: &Draft, lanes: &Lanes) -> (Vec<Transform>, [Extents; 2], u6
     let first = Extents::new(&dims);
     let (mut extents, mut transforms) = (first.clone(), Vec::<Transform>::new());
     for item in &draft.items {
-        match *item {
-            Item::Step(ref step) => extents.apply(step, &dims),
-            Item::Untangle { slot, inverse } => {
-                extents.0[slot] = if inverse { extents.0[slot] - 1 } else { extents.0[slot] + 1 }
-            }
-            Item::Dft { slot, .. } | Item::Rader { slot, .. } if transforms.iter().all(|known| known.slot != slot) => {
-                let len = extents.0[slot] - u64::from(matches!(item, Item::Rader { .. }));
-                transforms.push(Transform { slot, points: extents.lines(slot) * len, len });
-            }
-            _ => {}
+        item.resize(&mut extents, &dims);
+        if let Item::Dft { slot, .. } | Item::Rader { slot, .. } = *item
+            && transforms.iter().all(|known| known.slot != slot)
+        {
+            let len = extents.0[slot] - u64::from(matches!(item, Item::Rader { .. }));
+            transforms.push(Transform { slot, points: extents.lines(slot) * len, len });
         }
     }
     let points = transforms.iter().map(|transform| transform.points).max().unwrap_or(first.points());

@@ -28,10 +28,9 @@ pub struct Draft {
     unused_window: Option<Array>,
 }
 
-/// The slots that the kernel `items` holds whole.
+/// Whether the kernel `items` holds all of `slot`.
 pub fn is_whole(items: &[Item], slot: Slot) -> bool {
-    let touches = |item: &Item| item.transforms().or(item.remap().map(|remap| remap.slot)) == Some(slot);
-    items.iter().any(touches) && !is_derived(items, slot)
+    items.iter().any(|item| item.touches(slot)) && !is_derived(items, slot)
 }
 
 fn is_derived(items: &[Item], slot: Slot) -> bool {

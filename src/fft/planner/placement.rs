@@ -87,12 +87,9 @@ pub fn shapes(job: &Job, chain: &Chain, batch: u64) -> Vec<Shape> {
     let mut shapes = vec![shape.clone()];
     shape.element.precision = job.working();
     for item in &chain.items {
-        match item {
-            Item::Cut => shapes.push(shape.clone()),
-            Item::Untangle { slot, inverse: false } => shape.extents.0[*slot] += 1,
-            Item::Untangle { slot, inverse: true } => shape.extents.0[*slot] -= 1,
-            Item::Step(step) => shape.extents.apply(step, &whole),
-            _ => {}
+        item.resize(&mut shape.extents, &whole);
+        if *item == Item::Cut {
+            shapes.push(shape.clone());
         }
         if let Some(Map::RealPart | Map::Neighbours | Map::Opposites | Map::Mirrored | Map::SineBins) =
             item.remap().map(|remap| &remap.map)
@@ -177,9 +174,9 @@ impl Placer<'_> {
     fn in_scratch(&self, place: Place, shape: &Shape) -> Rest {
         let Element { complex, precision } = shape.element;
         let mut strides: SmallVec<_> = smallvec![0; shape.extents.0.len()];
-        // Where the output could stand in for the scratch, the two must walk alike.
         let input_points: u64 = self.job.axes.iter().map(|axis| axis.on(Side::Input).extent).product();
         let is_large_copy = self.fits(Side::Input, shape) && input_points * shape.element.bytes() > LARGEST_PADDED_COPY;
+        // Where the output could stand in for the scratch, the two must walk alike.
         let mut may_pad = !self.fits(Side::Output, shape) && !is_large_copy;
         let mut stride = 1;
         for slot in self.job.memory_order().into_iter().flat_map(|axis| self.slots_of(axis)) {
@@ -228,7 +225,7 @@ fn stay_apart(
         }
     }
     common.sort_unstable();
-    // What follows the last slot that tells tiles apart must still nest, but a tile's own slots below it need not.
+    // From the first slot that tells tiles apart on, all must nest; a tile's own slots below that one need not.
     let mut span = block[0].max(block[1]);
     let lowest_shared = common.iter().position(|&(_, _, in_tile)| !in_tile).unwrap_or(common.len());
     common.into_iter().enumerate().all(|(position, (stride, extent, _))| {

@@ -70,9 +70,10 @@ impl Recipe {
             to: ends[1].place,
             count_per_item: draft.count_per_item,
         };
-        let in_scratch = |rest: &Rest| match rest.place {
-            Place::Scratch(area) => Some((area, rest.scratch_bytes().0, rest.scratch_bytes().1)),
-            _ => None,
+        let in_scratch = |rest: &Rest| {
+            let Place::Scratch(area) = rest.place else { return None };
+            let (first, further) = rest.scratch_bytes();
+            Some((area, first, further))
         };
         Self {
             passes: drafts.iter().zip(&strategy.schedules).zip(rests.windows(2)).map(pass).collect(),
