@@ -1,43 +1,57 @@
 # make          build the libraries and the tool in target/release
 # make run      find the tones in noisy signals, on the best device
 # make test     run every test
-# make lint     check formatting, and warnings in Rust, C and shell
-# make header   update include/kestrelfft.h from src/ffi
+# make lint     check formatting, warnings and types in every language
+# make header   update the generated headers in include/ from src/ffi
 #
 # On Debian and Ubuntu each of them first installs the system packages that it lacks.
 
 CARGO ?= cargo
-RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+RELEASE := $(TARGET)/release
 SONAME := libkestrelfft.so.1
 C_FLAGS := -std=c99 -Iinclude -Wall -Wextra -Wpedantic -Wconversion
-C_SOURCES := $(wildcard examples-c/*.c native/*.c tests/*/c/*.c)
+C_SOURCES := $(wildcard examples-c/*.c native/*.c tests/runtime/c/*.c)
+SHELL_SOURCES := .ci/run $(wildcard scripts/*)
 
-.PHONY: all run test lint header clean
+# The included files add to these lists, and add prerequisites to all, test and lint.
+PACKAGES_build := make gcc libc6-dev glslang-tools
+PACKAGES_run = $(PACKAGES_build) libvulkan1 mesa-vulkan-drivers
+PACKAGES_test = $(PACKAGES_run) g++ binutils libvulkan-dev vulkan-validationlayers spirv-tools
+PACKAGES_lint = $(PACKAGES_build) libvulkan-dev shellcheck
+
+.PHONY: all library run test test-library lint lint-library header clean
+
+all: library
 
 # Programs ask the loader for the SONAME, which cargo does not create.
-all: packages-build
+library: packages-build
 	$(CARGO) build --locked --release
 	ln -sf libkestrelfft.so $(RELEASE)/$(SONAME)
 
-run: packages-run all
+run: packages-run library
 	$(CC) $(C_FLAGS) -O2 examples-c/tones.c -o $(RELEASE)/tones -L$(RELEASE) -Wl,-rpath,'$$ORIGIN' -lkestrelfft -lm
 	$(RELEASE)/tones
 
-test: packages-test
+test: test-library
+
+test-library: packages-test
 	$(CARGO) test --locked --features fault-injection
 
-lint: packages-lint
+lint: lint-library
+
+lint-library: packages-lint
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
 	$(CC) $(C_FLAGS) -Werror -fsyntax-only $(C_SOURCES)
-	shellcheck .ci/run scripts/*
+	shellcheck $(SHELL_SOURCES)
 
-# Only cargo knows which of its directories holds the current one.
+# Only cargo knows which of its directories holds the current ones.
 header: packages-build
 	out=$$($(CARGO) check --locked --no-default-features --message-format=json-render-diagnostics \
 		| sed -n 's|.*"out_dir":"\([^"]*/kestrelfft-[0-9a-f]*/out\)".*|\1|p') \
-		&& cp "$$out/kestrelfft.h" include/kestrelfft.h
+		&& cp "$$out"/*.h include/
 
 clean:
 	$(CARGO) clean
@@ -45,4 +59,6 @@ clean:
 # Two runs of apt-get cannot share its lock, and cargo is parallel by itself.
 .NOTPARALLEL:
 packages-%:
-	@scripts/install-packages $*
+	@scripts/install-packages $(PACKAGES_$*)
+
+include $(wildcard native/fftw/rules.mk bindings/python/rules.mk packaging/rules.mk)
