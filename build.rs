@@ -1,4 +1,4 @@
-//! Generates the C header, checks its layouts with a C compiler, and compiles the fixed shaders.
+//! Generates the C headers, checks their layouts with a C compiler, and compiles the fixed shaders.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -6,10 +6,11 @@ use std::{env, fs};
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    for input in ["src/ffi", "cbindgen.toml", "shaders", "native/layout.c"] {
+    for input in ["src/ffi", "cbindgen.toml", "cbindgen-vulkan.toml", "shaders", "native/layout.c"] {
         println!("cargo::rerun-if-changed={input}");
     }
-    generate_header(&out);
+    generate_header("cbindgen.toml", "src/ffi/mod.rs", &out.join("kestrelfft.h"));
+    generate_header("cbindgen-vulkan.toml", "src/ffi/vulkan/mod.rs", &out.join("kestrelfft_vulkan.h"));
     check_layouts(&out);
     compile_shaders(&out);
     if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
@@ -19,14 +20,14 @@ fn main() {
     }
 }
 
-fn generate_header(out: &Path) {
-    let config = cbindgen::Config::from_file("cbindgen.toml").expect("cbindgen.toml is valid");
+fn generate_header(config: &str, source: &str, header: &Path) {
+    let config = cbindgen::Config::from_file(config).expect("the configuration is valid");
     cbindgen::Builder::new()
         .with_config(config)
-        .with_src("src/ffi/mod.rs")
+        .with_src(source)
         .generate()
         .expect("src/ffi can be expressed in C")
-        .write_to_file(out.join("kestrelfft.h"));
+        .write_to_file(header);
 }
 
 fn check_layouts(out: &Path) {

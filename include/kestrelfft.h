@@ -31,6 +31,12 @@
 #define KFFT_BUFFER_DEDICATED 2
 
 /**
+ * As KFFT_BUFFER_DEDICATED, and the buffer can be exported or given to CUDA. Only in a KFFT_MEMORY_DEVICE pool, on a
+ * device with KFFT_FEATURE_SHARED_BUFFERS.
+ */
+#define KFFT_BUFFER_EXPORTABLE 4
+
+/**
  * The device that the variable KFFT_DEVICE names, by index, UUID or part of its name. If it is unset: a discrete GPU,
  * else an integrated one, else a CPU driver.
  */
@@ -105,6 +111,21 @@
 #define KFFT_FEATURE_MARKS 8
 
 /**
+ * Buffers can be exported and imported as file descriptors.
+ */
+#define KFFT_FEATURE_SHARED_BUFFERS 16
+
+/**
+ * So can semaphores.
+ */
+#define KFFT_FEATURE_SHARED_SEMAPHORES 32
+
+/**
+ * kfft_buffer_import_host works.
+ */
+#define KFFT_FEATURE_HOST_IMPORT 64
+
+/**
  * Signal to spectrum, with the exponent -2 pi i.
  */
 #define KFFT_FORWARD -1
@@ -123,6 +144,33 @@
  * The input may be used as scratch, and is unspecified afterwards.
  */
 #define KFFT_EXEC_OVERWRITE_INPUT 1
+
+#define KFFT_ACCESS_READ 1
+
+/**
+ * Bytes that the kernel leaves alone keep their values. With KFFT_ACCESS_READ, it also reads what was there.
+ */
+#define KFFT_ACCESS_WRITE 2
+
+/**
+ * The kernel writes every byte, and reads none that it did not write, so a new buffer need not be zeroed.
+ */
+#define KFFT_ACCESS_OVERWRITE 4
+
+/**
+ * As the storage buffer at `set` and `binding`. A view must meet the device's alignment, which is at most 256 bytes.
+ */
+#define KFFT_PASS_BINDING 0
+
+/**
+ * As a 64-bit device address, which the library stores in the push constants at `push_offset`.
+ */
+#define KFFT_PASS_ADDRESS 1
+
+/**
+ * Not at all: the kernel gets it from kfft_buffer_get_address in some other way.
+ */
+#define KFFT_PASS_NOTHING 2
 
 #define KFFT_MAX_RANK 8
 
@@ -268,6 +316,22 @@
  */
 #define KFFT_FOREVER UINT64_MAX
 
+/**
+ * The semaphore can be exported. Needs KFFT_FEATURE_SHARED_SEMAPHORES.
+ */
+#define KFFT_SEMAPHORE_EXPORTABLE 1
+
+/**
+ * The signal has been submitted already, and depends on nothing that has not, so the device can wait for it by itself.
+ * If that is not true, all the device's queues may hang.
+ */
+#define KFFT_WAIT_SUBMITTED 1
+
+/**
+ * The allocation is dedicated to its VkBuffer, and an importer must say so.
+ */
+#define KFFT_SHARED_DEDICATED 1
+
 #define KFFT_VERSION_MAJOR 1
 
 #define KFFT_VERSION_MINOR 0
@@ -285,6 +349,12 @@ typedef struct kfft_buffer kfft_buffer;
 typedef struct kfft_device kfft_device;
 
 /**
+ * A compute shader of the caller's. Its code is trusted: the library checks its interface, but a module that is not
+ * valid SPIR-V for Vulkan 1.2, or that touches memory it was not given, can crash the process or corrupt any buffer.
+ */
+typedef struct kfft_kernel kfft_kernel;
+
+/**
  * A transform with its kernels and tables. It holds no scratch, and may run on several queues at once.
  */
 typedef struct kfft_plan kfft_plan;
@@ -300,6 +370,12 @@ typedef struct kfft_pool kfft_pool;
  * queue is submitted, waited on, full or released, or when another queue needs its results.
  */
 typedef struct kfft_queue kfft_queue;
+
+/**
+ * A 64-bit counter that only rises, for ordering queues against other processes, other APIs and the host. The library's
+ * own commands never need one.
+ */
+typedef struct kfft_semaphore kfft_semaphore;
 
 /**
  * KFFT_OK or a KFFT_ERROR_ value. Later releases may add more.
@@ -376,6 +452,10 @@ typedef struct kfft_device_info {
      * Why the device is not usable; empty if it is.
      */
     char rejection[256];
+    /**
+     * What the address and size of imported host memory must be multiples of; 0 without KFFT_FEATURE_HOST_IMPORT.
+     */
+    uint64_t host_import_alignment;
 } kfft_device_info;
 
 /**
@@ -465,7 +545,97 @@ typedef struct kfft_exec_desc {
      * Run as if the plan's first batch axis had this smaller length, with the same strides. 0: its whole length.
      */
     uint64_t batch;
+    /**
+     * Scratch of the caller's own, in place of a pool's: 16-byte aligned, apart from the arrays, and unspecified
+     * afterwards. kfft_plan_get_info gives its size; with less, the batch is worked in slices if it can be.
+     */
+    struct kfft_buffer *scratch;
 } kfft_exec_desc;
+
+/**
+ * The value of a specialisation constant. As an element of arrays, this struct never grows.
+ */
+typedef struct kfft_kernel_constant {
+    uint32_t id;
+    /**
+     * The size of the constant's type; 4 for a bool.
+     */
+    uint32_t bytes;
+    const void *value;
+} kfft_kernel_constant;
+
+/**
+ * The library is done with all that this points to when the call returns.
+ */
+typedef struct kfft_kernel_desc {
+    uint32_t struct_size;
+    uint32_t constant_count;
+    const struct kfft_kernel_constant *constants;
+    /**
+     * A SPIR-V module of version 1.5 or earlier and at most 16 MiB, at any alignment.
+     */
+    const void *code;
+    uint64_t code_bytes;
+    /**
+     * NULL: "main".
+     */
+    const char *entry_point;
+} kfft_kernel_desc;
+
+/**
+ * An entry point, with its specialisation constants applied.
+ */
+typedef struct kfft_kernel_info {
+    uint32_t struct_size;
+    /**
+     * Threads per workgroup along x, y and z.
+     */
+    uint32_t group_size[3];
+    uint32_t push_bytes;
+    /**
+     * How many storage buffers it needs bound.
+     */
+    uint32_t bindings;
+} kfft_kernel_info;
+
+/**
+ * A buffer that a dispatch uses. Pass a view for a part of one. As an element of arrays, this struct never grows.
+ */
+typedef struct kfft_kernel_buffer {
+    struct kfft_buffer *buffer;
+    /**
+     * KFFT_ACCESS_READ, _WRITE, both, or _OVERWRITE.
+     */
+    uint32_t access;
+    /**
+     * A KFFT_PASS_ constant.
+     */
+    int32_t pass;
+    uint32_t set;
+    uint32_t binding;
+    uint32_t push_offset;
+    /**
+     * Must be 0.
+     */
+    uint32_t reserved;
+} kfft_kernel_buffer;
+
+/**
+ * The library is done with all that this points to when the call returns.
+ */
+typedef struct kfft_dispatch_desc {
+    uint32_t struct_size;
+    uint32_t buffer_count;
+    /**
+     * Every buffer that the kernel touches.
+     */
+    const struct kfft_kernel_buffer *buffers;
+    /**
+     * The push constants. With the addresses, they must fill each member of the kernel's block.
+     */
+    const void *push;
+    uint64_t push_bytes;
+} kfft_dispatch_desc;
 
 /**
  * Describes a transform between a signal and a spectrum. Arrays are indexed by axis, slowest first, as in C and NumPy;
@@ -683,6 +853,36 @@ typedef struct kfft_queue_load {
     uint64_t staged_bytes;
 } kfft_queue_load;
 
+/**
+ * An allocation as an opaque file descriptor, with all that an importer needs. Another process gets the descriptor over
+ * a Unix socket or by inheritance, and the other fields as they are.
+ */
+typedef struct kfft_shared_buffer {
+    uint32_t struct_size;
+    /**
+     * Always the caller's to close.
+     */
+    int32_t fd;
+    /**
+     * Of the buffer, which starts at the allocation's first byte. It is also the VkBuffer's size.
+     */
+    uint64_t bytes;
+    uint64_t allocation_bytes;
+    /**
+     * Vulkan's memory type index.
+     */
+    uint32_t memory_type;
+    /**
+     * KFFT_SHARED_ bits.
+     */
+    uint32_t flags;
+    uint8_t device_uuid[16];
+    /**
+     * For an import, all zeros skip the check that the driver is the same.
+     */
+    uint8_t driver_uuid[16];
+} kfft_shared_buffer;
+
 #define KFFT_OK 0
 
 #define KFFT_ERROR_INVALID_ARGUMENT 1
@@ -793,6 +993,12 @@ kfft_status kfft_buffer_commit(struct kfft_buffer *buffer);
 kfft_status kfft_buffer_map(struct kfft_buffer *buffer, void **out);
 
 /**
+ * Gives the address at which kernels find the buffer (0 if it is empty), for a kernel that follows pointers. It does
+ * not change. A dispatch that uses it must still declare the buffer, with KFFT_PASS_NOTHING.
+ */
+kfft_status kfft_buffer_get_address(struct kfft_buffer *buffer, uint64_t *address);
+
+/**
  * The memory goes back to its pool with the last view of it. Commands that use it still complete.
  */
 kfft_status kfft_buffer_release(struct kfft_buffer *buffer);
@@ -849,6 +1055,29 @@ kfft_status kfft_queue_fill_from(struct kfft_queue *queue,
                                  uint64_t bytes);
 
 /**
+ * Gives CUDA's device pointer to a buffer that is KFFT_BUFFER_EXPORTABLE or imported, or to a view of one. It is valid
+ * in the GPU's primary context, which CUDA's runtime uses, until the buffer is released; as with cudaFree, the release
+ * may then wait for CUDA's work. The zeros of a new buffer are stored first.
+ *
+ * CUDA's driver is loaded on demand. Without it, or if it does not have this GPU, the three CUDA calls get
+ * KFFT_ERROR_UNSUPPORTED.
+ */
+kfft_status kfft_buffer_get_cuda_pointer(struct kfft_buffer *buffer, void **out);
+
+/**
+ * Submits the queue, and makes the later work of `stream` wait for its commands so far and for any queue's on `buffer`.
+ * The host does not wait. `stream` is a cudaStream_t or CUstream; NULL is the legacy default stream. Enqueue nothing
+ * on the buffer until it is taken back. Other buffers that only this queue uses need no call of their own.
+ */
+kfft_status kfft_queue_give_to_cuda(struct kfft_queue *queue, struct kfft_buffer *buffer, void *stream);
+
+/**
+ * Makes the queue's later commands, and any queue's on `buffer`, wait for the work of `stream` so far. The host does
+ * not wait. The whole buffer then counts as written. It need not have been given first.
+ */
+kfft_status kfft_queue_take_from_cuda(struct kfft_queue *queue, struct kfft_buffer *buffer, void *stream);
+
+/**
  * Stores in `count` how many Vulkan devices there are, usable or not, and describes the first `capacity` of them.
  * Set struct_size in infos[0]; it holds for the whole array. `infos` may be NULL if `capacity` is 0.
  */
@@ -872,9 +1101,17 @@ kfft_status kfft_device_get_info(struct kfft_device *device, struct kfft_device_
 kfft_status kfft_device_trim(struct kfft_device *device);
 
 /**
- * The device closes with the last of its handles and its children's. That last release waits for work in flight.
+ * The device closes with the last of its handles and its children's. That last release waits for work in flight, and
+ * drops the commands that still wait for a semaphore's signal.
  */
 kfft_status kfft_device_release(struct kfft_device *device);
+
+/**
+ * Releases the device and every handle that came from it, and returns once its work has finished, calls on other
+ * threads have returned, and all its Vulkan objects are destroyed. From then on no callback runs, and whatever the
+ * library borrowed (an adopted device, wrapped buffers, imported host memory) may be destroyed.
+ */
+kfft_status kfft_device_shutdown(struct kfft_device *device);
 
 /**
  * Enqueues a transform; `direction` is KFFT_FORWARD or KFFT_INVERSE. Only the output's elements are written. Input and
@@ -906,6 +1143,36 @@ kfft_status kfft_queue_execute(struct kfft_queue *queue,
                                const struct kfft_exec_desc *desc,
                                struct kfft_buffer *input,
                                struct kfft_buffer *output);
+
+/**
+ * Compiles an entry point of a module. Equal kernels are shared through the device's cache. A damaged module gets
+ * KFFT_ERROR_BAD_DATA, a missing entry point or constant KFFT_ERROR_INVALID_ARGUMENT, and one that needs more than the
+ * device has, or descriptors other than storage buffers, KFFT_ERROR_UNSUPPORTED.
+ */
+kfft_status kfft_kernel_create(struct kfft_device *device,
+                               const struct kfft_kernel_desc *desc,
+                               struct kfft_kernel **out);
+
+/**
+ * Describes what a dispatch of the kernel must supply.
+ */
+kfft_status kfft_kernel_get_info(struct kfft_kernel *kernel, struct kfft_kernel_info *info);
+
+/**
+ * Commands that use the kernel still complete.
+ */
+kfft_status kfft_kernel_release(struct kfft_kernel *kernel);
+
+/**
+ * Enqueues a dispatch of so many workgroups, ordered like any other command by the buffers that `desc` declares. Its
+ * bytes are those of the buffers that it writes. Bindings and push constants that do not match the kernel's are refused.
+ */
+kfft_status kfft_queue_dispatch(struct kfft_queue *queue,
+                                struct kfft_kernel *kernel,
+                                const struct kfft_dispatch_desc *desc,
+                                uint32_t groups_x,
+                                uint32_t groups_y,
+                                uint32_t groups_z);
 
 /**
  * Plans a transform and compiles its kernels. Equal plans and kernels are shared through the device's cache, so asking
@@ -1061,6 +1328,89 @@ kfft_status kfft_queue_elapsed(struct kfft_queue *queue, uint64_t from, uint64_t
  * Submits what the queue holds, which still completes.
  */
 kfft_status kfft_queue_release(struct kfft_queue *queue);
+
+/**
+ * Creates a semaphore with the value 0. `flags` has KFFT_SEMAPHORE_ bits.
+ */
+kfft_status kfft_semaphore_create(struct kfft_device *device, uint32_t flags, struct kfft_semaphore **out);
+
+/**
+ * Gives a new opaque descriptor (closed on exec) of a KFFT_SEMAPHORE_EXPORTABLE semaphore. It is the caller's to close.
+ */
+kfft_status kfft_semaphore_export(struct kfft_semaphore *semaphore, int32_t *fd);
+
+/**
+ * Imports the opaque descriptor of a timeline semaphore of the same GPU and driver. The library duplicates `fd`, so the
+ * caller's stays open whether or not the call succeeds.
+ */
+kfft_status kfft_semaphore_import(struct kfft_device *device, int32_t fd, struct kfft_semaphore **out);
+
+/**
+ * The value that the semaphore has now.
+ */
+kfft_status kfft_semaphore_get_value(struct kfft_semaphore *semaphore, uint64_t *value);
+
+/**
+ * Raises the semaphore to `value` from the host. No other signal of it may be pending.
+ */
+kfft_status kfft_semaphore_signal(struct kfft_semaphore *semaphore, uint64_t value);
+
+/**
+ * Waits on the host until the semaphore has at least `value`. A timeout of 0 polls.
+ */
+kfft_status kfft_semaphore_wait(struct kfft_semaphore *semaphore, uint64_t value, uint64_t timeout_ns);
+
+/**
+ * Commands that use the semaphore still complete.
+ */
+kfft_status kfft_semaphore_release(struct kfft_semaphore *semaphore);
+
+/**
+ * Submits the queue, to raise the semaphore to `value` once all its commands so far have finished. `value` must be above
+ * every earlier one. Signals through one handle run in the order of the calls, even on different queues.
+ */
+kfft_status kfft_queue_signal_semaphore(struct kfft_queue *queue,
+                                        struct kfft_semaphore *semaphore,
+                                        uint64_t value);
+
+/**
+ * Makes the queue's later commands wait until the semaphore has at least `value`. The call itself does not wait, and
+ * the signal may come at any later time: until it has, a thread of the library holds back those commands and the ones
+ * that need their results, while all others go on. Memory that held commands use is not reused. `flags` has KFFT_WAIT_
+ * bits.
+ */
+kfft_status kfft_queue_wait_semaphore(struct kfft_queue *queue,
+                                      struct kfft_semaphore *semaphore,
+                                      uint64_t value,
+                                      uint32_t flags);
+
+/**
+ * Gives a new descriptor (closed on exec) of a whole buffer that is KFFT_BUFFER_EXPORTABLE or was imported. The memory
+ * lives until its last descriptor and import are gone. The zeros of a new buffer are stored first; commit an
+ * uninitialised one that only others write.
+ *
+ * The library cannot see what others do to the memory. Order that with a semaphore, or by finishing the queue.
+ */
+kfft_status kfft_buffer_export(struct kfft_buffer *buffer, struct kfft_shared_buffer *shared);
+
+/**
+ * Makes a buffer of memory that this library or any Vulkan program exported from the same GPU and driver; others get
+ * KFFT_ERROR_UNSUPPORTED. It belongs to no pool, and may be read at once. The library duplicates the descriptor, so the
+ * caller's stays open whether or not the call succeeds. Commands on two imports of one allocation are not ordered.
+ */
+kfft_status kfft_buffer_import(struct kfft_device *device,
+                               const struct kfft_shared_buffer *shared,
+                               struct kfft_buffer **out);
+
+/**
+ * Makes a KFFT_MEMORY_HOST buffer of the caller's own writable memory, without a copy. `address` and `bytes` are
+ * multiples of the device's host_import_alignment. Keep the memory until the buffer and its views are released and the
+ * queues that used them have finished. Touch it only as you would a mapping.
+ */
+kfft_status kfft_buffer_import_host(struct kfft_device *device,
+                                    void *address,
+                                    uint64_t bytes,
+                                    struct kfft_buffer **out);
 
 /**
  * The library's version, as major << 16 | minor << 8 | patch.

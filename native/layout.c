@@ -38,7 +38,8 @@ FIELD(kfft_device_info, hardware_queues, 60, 64);
 FIELD(kfft_device_info, name, 64, 320);
 FIELD(kfft_device_info, driver, 320, 576);
 FIELD(kfft_device_info, rejection, 576, 832);
-SIZE(kfft_device_info, 832);
+FIELD(kfft_device_info, host_import_alignment, 832, 840);
+SIZE(kfft_device_info, 840);
 
 FIELD(kfft_pool_desc, struct_size, 0, 4);
 FIELD(kfft_pool_desc, memory, 4, 8);
@@ -129,4 +130,73 @@ FIELD(kfft_exec_desc, output_offset, 40, 48);
 FIELD(kfft_exec_desc, filter_offset, 48, 56);
 FIELD(kfft_exec_desc, window_offset, 56, 64);
 FIELD(kfft_exec_desc, batch, 64, 72);
-SIZE(kfft_exec_desc, 72);
+FIELD(kfft_exec_desc, scratch, 72, 80);
+SIZE(kfft_exec_desc, 80);
+
+FIELD(kfft_shared_buffer, struct_size, 0, 4);
+FIELD(kfft_shared_buffer, fd, 4, 8);
+FIELD(kfft_shared_buffer, bytes, 8, 16);
+FIELD(kfft_shared_buffer, allocation_bytes, 16, 24);
+FIELD(kfft_shared_buffer, memory_type, 24, 28);
+FIELD(kfft_shared_buffer, flags, 28, 32);
+FIELD(kfft_shared_buffer, device_uuid, 32, 48);
+FIELD(kfft_shared_buffer, driver_uuid, 48, 64);
+SIZE(kfft_shared_buffer, 64);
+
+FIELD(kfft_kernel_constant, id, 0, 4);
+FIELD(kfft_kernel_constant, bytes, 4, 8);
+FIELD(kfft_kernel_constant, value, 8, 16);
+SIZE(kfft_kernel_constant, 16);
+
+FIELD(kfft_kernel_desc, struct_size, 0, 4);
+FIELD(kfft_kernel_desc, constant_count, 4, 8);
+FIELD(kfft_kernel_desc, constants, 8, 16);
+FIELD(kfft_kernel_desc, code, 16, 24);
+FIELD(kfft_kernel_desc, code_bytes, 24, 32);
+FIELD(kfft_kernel_desc, entry_point, 32, 40);
+SIZE(kfft_kernel_desc, 40);
+
+FIELD(kfft_kernel_info, struct_size, 0, 4);
+FIELD(kfft_kernel_info, group_size, 4, 16);
+FIELD(kfft_kernel_info, push_bytes, 16, 20);
+FIELD(kfft_kernel_info, bindings, 20, 24);
+SIZE(kfft_kernel_info, 24);
+
+FIELD(kfft_kernel_buffer, buffer, 0, 8);
+FIELD(kfft_kernel_buffer, access, 8, 12);
+FIELD(kfft_kernel_buffer, pass, 12, 16);
+FIELD(kfft_kernel_buffer, set, 16, 20);
+FIELD(kfft_kernel_buffer, binding, 20, 24);
+FIELD(kfft_kernel_buffer, push_offset, 24, 28);
+FIELD(kfft_kernel_buffer, reserved, 28, 32);
+SIZE(kfft_kernel_buffer, 32);
+
+FIELD(kfft_dispatch_desc, struct_size, 0, 4);
+FIELD(kfft_dispatch_desc, buffer_count, 4, 8);
+FIELD(kfft_dispatch_desc, buffers, 8, 16);
+FIELD(kfft_dispatch_desc, push, 16, 24);
+FIELD(kfft_dispatch_desc, push_bytes, 24, 32);
+SIZE(kfft_dispatch_desc, 32);
+
+/* The library builds without Vulkan's headers, so the tests check these. */
+#ifdef KESTRELFFT_VULKAN_H
+FIELD(kfft_vulkan_device, struct_size, 0, 4);
+FIELD(kfft_vulkan_device, queue_family, 4, 8);
+FIELD(kfft_vulkan_device, get_instance_proc_addr, 8, 16);
+FIELD(kfft_vulkan_device, instance, 16, 24);
+FIELD(kfft_vulkan_device, physical_device, 24, 32);
+FIELD(kfft_vulkan_device, device, 32, 40);
+FIELD(kfft_vulkan_device, queue, 40, 48);
+FIELD(kfft_vulkan_device, create_info, 48, 56);
+FIELD(kfft_vulkan_device, lock_queue, 56, 64);
+FIELD(kfft_vulkan_device, unlock_queue, 64, 72);
+FIELD(kfft_vulkan_device, user, 72, 80);
+SIZE(kfft_vulkan_device, 80);
+
+FIELD(kfft_vulkan_buffer, struct_size, 0, 4);
+FIELD(kfft_vulkan_buffer, usage, 4, 8);
+FIELD(kfft_vulkan_buffer, buffer, 8, 16);
+FIELD(kfft_vulkan_buffer, offset, 16, 24);
+FIELD(kfft_vulkan_buffer, bytes, 24, 32);
+SIZE(kfft_vulkan_buffer, 32);
+#endif

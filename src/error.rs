@@ -37,6 +37,11 @@ impl Error {
         Self { kind, sentence: sentence.to_string() }
     }
 
+    /// For a refusal that starts with the name of a field of `parent`.
+    pub fn within(self, parent: std::fmt::Arguments) -> Self {
+        Self::new(self.kind, format_args!("{parent}.{self}"))
+    }
+
     /// Whether asking for less memory, or freeing some, could help.
     pub fn is_out_of_memory(&self) -> bool {
         matches!(self.kind, Kind::OutOfDeviceMemory | Kind::OutOfHostMemory | Kind::PoolLimit)

@@ -4,7 +4,7 @@
 
 #![deny(unsafe_code)]
 
-mod clock;
+mod cuda;
 mod device;
 mod error;
 #[allow(unsafe_code)]
@@ -13,8 +13,10 @@ mod fft;
 mod kernel;
 mod log;
 mod memory;
+mod process;
 mod queue;
 mod threads;
+mod user_kernel;
 #[allow(unsafe_code)]
 mod vulkan;
 

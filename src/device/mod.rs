@@ -2,15 +2,19 @@
 
 mod select;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
 
 pub use select::Choice;
 
+use crate::cuda::Bridge;
 use crate::error::Result;
 use crate::fft::Catalog;
 use crate::log::Log;
+use crate::memory::{Buffer, Slab};
 use crate::queue::Engine;
-use crate::vulkan::{Adapter, Gpu, Instance, Properties};
+use crate::vulkan::{Adapter, ApplicationDevice, Block, Feature, Gpu, Guest, Instance, Properties};
 
 /// Makes a device behave as a smaller one, to try out code for other hardware.
 #[derive(Default)]
@@ -27,10 +31,11 @@ impl Restrictions {
     fn apply(&self, properties: &mut Properties) {
         properties.shared_bytes = properties.shared_bytes.min(self.shared_bytes.unwrap_or(u32::MAX));
         properties.max_threads = properties.max_threads.min(self.threads.unwrap_or(u32::MAX));
-        properties.max_groups = properties.max_groups.min(self.groups.unwrap_or(u32::MAX));
-        properties.int64 &= !self.no_int64;
-        properties.f64 &= !self.no_f64;
-        properties.f16_storage &= !self.no_f16;
+        properties.max_groups = properties.max_groups.map(|most| most.min(self.groups.unwrap_or(u32::MAX)));
+        properties.features.remove_if(Feature::Int64, self.no_int64);
+        properties.features.remove_if(Feature::Int64Atomics, self.no_int64);
+        properties.features.remove_if(Feature::Float64, self.no_f64);
+        properties.features.remove_if(Feature::Storage16, self.no_f16);
     }
 }
 
@@ -49,6 +54,9 @@ pub struct Device {
     pub index: usize,
     pub plans: Catalog,
     pub engine: Arc<Engine>,
+    /// Drops after the engine has stopped.
+    pub cuda: Arc<Bridge>,
+    wrapped: Mutex<Vec<Weak<Slab>>>,
 }
 
 impl Device {
@@ -58,15 +66,36 @@ impl Device {
     }
 
     pub fn open(options: Options) -> Result<Self> {
-        let choice = options.choice.or_from_environment();
-        let instance = Instance::new(options.validate, options.log)?;
+        let choice = options.choice.clone().or_from_environment();
+        let instance = Instance::new(options.validate, options.log.clone())?;
         let mut adapters = instance.adapters()?;
         let listed: Vec<_> =
             adapters.iter().map(|adapter| (&adapter.properties, adapter.rejection.as_deref())).collect();
         let index = choice.find(&listed)?;
         let mut adapter = adapters.swap_remove(index);
         options.restrictions.apply(&mut adapter.properties);
-        let engine = Engine::new(Gpu::open(instance, adapter)?, options.always_stage)?;
-        Ok(Self { index, plans: Catalog::new(&engine, options.cache_entries), engine })
+        Self::new(index, Gpu::open(instance, adapter)?, &options)
+    }
+
+    pub fn adopt(mut guest: Guest, application: ApplicationDevice, options: &Options) -> Result<Self> {
+        options.restrictions.apply(&mut guest.adapter.properties);
+        Self::new(guest.index, guest.adopt(application)?, options)
+    }
+
+    fn new(index: usize, gpu: Arc<Gpu>, options: &Options) -> Result<Self> {
+        let (engine, (cuda, wrapped)) = (Engine::new(gpu, options.always_stage)?, Default::default());
+        Ok(Self { index, plans: Catalog::new(&engine, options.cache_entries), engine, cuda, wrapped })
+    }
+
+    /// An application's buffer that is wrapped twice gets one history, so that its commands are still ordered.
+    pub fn wrap(&self, block: Block) -> Buffer {
+        let mut wrapped = self.wrapped.lock();
+        wrapped.retain(|slab| slab.strong_count() > 0);
+        let known = wrapped.iter().filter_map(Weak::upgrade).find(|slab| slab.block.is_same_buffer(&block));
+        Buffer::foreign(known.unwrap_or_else(|| {
+            let slab = Slab::new(block);
+            wrapped.push(Arc::downgrade(&slab));
+            slab
+        }))
     }
 }

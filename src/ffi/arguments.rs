@@ -53,21 +53,26 @@ unsafe fn struct_size<T: Sized32>(name: &str, pointer: *const T) -> Result<usize
 ///
 /// `pointer` is NULL or has `struct_size` readable bytes.
 pub unsafe fn descriptor<T: Sized32 + Default>(pointer: *const T) -> Result<T> {
+    // SAFETY: passed on from the caller.
+    if pointer.is_null() { Ok(T::default()) } else { unsafe { required("desc", pointer) } }
+}
+
+/// As `descriptor`, for a struct that has no default.
+pub unsafe fn required<T: Sized32 + Default>(name: &str, pointer: *const T) -> Result<T> {
     let mut desc = T::default();
-    if !pointer.is_null() {
-        // SAFETY: passed on from the caller.
-        let bytes = unsafe { std::slice::from_raw_parts(pointer.cast::<u8>(), struct_size("desc", pointer)?) };
-        let (known, tail) = bytes.split_at(bytes.len().min(size_of::<T>()));
-        if let Some(position) = tail.iter().position(|&byte| byte != 0) {
-            let (offset, size) = (known.len() + position, known.len());
-            return Err(error!(
-                InvalidArgument,
-                "desc sets byte {offset}, but this release knows only a struct_size of {size}; a newer library is needed"
-            ));
-        }
-        // SAFETY: `known` is no longer than `desc`, which is valid with any bits.
-        unsafe { known.as_ptr().copy_to((&raw mut desc).cast(), known.len()) };
+    // SAFETY: passed on from the caller.
+    let bytes =
+        unsafe { struct_size(name, pointer).map(|size| std::slice::from_raw_parts(pointer.cast::<u8>(), size)) }?;
+    let (known, tail) = bytes.split_at(bytes.len().min(size_of::<T>()));
+    if let Some(position) = tail.iter().position(|&byte| byte != 0) {
+        let (offset, size) = (known.len() + position, known.len());
+        return Err(error!(
+            InvalidArgument,
+            "{name} sets byte {offset}, but this release knows only a struct_size of {size}; a newer library is needed"
+        ));
     }
+    // SAFETY: `known` is no longer than `desc`, which is valid with any bits.
+    unsafe { known.as_ptr().copy_to((&raw mut desc).cast(), known.len()) };
     Ok(desc)
 }
 

@@ -19,6 +19,9 @@ pub struct kfft_buffer;
 pub const KFFT_BUFFER_UNINITIALIZED: u32 = 1;
 /// Give the buffer an allocation of its own, which counts towards the pool's cap and is never kept for reuse.
 pub const KFFT_BUFFER_DEDICATED: u32 = 2;
+/// As KFFT_BUFFER_DEDICATED, and the buffer can be exported or given to CUDA. Only in a KFFT_MEMORY_DEVICE pool, on a
+/// device with KFFT_FEATURE_SHARED_BUFFERS.
+pub const KFFT_BUFFER_EXPORTABLE: u32 = 4;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -145,6 +148,18 @@ pub unsafe extern "C" fn kfft_buffer_map(buffer: *mut kfft_buffer, out: *mut *mu
     })
 }
 
+/// Gives the address at which kernels find the buffer (0 if it is empty), for a kernel that follows pointers. It does
+/// not change. A dispatch that uses it must still declare the buffer, with KFFT_PASS_NOTHING.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kfft_buffer_get_address(buffer: *mut kfft_buffer, address: *mut u64) -> kfft_status {
+    gate(|| {
+        let buffer = handles::get("buffer", buffer)?.object;
+        // SAFETY: the caller's pointer.
+        unsafe { Out::new("address", address) }?.set(buffer.address(format_args!("buffer"))?);
+        Ok(())
+    })
+}
+
 /// The memory goes back to its pool with the last view of it. Commands that use it still complete.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_buffer_release(buffer: *mut kfft_buffer) -> kfft_status {
@@ -153,8 +168,17 @@ pub extern "C" fn kfft_buffer_release(buffer: *mut kfft_buffer) -> kfft_status {
 
 fn allocate(pool: *mut kfft_pool, bytes: u64, flags: u32) -> Result<Owned<Buffer>> {
     let Owned { object: pool, device } = handles::get("pool", pool)?;
-    check_flags("flags", flags, KFFT_BUFFER_UNINITIALIZED | KFFT_BUFFER_DEDICATED)?;
-    let placement = if flags & KFFT_BUFFER_DEDICATED != 0 { Placement::Dedicated } else { Placement::Shared };
+    check_flags("flags", flags, KFFT_BUFFER_UNINITIALIZED | KFFT_BUFFER_DEDICATED | KFFT_BUFFER_EXPORTABLE)?;
+    let placement = match flags & !KFFT_BUFFER_UNINITIALIZED {
+        0 => Placement::Shared,
+        KFFT_BUFFER_DEDICATED => Placement::Dedicated,
+        _ => Placement::Exportable,
+    };
+    ensure!(
+        placement != Placement::Exportable || pool.location() == Location::Device,
+        InvalidArgument,
+        "flags has KFFT_BUFFER_EXPORTABLE, but pool is host memory; share that with kfft_buffer_import_host"
+    );
     Ok(Owned { object: pool.allocate(bytes, contents(flags), placement, &*device.engine)?, device })
 }
 

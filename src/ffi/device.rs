@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, c_char, c_void};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::arguments::{Out, OutStruct, check_flags, constant, copy_text, descriptor, nonzero_or, sized_struct};
 use super::handles::{self, Owned};
@@ -10,7 +11,7 @@ use crate::device::{Choice, Device, Options, Restrictions};
 use crate::error::{Result, ensure};
 use crate::log::{Level, Log};
 use crate::memory::Reclaim;
-use crate::vulkan::{DeviceType, Properties};
+use crate::vulkan::{DeviceType, Feature, Properties};
 
 /// A GPU, with a cache of plans and kernels. Objects of two device handles never mix, even on one GPU.
 pub struct kfft_device;
@@ -51,6 +52,12 @@ pub const KFFT_FEATURE_F64: u32 = 2;
 pub const KFFT_FEATURE_F16: u32 = 4;
 /// Queues can make marks.
 pub const KFFT_FEATURE_MARKS: u32 = 8;
+/// Buffers can be exported and imported as file descriptors.
+pub const KFFT_FEATURE_SHARED_BUFFERS: u32 = 16;
+/// So can semaphores.
+pub const KFFT_FEATURE_SHARED_SEMAPHORES: u32 = 32;
+/// kfft_buffer_import_host works.
+pub const KFFT_FEATURE_HOST_IMPORT: u32 = 64;
 
 /// Receives one message, valid during the call. It may run on any thread, several at once, until the device and all its
 /// children are released, and must not call the library. The wording of messages is not part of the ABI.
@@ -115,6 +122,8 @@ pub struct kfft_device_info {
     pub driver: [c_char; 256],
     /// Why the device is not usable; empty if it is.
     pub rejection: [c_char; 256],
+    /// What the address and size of imported host memory must be multiples of; 0 without KFFT_FEATURE_HOST_IMPORT.
+    pub host_import_alignment: u64,
 }
 sized_struct!(kfft_device_info, 832);
 
@@ -169,13 +178,35 @@ pub extern "C" fn kfft_device_trim(device: *mut kfft_device) -> kfft_status {
     })
 }
 
-/// The device closes with the last of its handles and its children's. That last release waits for work in flight.
+/// The device closes with the last of its handles and its children's. That last release waits for work in flight, and
+/// drops the commands that still wait for a semaphore's signal.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_device_release(device: *mut kfft_device) -> kfft_status {
     gate(|| handles::release(device))
 }
 
-fn options(desc: &kfft_device_desc) -> Result<Options> {
+/// Releases the device and every handle that came from it, and returns once its work has finished, calls on other
+/// threads have returned, and all its Vulkan objects are destroyed. From then on no callback runs, and whatever the
+/// library borrowed (an adopted device, wrapped buffers, imported host memory) may be destroyed.
+#[unsafe(no_mangle)]
+pub extern "C" fn kfft_device_shutdown(device: *mut kfft_device) -> kfft_status {
+    gate(|| {
+        if device.is_null() {
+            return Ok(());
+        }
+        let (device, witness) = handles::get("device", device)
+            .map(|owned| (Arc::downgrade(&owned.device), owned.device.engine.gpu.witness()))?;
+        // A call that is under way may still add a handle.
+        handles::release_all(&device);
+        while witness.strong_count() > 0 {
+            std::thread::sleep(Duration::from_micros(200));
+            handles::release_all(&device);
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn options(desc: &kfft_device_desc) -> Result<Options> {
     let known = KFFT_DEVICE_VALIDATE
         | KFFT_DEVICE_FORCE_STAGING
         | KFFT_DEVICE_NO_INT64
@@ -223,10 +254,14 @@ fn describe(index: usize, properties: &Properties, rejection: Option<&str>) -> k
         copy_text(text, &mut field);
         field.map(|byte| byte as c_char)
     };
+    let has = |feature| properties.features.has(feature);
     let features = [
         (rejection.is_none(), KFFT_FEATURE_USABLE),
-        (properties.f64, KFFT_FEATURE_F64),
-        (properties.f16_storage, KFFT_FEATURE_F16),
+        (has(Feature::Float64), KFFT_FEATURE_F64),
+        (has(Feature::Storage16), KFFT_FEATURE_F16),
+        (has(Feature::MemoryFd), KFFT_FEATURE_SHARED_BUFFERS),
+        (has(Feature::SemaphoreFd), KFFT_FEATURE_SHARED_SEMAPHORES),
+        (has(Feature::HostMemory), KFFT_FEATURE_HOST_IMPORT),
         (properties.timestamp_bits > 0, KFFT_FEATURE_MARKS),
     ];
     kfft_device_info {
@@ -251,5 +286,6 @@ fn describe(index: usize, properties: &Properties, rejection: Option<&str>) -> k
         name: text(&properties.name),
         driver: text(&properties.driver),
         rejection: text(rejection.unwrap_or_default()),
+        host_import_alignment: if has(Feature::HostMemory) { properties.host_import_alignment } else { 0 },
     }
 }

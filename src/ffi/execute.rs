@@ -2,13 +2,14 @@
 
 use super::arguments::{check_flags, descriptor, sized_struct};
 use super::buffer::kfft_buffer;
-use super::handles;
+use super::handles::{self, Owned};
 use super::plan::kfft_plan;
 use super::pool::kfft_pool;
 use super::queue::kfft_queue;
 use super::status::{gate, kfft_status};
 use crate::error::{Result, ensure, error};
 use crate::fft::{Execution, Operand, Operation};
+use crate::queue::Workspace;
 
 /// Signal to spectrum, with the exponent -2 pi i.
 pub const KFFT_FORWARD: i32 = -1;
@@ -40,6 +41,9 @@ pub struct kfft_exec_desc {
     pub window_offset: u64,
     /// Run as if the plan's first batch axis had this smaller length, with the same strides. 0: its whole length.
     pub batch: u64,
+    /// Scratch of the caller's own, in place of a pool's: 16-byte aligned, apart from the arrays, and unspecified
+    /// afterwards. kfft_plan_get_info gives its size; with less, the batch is worked in slices if it can be.
+    pub scratch: *mut kfft_buffer,
 }
 sized_struct!(kfft_exec_desc, 72);
 
@@ -111,8 +115,20 @@ fn execute(
     output: *mut kfft_buffer,
 ) -> Result<()> {
     let queue = handles::get("queue", queue)?;
-    let plan = queue.sibling("plan", plan)?;
-    let (input, output) = (queue.sibling("input", input)?, queue.sibling("output", output)?);
+    execution(&queue, plan, operation, desc, input, output)?.enqueue(&queue.device.plans, &queue.object)
+}
+
+/// Looks up handles of the same device as `first`.
+pub(super) fn execution<T>(
+    first: &Owned<T>,
+    plan: *mut kfft_plan,
+    operation: Result<Operation>,
+    desc: Result<kfft_exec_desc>,
+    input: *mut kfft_buffer,
+    output: *mut kfft_buffer,
+) -> Result<Execution> {
+    let plan = first.sibling("plan", plan)?;
+    let (input, output) = (first.sibling("input", input)?, first.sibling("output", output)?);
     let (operation, desc) = (operation?, desc?);
     check_flags("flags", desc.flags, KFFT_EXEC_OVERWRITE_INPUT)?;
     let convolves = operation == Operation::Convolve;
@@ -122,19 +138,22 @@ fn execute(
         "filter is set, but the operation is not KFFT_CONVOLVE"
     );
     let operand = |wanted: bool, name, handle: *mut kfft_buffer, offset| {
-        wanted.then(|| Ok(Operand { buffer: queue.sibling(name, handle)?, offset })).transpose()
+        wanted.then(|| Ok(Operand { buffer: first.sibling(name, handle)?, offset })).transpose()
     };
-    let execution = Execution {
+    Ok(Execution {
+        plan,
         operation,
         input: Operand { buffer: input, offset: desc.input_offset },
         output: Operand { buffer: output, offset: desc.output_offset },
         filter: operand(convolves, "filter", desc.filter, desc.filter_offset)?,
         window: operand(!desc.window.is_null(), "window", desc.window, desc.window_offset)?,
-        scratch_pool: (!desc.scratch_pool.is_null())
-            .then(|| queue.sibling("scratch_pool", desc.scratch_pool))
-            .transpose()?,
+        workspace: match (desc.scratch_pool.is_null(), desc.scratch.is_null()) {
+            (true, true) => Workspace::Own,
+            (false, true) => Workspace::Pool(first.sibling("scratch_pool", desc.scratch_pool)?),
+            (true, false) => Workspace::Buffer(first.sibling("scratch", desc.scratch)?, 0),
+            (false, false) => return Err(error!(InvalidArgument, "scratch and scratch_pool are both set")),
+        },
         batch: (desc.batch != 0).then_some(desc.batch),
         overwrite_input: desc.flags & KFFT_EXEC_OVERWRITE_INPUT != 0,
-    };
-    execution.enqueue(&plan, &queue.device.plans, &queue.object)
+    })
 }

@@ -1,18 +1,19 @@
 //! The handle table. A handle is a generational key, salted per copy of the library, and is never dereferenced.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Weak};
 
 use parking_lot::Mutex;
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 
 use super::arguments::Out;
-use super::{kfft_buffer, kfft_device, kfft_plan, kfft_pool, kfft_queue};
+use super::{kfft_buffer, kfft_device, kfft_execution, kfft_kernel, kfft_plan, kfft_pool, kfft_queue, kfft_semaphore};
 use crate::device::Device;
 use crate::error::{Error, Result, ensure, error};
 use crate::fft::Plan;
 use crate::memory::{Buffer, Pool};
-use crate::queue::Queue;
+use crate::queue::{Detached, Queue, SharedSemaphore};
+use crate::user_kernel::UserKernel;
 
 /// An object, and the device that it keeps alive.
 #[derive(Clone)]
@@ -28,7 +29,7 @@ impl<T> Owned<T> {
         ensure!(
             Arc::ptr_eq(&sibling.device, &self.device),
             InvalidArgument,
-            "{name} belongs to another device than the queue; all handles of a call must come from one device handle"
+            "{name} belongs to another device; all handles of a call must come from one device handle"
         );
         Ok(sibling.object)
     }
@@ -79,6 +80,9 @@ handle_types! {
     kfft_buffer: Buffer(Buffer), "buffer";
     kfft_queue: Queue(Arc<Queue>), "queue";
     kfft_plan: Plan(Arc<Plan>), "plan";
+    kfft_kernel: Kernel(Arc<UserKernel>), "kernel";
+    kfft_semaphore: Semaphore(Arc<SharedSemaphore>), "semaphore";
+    kfft_execution: Execution(Arc<Detached>), "execution";
 }
 
 struct Table {
@@ -114,8 +118,11 @@ impl Table {
 #[cold]
 fn refusal(name: &str, wanted: &str, handle: usize, found: Option<&str>) -> Error {
     match found {
-        Some(found) => error!(InvalidHandle, "{name} is a {found}, where a {wanted} is needed"),
-        None if handle == 0 => error!(InvalidHandle, "{name} is NULL, where a {wanted} is needed"),
+        Some(found) => {
+            let article = if found.starts_with('e') { "an" } else { "a" };
+            error!(InvalidHandle, "{name} is {article} {found}, where a live {wanted} is needed")
+        }
+        None if handle == 0 => error!(InvalidHandle, "{name} is NULL, where a live {wanted} is needed"),
         None => error!(
             InvalidHandle,
             "{name} ({handle:#x}) is not a live {wanted}: it was released, or is not from this library"
@@ -163,4 +170,14 @@ pub fn release<H: Handle>(handle: *mut H) -> Result<()> {
         drop(entry);
     }
     Ok(())
+}
+
+/// Releases every handle of `device`, its own included.
+pub fn release_all(device: &Weak<Device>) {
+    let mut table = TABLE.lock();
+    let owned = table.entries.iter().filter(|(_, entry)| Arc::as_ptr(&entry.device) == device.as_ptr());
+    let keys = Vec::from_iter(owned.map(|(key, _)| key));
+    let entries = Vec::from_iter(keys.into_iter().map(|key| table.entries.remove(key)));
+    drop(table);
+    drop(entries);
 }

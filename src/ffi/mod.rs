@@ -8,28 +8,39 @@
 mod arguments;
 mod buffer;
 mod commands;
+mod cuda;
 mod device;
 mod execute;
 #[cfg(feature = "fault-injection")]
 /// cbindgen:ignore
 mod faults;
 mod handles;
+mod kernel;
 mod plan;
 mod plan_desc;
 mod pool;
 mod queue;
+mod semaphore;
+mod sharing;
 mod status;
 mod tuning;
+/// cbindgen:ignore
+mod vulkan;
 
 pub use buffer::*;
 pub use commands::*;
+pub use cuda::*;
 pub use device::*;
 pub use execute::*;
 #[cfg(feature = "fault-injection")]
 pub use faults::*;
+pub use kernel::*;
 pub use plan::*;
 pub use plan_desc::*;
 pub use pool::*;
 pub use queue::*;
+pub use semaphore::*;
+pub use sharing::*;
 pub use status::*;
 pub use tuning::*;
+pub use vulkan::*;

@@ -2,13 +2,13 @@
 
 use std::ffi::c_char;
 
-use super::arguments::{Out, OutStruct, bytes_mut, copy_text, descriptor, sized_struct};
+use super::arguments::{Out, OutStruct, bytes_mut, copy_text, required, sized_struct};
 use super::device::kfft_device;
 use super::execute::operation_of;
 use super::handles::{self, Owned};
 use super::plan_desc::kfft_plan_desc;
 use super::status::{gate, kfft_status};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 
 /// A transform with its kernels and tables. It holds no scratch, and may run on several queues at once.
 pub struct kfft_plan;
@@ -41,13 +41,8 @@ pub unsafe extern "C" fn kfft_plan_create(
     desc: *const kfft_plan_desc,
     out: *mut *mut kfft_plan,
 ) -> kfft_status {
-    let read = || {
-        ensure!(!desc.is_null(), InvalidArgument, "desc is NULL, but a plan has no default shape");
-        // SAFETY: the caller's pointer.
-        unsafe { descriptor(desc) }
-    };
-    // SAFETY: the caller's pointer.
-    unsafe { create(device, read, out) }
+    // SAFETY: the caller's pointers.
+    unsafe { create(device, || required("desc", desc), out) }
 }
 
 /// Plans `batch` packed transforms of `n` points, with KFFT_NORM_BACKWARD. `kind` is KFFT_KIND_COMPLEX or _REAL.

@@ -6,7 +6,7 @@ use super::arguments::{Out, OutStruct, check_flags, descriptor, nonzero_or, size
 use super::device::kfft_device;
 use super::handles::{self, Owned};
 use super::status::{gate, kfft_status};
-use crate::clock;
+use crate::process;
 use crate::queue::{Bounds, Queue};
 
 /// An ordered, bounded stream of commands. They are collected into batches, so work begins at the latest when the
@@ -145,7 +145,7 @@ pub unsafe extern "C" fn kfft_queue_get_load(queue: *mut kfft_queue, load: *mut 
 /// CLOCK_MONOTONIC, in nanoseconds.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_now() -> u64 {
-    clock::monotonic_ns()
+    process::monotonic_ns()
 }
 
 /// From this time of kfft_now on, new commands get KFFT_ERROR_DEADLINE, and so do those that are waiting for room.

@@ -23,7 +23,7 @@ pub unsafe extern "C" fn kfft_device_export_tuning(
         let device = handles::get("device", device)?.device;
         // SAFETY: the caller's pointers.
         let (data, size) = unsafe { (bytes_mut("data", data, capacity)?, Out::new("size", size)?) };
-        let blob = device.plans.export()?;
+        let blob = device.plans.kernels.export()?;
         if capacity > 0 {
             let needed = blob.len();
             ensure!(needed <= data.len(), InvalidArgument, "capacity is {capacity}, but the blob has {needed} bytes");

@@ -3,19 +3,18 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use smallvec::smallvec;
-
-use super::catalog::{Catalog, Kernel};
-use super::job::{Job, OPEN, Side};
+use super::catalog::Catalog;
+use super::job::Side;
 use super::layout::Layout;
+use super::passes::{Located, Memory};
 use super::plan::{Compiled, Plan};
-use super::planner::{Pass, Place, Variant};
+use super::planner::Variant;
 use super::problem::{Operation, Problem};
 use crate::error::{Result, ensure, error};
-use crate::kernel::{Factor, Step, argument};
-use crate::memory::{Buffer, Pool, Region};
-use crate::queue::{Command, Constants, Coverage, Op, Queue};
-use crate::vulkan::Location;
+use crate::memory::{Buffer, Region};
+use crate::queue::{Command, Coverage, Detached, Keep, Op, Queue, Workspace};
+
+const READ_SIDES: [(Side, &str); 3] = [(Side::Input, "input"), (Side::Filter, "filter"), (Side::Window, "window")];
 
 pub struct Operand {
     pub buffer: Buffer,
@@ -23,35 +22,16 @@ pub struct Operand {
 }
 
 pub struct Execution {
+    pub plan: Arc<Plan>,
     pub operation: Operation,
     pub input: Operand,
     pub output: Operand,
     pub filter: Option<Operand>,
     pub window: Option<Operand>,
-    pub scratch_pool: Option<Arc<Pool>>,
+    pub workspace: Workspace,
     /// A shorter first batch axis.
     pub batch: Option<u64>,
     pub overwrite_input: bool,
-}
-
-/// An array's memory, and where in it the element at position 0 of every axis lies.
-#[derive(Clone)]
-pub(super) struct Located {
-    pub region: Region,
-    pub first_element: u64,
-}
-
-impl Located {
-    fn address(&self) -> u64 {
-        self.region.address() + self.first_element
-    }
-}
-
-/// Everything that a recipe's passes touch.
-pub(super) struct Memory {
-    /// By [`Side`].
-    pub arrays: [Option<Located>; 4],
-    pub scratch: [Option<Region>; 2],
 }
 
 /// A caller's array, cut out of its buffer.
@@ -61,26 +41,55 @@ struct Bound {
     coverage: Coverage,
 }
 
+/// An execution that is valid and compiled, and has yet to take any memory.
+struct Checked {
+    input: Bound,
+    output: Bound,
+    memory: Memory,
+    variant: Variant,
+    compiled: Arc<Compiled>,
+    /// Input and output overlap in a way that no recipe can work with.
+    copies_input: bool,
+}
+
 impl Execution {
-    pub fn enqueue(&self, plan: &Plan, catalog: &Catalog, queue: &Queue) -> Result<()> {
-        let (problem, task) = (&plan.problem, plan.task(self.operation)?);
+    pub fn enqueue(&self, catalog: &Catalog, queue: &Queue) -> Result<()> {
+        let mut command = Command::default();
+        let Some(mut checked) = self.check(catalog, &mut command)? else { return catalog.engine.gpu.ensure_alive() };
+        let permit = queue.admit(checked.output.buffer.len())?;
+        self.append(catalog, &mut checked, &mut command)?;
+        permit.record(command).map(drop)
+    }
+
+    /// The result keeps the plan and the buffers alive.
+    pub fn detach(self, catalog: &Catalog) -> Result<Detached> {
+        let mut command = Command::default();
+        if let Some(mut checked) = self.check(catalog, &mut command)? {
+            self.append(catalog, &mut checked, &mut command)?;
+        }
+        catalog.engine.detach(command, Arc::new(self) as Keep)
+    }
+
+    /// Declares the caller's buffers in `command`. None if there is nothing to do.
+    fn check(&self, catalog: &Catalog, command: &mut Command) -> Result<Option<Checked>> {
+        let (problem, task) = (&self.plan.problem, self.plan.task(self.operation)?);
         let bound = self.bind(problem)?;
         if problem.is_empty() {
-            return catalog.engine.gpu.ensure_alive();
+            return Ok(None);
         }
-        let [Some(input), Some(output), ..] = &bound else { unreachable!("both are always bound") };
         let arrays = bound.each_ref().map(|bound| {
             bound.as_ref().map(|bound| Located { region: bound.buffer.region(), first_element: bound.first_element })
         });
-        let mut memory = Memory { arrays, scratch: [None, None] };
-        let mut command = Command::default();
-        for (side, name) in [(Side::Input, "input"), (Side::Filter, "filter"), (Side::Window, "window")] {
+        let memory = Memory { arrays, scratch: [None, None] };
+        self.workspace.check(memory.arrays.iter().flatten().map(|array| &array.region))?;
+        for (side, name) in READ_SIDES {
             if let Some(array) = &bound[side as usize] {
                 let is_clear = side == Side::Input || !memory.overlap(side, Side::Output);
                 ensure!(is_clear, InvalidArgument, "{name} overlaps output");
                 command.read(name, &array.buffer, array.coverage)?;
             }
         }
+        let [Some(input), Some(output), ..] = bound else { unreachable!("both are always bound") };
         command.write(&output.buffer, output.coverage);
 
         let overlaps = memory.overlap(Side::Input, Side::Output);
@@ -97,28 +106,8 @@ impl Execution {
             ..Variant::usual(self.operation)
         });
         variant.overwrite_input &= !is_spared;
-        let copies_input = overlaps && !variant.in_place;
-        let whole = plan.compiled(catalog, &variant)?;
-
-        let permit = queue.admit(output.buffer.len())?;
-        if copies_input {
-            self.copy_input(catalog, &mut memory, &mut command)?;
-        }
-        let items = self
-            .batch
-            .zip(problem.first_batch_axis())
-            .map_or(task.job.batch(), |(batch, axis)| task.job.batch() / problem.axes[axis].len * batch);
-        let (compiled, slice, scratch) = self.find_scratch(plan, catalog, variant, whole, items)?;
-        if compiled.recipe.overwrites_input() && !copies_input {
-            command.write(&input.buffer, input.coverage);
-        }
-        memory.scratch = scratch.map(|area| (!area.is_empty()).then(|| command.use_scratch(area)));
-        for first in (0..items).step_by(slice as usize) {
-            for (pass, kernel) in compiled.recipe.passes.iter().zip(&compiled.kernels) {
-                command.ops.push(memory.dispatch(&task.job, pass, kernel, first, slice.min(items - first)));
-            }
-        }
-        permit.record(command).map(drop)
+        let compiled = self.plan.compiled(catalog, &variant)?;
+        Ok(Some(Checked { input, output, memory, variant, compiled, copies_input: overlaps && !variant.in_place }))
     }
 
     fn bind(&self, problem: &Problem) -> Result<[Option<Bound>; 4]> {
@@ -127,8 +116,6 @@ impl Execution {
         if self.window.is_some() {
             problem.check_window(self.operation)?;
         }
-        let is_on_host = self.scratch_pool.as_ref().is_some_and(|pool| pool.location() == Location::Host);
-        ensure!(!is_on_host, InvalidArgument, "scratch_pool is a KFFT_MEMORY_HOST pool, but scratch is device memory");
         let bind = |name: &str, operand: &Operand, layout: &Layout| {
             let mut layout = Cow::Borrowed(layout);
             shortened.into_iter().for_each(|(axis, batch)| layout.to_mut().axes[axis].extent = batch);
@@ -154,50 +141,95 @@ impl Execution {
         ])
     }
 
-    /// Moves the input out of the output's way, to an address of the same alignment.
-    fn copy_input(&self, catalog: &Catalog, memory: &mut Memory, command: &mut Command) -> Result<()> {
-        let Located { region, first_element } = memory.of(Side::Input).clone();
-        let skew = region.start % 16;
-        let scratch = command.use_scratch(catalog.engine.scratch(self.scratch_pool.as_ref(), skew + region.len)?);
-        let copy = scratch.slice(skew, region.len);
-        catalog.engine.append_copy(command, &region, &copy)?;
-        memory.arrays[Side::Input as usize] = Some(Located { region: copy, first_element });
+    fn append(&self, catalog: &Catalog, checked: &mut Checked, command: &mut Command) -> Result<()> {
+        let (problem, job) = (&self.plan.problem, &self.plan.task(self.operation)?.job);
+        let mut workspace = self.workspace.clone();
+        let copy_back = checked.move_to_stand_ins(catalog, &mut workspace, command)?;
+        let items = self
+            .batch
+            .zip(problem.first_batch_axis())
+            .map_or(job.batch(), |(batch, axis)| job.batch() / problem.axes[axis].len * batch);
+        let (slice, scratch) = self.find_scratch(catalog, &mut workspace, checked, items)?;
+        let Checked { input, memory, compiled, copies_input, .. } = checked;
+        if compiled.recipe.overwrites_input() && !*copies_input {
+            command.write(&input.buffer, input.coverage);
+        }
+        memory.scratch = scratch.map(|area| (!area.is_empty()).then(|| command.use_scratch(area)));
+        for first in (0..items).step_by(slice as usize) {
+            for (pass, kernel) in compiled.recipe.passes.iter().zip(&compiled.kernels) {
+                command.ops.push(memory.dispatch(job, pass, kernel, first, slice.min(items - first)));
+            }
+        }
+        command.ops.extend(copy_back);
         Ok(())
     }
 
-    /// Halves the slice of the batch until its scratch can be had. Returns the kernels for that slice, and its length.
+    /// Halves the slice of the batch until its scratch can be had, and leaves the kernels for it in `checked`.
     fn find_scratch(
         &self,
-        plan: &Plan,
         catalog: &Catalog,
-        variant: Variant,
-        mut compiled: Arc<Compiled>,
+        workspace: &mut Workspace,
+        Checked { compiled, variant, .. }: &mut Checked,
         items: u64,
-    ) -> Result<(Arc<Compiled>, u64, [Buffer; 2])> {
-        let (engine, pool) = (&catalog.engine, self.scratch_pool.as_ref());
-        // Asking for what cannot be had makes a pool wait for the device.
-        let affordable = pool.map_or(engine.gpu.properties.memory_bytes / 4, |pool| pool.max_bytes());
+    ) -> Result<(u64, [Buffer; 2])> {
+        let affordable = workspace.affordable(&catalog.engine);
         let mut slice = items.min(compiled.recipe.most_items());
-        let mut laid_out_for = plan.task(self.operation)?.job.batch();
+        let mut laid_out_for = self.plan.task(self.operation)?.job.batch();
         loop {
-            let [first, second] = compiled.recipe.scratch_bytes(slice);
+            let areas = compiled.recipe.scratch_bytes(slice);
+            let bytes = Workspace::footprint(areas);
             // Unless the batch is its slowest axis, scratch shrinks with the slice only if it is laid out anew.
             let can_tighten = slice < laid_out_for && !compiled.recipe.scratch_is_by_item();
             let is_last_try = slice == 1 && !can_tighten;
-            if first + second <= affordable || is_last_try {
-                match engine.scratch(pool, first).and_then(|first| Ok([first, engine.scratch(pool, second)?])) {
+            if bytes <= affordable || is_last_try {
+                match workspace.take(&catalog.engine, areas) {
                     Err(failure) if failure.is_out_of_memory() && !is_last_try => {}
-                    outcome => return Ok((compiled, slice, outcome?)),
+                    outcome => return Ok((slice, outcome?)),
                 }
             }
-            if can_tighten && (slice == 1 || (first + second) / laid_out_for * slice <= affordable) {
+            if can_tighten && (slice == 1 || bytes / laid_out_for * slice <= affordable) {
                 // Powers of two, so that a plan gathers few such variants.
                 (slice, laid_out_for) = (1 << slice.ilog2(), 1 << slice.ilog2());
-                compiled = plan.compiled(catalog, &Variant { slice: Some(slice), ..variant })?;
+                *compiled = self.plan.compiled(catalog, &Variant { slice: Some(slice), ..*variant })?;
             } else {
                 slice = slice.next_power_of_two() / 2;
             }
         }
+    }
+}
+
+impl Checked {
+    /// Moves to scratch an input that is in the output's way, and arrays that kernels cannot reach. Returns the copy
+    /// that then brings the output home.
+    fn move_to_stand_ins(
+        &mut self,
+        catalog: &Catalog,
+        workspace: &mut Workspace,
+        command: &mut Command,
+    ) -> Result<Option<Op>> {
+        let (engine, memory) = (&*catalog.engine, &mut self.memory);
+        for (side, _) in READ_SIDES.into_iter().filter(|&(side, _)| !(side == Side::Input && self.variant.in_place)) {
+            let must_move =
+                |region: &Region| side == Side::Input && self.copies_input || !region.block().is_addressable();
+            if let Some(array) = memory.arrays[side as usize].as_mut().filter(|array| must_move(&array.region)) {
+                array.region = workspace.copy_of(engine, command, &array.region)?;
+            }
+        }
+        if memory.of(Side::Output).region.block().is_addressable() {
+            return Ok(None);
+        }
+        let home = memory.of(Side::Output).region.clone();
+        let sides = if self.variant.in_place { &[Side::Output, Side::Input][..] } else { &[Side::Output] };
+        let hull = sides.iter().fold(home.clone(), |hull, &side| hull.hull(&memory.of(side).region));
+        let stand_in = match self.variant.in_place || self.output.coverage == Coverage::Strided {
+            true => workspace.copy_of(engine, command, &hull)?,
+            false => workspace.stand_in(engine, command, &hull)?,
+        };
+        for &side in sides {
+            let region = &mut memory.arrays[side as usize].as_mut().expect("both are always bound").region;
+            *region = stand_in.slice(region.start - hull.start, region.len);
+        }
+        Ok(Some(Op::copy(memory.of(Side::Output).region.clone(), home)))
     }
 }
 
@@ -208,58 +240,4 @@ fn shortened_axis(problem: &Problem, batch: u64) -> Result<usize> {
     let len = problem.axes[axis].len;
     ensure!(batch <= len, InvalidArgument, "batch is {batch}, but the plan's first batch axis has length {len}");
     Ok(axis)
-}
-
-impl Memory {
-    fn of(&self, side: Side) -> &Located {
-        self.arrays[side as usize].as_ref().expect("the recipe uses only arrays that were given")
-    }
-
-    fn overlap(&self, a: Side, b: Side) -> bool {
-        let [a, b] = [a, b].map(|side| self.arrays[side as usize].as_ref());
-        a.zip(b).is_some_and(|(a, b)| a.region.overlaps(&b.region))
-    }
-
-    /// One pass over `count` items of the batch, from item `first` on.
-    pub fn dispatch(&self, job: &Job, pass: &Pass, kernel: &Kernel, first: u64, count: u64) -> Op {
-        let array = |side: Side| {
-            let item_bytes = job.axes[OPEN].on(side).stride.wrapping_mul(job.element(side).bytes() as i64);
-            (
-                self.of(side).region.clone(),
-                self.of(side).address().wrapping_add_signed(item_bytes.wrapping_mul(first as i64)),
-            )
-        };
-        let whole = |region: Region| (region.clone(), region.address());
-        let place = |place: Place| match place {
-            Place::Input => array(Side::Input),
-            Place::Output => array(Side::Output),
-            Place::Scratch(area) => whole(self.scratch[area].clone().expect("the recipe's scratch was allocated")),
-        };
-        let factors = pass.kernel.steps.iter().filter_map(|step| match step {
-            Step::Multiply { factor: Factor::Array { argument, .. }, .. } => {
-                Some((*argument, array(if *argument == argument::FILTER { Side::Filter } else { Side::Window })))
-            }
-            _ => None,
-        });
-        let tables = (argument::TABLES..).step_by(2).zip(&kernel.tables).filter(|(_, table)| !table.is_empty());
-        let mut constants: Constants = smallvec![0; argument::TABLES + 2 * kernel.tables.len()];
-        constants[argument::COUNT] = (count * pass.count_per_item) as u32;
-        let mut pass_address = |(word, (region, address)): (usize, (Region, u64))| {
-            constants[word..word + 2].copy_from_slice(&[address as u32, (address >> 32) as u32]);
-            region
-        };
-        let written = pass_address((argument::OUTPUT, place(pass.to)));
-        let read = [(argument::INPUT, place(pass.from))]
-            .into_iter()
-            .chain(factors)
-            .chain(tables.map(|(word, table)| (word, whole(table.region()))));
-        let read = read.map(pass_address).collect();
-        Op::dispatch(
-            kernel.pipeline.clone(),
-            constants,
-            pass.kernel.groups(count * pass.count_per_item) as u32,
-            read,
-            written,
-        )
-    }
 }

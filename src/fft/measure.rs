@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use super::catalog::{Catalog, Kernel};
-use super::execution::{Located, Memory};
+use super::catalog::Catalog;
 use super::job::Job;
+use super::kernels::Kernel;
 use super::layout::Layout;
+use super::passes::{Located, Memory};
 use super::planner::{self, Breadth, Contender, Pass, Recipe, Strategy, Variant};
 use super::problem::Problem;
 use crate::error::Result;
@@ -52,7 +53,7 @@ pub(super) fn time_all(catalog: &Catalog, problem: &Problem, job: &Job, contende
     let built = map_parallel(entries.clone(), |(index, kernel, schedule)| {
         let strategy = contenders[index].strategy(|other| if other == kernel { schedule } else { 0 });
         let recipe = Recipe::new(job, &strategy, &variant, &catalog.machine);
-        Ok((catalog.build(&recipe.passes[kernel].kernel)?, recipe))
+        Ok((catalog.kernels.build(&recipe.passes[kernel].kernel)?, recipe))
     })?;
     let bench = Bench::new(catalog, problem, job, &variant, built.iter().map(|(_, recipe)| recipe))?;
     let mut times: Times = contenders.iter().map(|contender| vec![Vec::new(); contender.kernels.len()]).collect();

@@ -6,14 +6,16 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::cache::Weigh;
-use super::catalog::{Catalog, Kernel};
+use super::catalog::Catalog;
 use super::job::Job;
+use super::kernels::Kernel;
 use super::layout::Layout;
 use super::measure;
 use super::planner::{self, Recipe, Strategy, Variant, shares_memory_by_item};
 use super::problem::{Operation, Problem};
 use crate::error::{Result, ensure};
 use crate::log::Level;
+use crate::queue::Workspace;
 use crate::threads::map_parallel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,7 +129,7 @@ impl Plan {
         }
         let recipe = self.recipe(catalog, variant)?;
         ensure!(recipe.most_items() > 0, Unsupported, "one item of the batch needs 2^31 workgroups or more");
-        let kernels = catalog.kernels(&Vec::from_iter(recipe.passes.iter().map(|pass| &pass.kernel)))?;
+        let kernels = catalog.kernels.generated(&Vec::from_iter(recipe.passes.iter().map(|pass| &pass.kernel)))?;
         Ok(self.variants.lock().entry(*variant).or_insert(Arc::new(Compiled { recipe, kernels })).clone())
     }
 
@@ -136,10 +138,13 @@ impl Plan {
         let usual = Variant::usual(operation);
         let recipe = self.recipe(catalog, &usual)?;
         let scratch = |recipe: &Recipe| {
-            if self.problem.is_empty() { 0 } else { recipe.scratch_bytes(task.job.batch()).iter().sum() }
+            if self.problem.is_empty() { 0 } else { Workspace::footprint(recipe.scratch_bytes(task.job.batch())) }
         };
         let in_place = task.overlapping(Variant { in_place: true, ..usual });
-        let input_copy = if in_place.in_place { 0 } else { arrays.input.span_bytes() };
+        let input_copy = match in_place.in_place || self.problem.is_empty() {
+            true => 0,
+            false => Workspace::stand_in_footprint(arrays.input.span_bytes()),
+        };
         Ok(Sizes {
             passes: recipe.passes.len(),
             input: arrays.input.span_bytes(),
@@ -165,7 +170,8 @@ impl Plan {
             return Ok(strategy);
         }
         let job = &task.job;
-        let recalled = catalog.choice(job).and_then(|choice| planner::recall(job, &catalog.machine, &choice));
+        let recalled =
+            catalog.kernels.learned.choice(job).and_then(|choice| planner::recall(job, &catalog.machine, &choice));
         let strategy = match (recalled, self.effort) {
             (Some(strategy), _) => strategy,
             (None, Effort::Measure) if !self.problem.is_empty() => {

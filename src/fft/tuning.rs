@@ -1,7 +1,4 @@
-//! What a device has learnt: measured strategies and compiled pipelines, as records that can be exported and imported.
-//!
-//! `docs/tuning.md` defines the blob. Each key names the hardware or driver that its record holds for, so records from
-//! elsewhere are kept, but never found.
+//! The tuning blob: records of measured strategies and compiled pipelines. `docs/tuning.md` defines it.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +7,7 @@ use crate::error::{Result, ensure, error, try_vec};
 const MAGIC: &[u8; 8] = b"KFFTTUNE";
 const VERSION: u32 = 1;
 
-#[derive(Clone, Default, Debug, PartialEq)]
+#[derive(Default, Debug, PartialEq)]
 pub struct Records(pub BTreeMap<Vec<u8>, Vec<u8>>);
 
 /// 64-bit FNV-1a.
@@ -19,8 +16,10 @@ pub fn checksum(bytes: impl IntoIterator<Item = u8>) -> u64 {
 }
 
 impl Records {
-    pub fn encode(&self) -> Result<Vec<u8>> {
-        let fields = || self.0.iter().flat_map(|(key, value)| [key, value]);
+    /// `newer` adds records, or replaces them.
+    pub fn encode_with(&self, newer: &Self) -> Result<Vec<u8>> {
+        let all: BTreeMap<_, _> = self.0.iter().chain(&newer.0).collect();
+        let fields = || all.iter().flat_map(|(&key, &value)| [key, value]);
         let mut blob = try_vec(20 + fields().map(|field| 4 + field.len()).sum::<usize>(), "the tuning blob")?;
         blob.extend(MAGIC.iter().chain(&VERSION.to_le_bytes()));
         for field in fields() {
@@ -72,7 +71,7 @@ mod tests {
     fn the_format_is_the_documented_one() {
         assert_eq!(checksum(*b"foobar"), 0x8594_4171_f739_67e8);
         let records = Records([(b"k".to_vec(), b"value".to_vec())].into());
-        assert_eq!(records.encode().unwrap(), sealed(BODY));
+        assert_eq!(records.encode_with(&records).unwrap(), sealed(BODY));
         assert_eq!(Records::decode(&sealed(BODY)).unwrap(), records);
     }
 

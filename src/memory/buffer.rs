@@ -1,4 +1,4 @@
-//! Buffers and views: a leased range, and which of its bytes have been written.
+//! Buffers and views: a range of memory, and which of its bytes have been written.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::intervals::Intervals;
 use super::ledger::Lease;
 use super::pool::Pool;
-use super::slab::Region;
+use super::slab::{Region, Slab};
 use crate::error::{Result, ensure};
 use crate::vulkan::Location;
 
@@ -22,10 +22,15 @@ pub enum Contents {
     Uninitialized,
 }
 
+enum Backing {
+    /// An empty buffer has no lease.
+    Pool(Arc<Pool>, Option<Lease>),
+    /// Imported, or the application's.
+    Foreign(Region),
+}
+
 struct Allocation {
-    pool: Arc<Pool>,
-    /// None for an empty buffer.
-    lease: Option<Lease>,
+    backing: Backing,
     contents: Contents,
     written: Mutex<Intervals<()>>,
     /// Its memory has been handed to a command.
@@ -34,8 +39,10 @@ struct Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if let Some(lease) = self.lease.take() {
-            self.pool.release(lease, *self.touched.get_mut());
+        if let Backing::Pool(pool, lease) = &mut self.backing
+            && let Some(lease) = lease.take()
+        {
+            pool.release(lease, *self.touched.get_mut());
         }
     }
 }
@@ -51,9 +58,21 @@ pub struct Buffer {
 
 impl Buffer {
     #[inline]
-    pub(super) fn new(pool: Arc<Pool>, lease: Option<Lease>, len: u64, contents: Contents) -> Self {
-        let allocation =
-            Arc::new(Allocation { pool, lease, contents, written: Mutex::default(), touched: false.into() });
+    pub(super) fn leased(pool: Arc<Pool>, lease: Option<Lease>, len: u64, contents: Contents) -> Self {
+        Self::new(Backing::Pool(pool, lease), len, contents)
+    }
+
+    /// All of a slab that belongs to no pool. What it holds is taken as written.
+    pub fn foreign(slab: Arc<Slab>) -> Self {
+        let len = slab.block.len();
+        let buffer = Self::new(Backing::Foreign(slab.whole()), len, Contents::Uninitialized);
+        buffer.mark_written();
+        buffer
+    }
+
+    #[inline]
+    fn new(backing: Backing, len: u64, contents: Contents) -> Self {
+        let allocation = Arc::new(Allocation { backing, contents, written: Mutex::default(), touched: false.into() });
         Self { allocation, offset: 0, len, is_view: false }
     }
 
@@ -88,15 +107,18 @@ impl Buffer {
     }
 
     pub fn capacity(&self) -> u64 {
-        self.allocation.lease.as_ref().filter(|_| !self.is_view).map_or(self.len, |lease| lease.region.len)
+        self.lease().filter(|_| !self.is_view).map_or(self.len, |lease| lease.region.len)
     }
 
     pub fn was_reused(&self) -> bool {
-        self.allocation.lease.as_ref().is_some_and(|lease| lease.reused)
+        self.lease().is_some_and(|lease| lease.reused)
     }
 
     pub fn location(&self) -> Location {
-        self.allocation.pool.location()
+        match &self.allocation.backing {
+            Backing::Pool(pool, _) => pool.location(),
+            Backing::Foreign(region) => region.block().location(),
+        }
     }
 
     pub fn contents(&self) -> Contents {
@@ -106,7 +128,31 @@ impl Buffer {
     /// The memory of a buffer that is not empty.
     pub fn region(&self) -> Region {
         self.allocation.touched.store(true, Ordering::Relaxed);
-        self.allocation.lease.as_ref().expect("the buffer is not empty").region.slice(self.offset, self.len)
+        let whole = match &self.allocation.backing {
+            Backing::Pool(_, lease) => &lease.as_ref().expect("the buffer is not empty").region,
+            Backing::Foreign(region) => region,
+        };
+        whole.slice(self.offset, self.len)
+    }
+
+    /// Its memory, if that is exportable or was imported from a descriptor.
+    pub fn shared_region(&self) -> Option<Region> {
+        (!self.is_empty()).then(|| self.region()).filter(|region| region.block().is_shared())
+    }
+
+    /// Where kernels find the buffer; 0 if it is empty. `name` is what a refusal calls it.
+    pub fn address(&self, name: std::fmt::Arguments) -> Result<u64> {
+        if self.is_empty() {
+            return Ok(0);
+        }
+        let region = self.region();
+        ensure!(
+            region.block().is_addressable(),
+            InvalidArgument,
+            "{name} has no device address: its VkBuffer lacks VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT, or is not \
+             aligned to 16 bytes"
+        );
+        Ok(region.address())
     }
 
     /// The parts that nothing has written, last first.
@@ -138,6 +184,10 @@ impl Buffer {
                 .for_each(|gap| region.block().zero(base + gap.start..base + gap.end));
             written.cover(self.range());
         }
+    }
+
+    fn lease(&self) -> Option<&Lease> {
+        if let Backing::Pool(_, lease) = &self.allocation.backing { lease.as_ref() } else { None }
     }
 
     fn range(&self) -> Range<u64> {

@@ -62,6 +62,11 @@ impl Uses {
         self.0.iter()
     }
 
+    /// Whether any lies behind a wait that nothing is yet known to end.
+    pub fn are_held(&self) -> bool {
+        self.iter().any(|one| one.timeline.is_held(one.value))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

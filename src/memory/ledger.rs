@@ -46,6 +46,8 @@ pub struct Ledger {
     earliest: Vec<Use>,
     /// The last idle release, not yet merged: programs often ask for the same size again at once.
     parked: Option<Lease>,
+    /// Released ranges whose work waits for a signal that may never come. A next owner would inherit that wait.
+    quarantined: Vec<(RangeId, Uses)>,
 }
 
 impl Ledger {
@@ -107,6 +109,7 @@ impl Ledger {
     pub fn release(&mut self, id: RangeId, uses: Uses) {
         let piece = *self.ranges.piece(id);
         self.stats.used_bytes -= piece.len;
+        let held = uses.are_held().then(|| uses.clone());
         if !uses.is_empty() {
             if self.stats.pending_bytes + piece.len > self.stats.peak_pending_bytes {
                 self.sweep();
@@ -116,7 +119,10 @@ impl Ledger {
             self.stats.pending_bytes += piece.len;
             self.stats.peak_pending_bytes = self.stats.peak_pending_bytes.max(self.stats.pending_bytes);
         }
-        self.free(id);
+        match held {
+            Some(uses) => self.quarantined.push((id, uses)),
+            None => self.free(id),
+        }
     }
 
     /// The work that keeps vacant slabs from going back to the driver.
@@ -189,9 +195,14 @@ impl Ledger {
         self.stats.peak_used_bytes = self.stats.peak_used_bytes.max(self.stats.used_bytes);
     }
 
+    /// Frees the ranges that were only set aside.
     fn unpark(&mut self) {
         if let Some(parked) = self.parked.take() {
             self.free(parked.id);
+        }
+        if !self.quarantined.is_empty() {
+            let cleared = Vec::from_iter(self.quarantined.extract_if(.., |(_, uses)| !uses.are_held()));
+            cleared.into_iter().for_each(|(id, _)| self.free(id));
         }
     }
 

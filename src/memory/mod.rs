@@ -10,5 +10,5 @@ mod slab;
 
 pub use buffer::{Buffer, Contents};
 pub use history::{Use, Uses};
-pub use pool::{Placement, Pool, Reclaim};
+pub use pool::{ALIGNMENT, Placement, Pool, Reclaim};
 pub use slab::{Region, Slab};

@@ -13,7 +13,7 @@ use crate::error::{Kind, Result, ensure};
 use crate::vulkan::{Block, Gpu, Location};
 
 /// Every buffer starts at a multiple of this, which suits any vector access and any descriptor.
-const ALIGNMENT: u64 = 256;
+pub const ALIGNMENT: u64 = 256;
 
 /// Slabs double with the pool, between these sizes. A larger request gets a slab of its own size.
 const SMALLEST_SLAB: u64 = 2 << 20;
@@ -41,6 +41,8 @@ pub enum Placement {
     Shared,
     /// An allocation of its own, which goes back to the driver with the buffer.
     Dedicated,
+    /// Likewise, since a file descriptor exposes a whole allocation.
+    Exportable,
 }
 
 /// What a pool needs from the queues in order to get memory back.
@@ -81,7 +83,7 @@ impl Pool {
     pub fn try_allocate(self: &Arc<Self>, len: u64, contents: Contents) -> Option<Buffer> {
         let capacity = len.checked_next_multiple_of(ALIGNMENT).filter(|_| len > 0 && !self.gpu.is_lost())?;
         let lease = self.ledger.try_lock()?.lease(capacity, false)?;
-        Some(Buffer::new(self.clone(), Some(lease), len, contents))
+        Some(Buffer::leased(self.clone(), Some(lease), len, contents))
     }
 
     pub fn allocate(
@@ -93,12 +95,14 @@ impl Pool {
     ) -> Result<Buffer> {
         self.gpu.ensure_alive()?;
         if len == 0 {
-            return Ok(Buffer::new(self, None, 0, contents));
+            return Ok(Buffer::leased(self, None, 0, contents));
         }
         let capacity = self.capacity_for(len)?;
+        // An importer repeats the size of the Vulkan buffer, and is told only this one.
+        let capacity = if placement == Placement::Exportable { len } else { capacity };
         let lease_free = |thorough| match placement {
             Placement::Shared => self.ledger.lock().lease(capacity, thorough),
-            Placement::Dedicated => None,
+            Placement::Dedicated | Placement::Exportable => None,
         };
         let lease = match lease_free(false) {
             Some(lease) => lease,
@@ -107,7 +111,7 @@ impl Pool {
                 None => self.grow(capacity, placement).or_else(|failure| lease_free(true).ok_or(failure)),
             })?,
         };
-        Ok(Buffer::new(self, Some(lease), len, contents))
+        Ok(Buffer::leased(self, Some(lease), len, contents))
     }
 
     /// Makes sure that `len` contiguous bytes are free.
@@ -122,7 +126,7 @@ impl Pool {
             self.trim(retention - capacity, reclaim)?;
         }
         self.persist(capacity, reclaim, || {
-            let slab = is_missing().then(|| self.new_slab(capacity)).transpose()?;
+            let slab = is_missing().then(|| self.new_slab(capacity, Placement::Shared)).transpose()?;
             self.retention.fetch_max(capacity, Ordering::Relaxed);
             slab.into_iter().for_each(|slab| self.ledger.lock().add_vacant(slab));
             Ok(())
@@ -212,21 +216,21 @@ impl Pool {
     }
 
     fn grow(&self, len: u64, placement: Placement) -> Result<Lease> {
-        let dedicated = placement == Placement::Dedicated;
+        let dedicated = placement != Placement::Shared;
         let reserved = self.ledger.lock().reserved_bytes();
         let room = (self.max_bytes - reserved).min(self.max_bytes / SLABS_PER_CAP);
         // A whole number of such requests, so that equal buffers can fill a capped pool completely.
         let generous = reserved.clamp(SMALLEST_SLAB, LARGEST_SLAB).min(room) / len * len;
-        let slab = match (!dedicated && generous > len).then(|| self.new_slab(generous)) {
+        let slab = match (!dedicated && generous > len).then(|| self.new_slab(generous, placement)) {
             Some(Err(failure)) if !failure.is_out_of_memory() => return Err(failure),
             Some(Ok(slab)) => slab,
-            _ => self.new_slab(len)?,
+            _ => self.new_slab(len, placement)?,
         };
         Ok(self.ledger.lock().lease_new(slab, dedicated, len))
     }
 
     /// The caller holds `growth` until the slab is in the ledger, so the room cannot shrink meanwhile.
-    fn new_slab(&self, len: u64) -> Result<Arc<Slab>> {
+    fn new_slab(&self, len: u64, placement: Placement) -> Result<Arc<Slab>> {
         let mut ledger = self.ledger.lock();
         let largest_free = ledger.largest_free();
         ensure!(
@@ -238,6 +242,10 @@ impl Pool {
             largest_free
         );
         drop(ledger);
-        Slab::new(&self.gpu, self.location, len)
+        let block = match placement {
+            Placement::Exportable => Block::exportable(&self.gpu, len),
+            _ => Block::new(&self.gpu, self.location, len),
+        };
+        block.map(Slab::new)
     }
 }

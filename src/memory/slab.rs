@@ -1,22 +1,28 @@
 //! A block of memory with its history, and byte ranges of it.
 
+use std::any::Any;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use super::history::{History, Use, Uses};
-use crate::error::Result;
-use crate::vulkan::{Block, Gpu, Location};
+use crate::vulkan::Block;
 
 pub struct Slab {
+    /// Another API's mapping of the block, which goes first.
+    pub alias: OnceLock<Box<dyn Any + Send + Sync>>,
     pub block: Block,
     history: Mutex<History>,
 }
 
 impl Slab {
-    pub fn new(gpu: &Arc<Gpu>, location: Location, len: u64) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { block: Block::new(gpu, location, len)?, history: Mutex::default() }))
+    pub fn new(block: Block) -> Arc<Self> {
+        Arc::new(Self { alias: OnceLock::new(), block, history: Mutex::default() })
+    }
+
+    pub fn whole(self: Arc<Self>) -> Region {
+        Region { start: 0, len: self.block.len(), slab: self }
     }
 }
 
@@ -52,6 +58,12 @@ impl Region {
 
     pub fn address(&self) -> u64 {
         self.block().address() + self.start
+    }
+
+    /// The least region that holds both, which are of one slab.
+    pub fn hull(&self, other: &Region) -> Self {
+        let start = self.start.min(other.start);
+        Self { slab: self.slab.clone(), start, len: self.range().end.max(other.range().end) - start }
     }
 
     pub fn overlaps(&self, other: &Region) -> bool {

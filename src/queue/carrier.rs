@@ -11,7 +11,7 @@ use super::Queue;
 use super::command::Command;
 use super::stream::Load;
 use crate::error::Result;
-use crate::memory::{Use, Uses};
+use crate::memory::{Region, Use, Uses};
 use crate::vulkan::Timeline;
 
 /// Going there and back takes two submissions, which is about what moving this much does.
@@ -31,16 +31,24 @@ pub struct Carrier<'queue> {
 }
 
 impl Queue {
-    /// A lone queue has nothing to overlap with, and its own transfers are a few percent faster.
-    pub(super) fn has_carrier(&self, bytes: u64) -> bool {
-        bytes >= SHORTEST_CARRIED && self.engine.carriers.is_some() && self.engine.queues.load(Ordering::Relaxed) > 1
+    /// Whether a transfer of `regions`, which are equally long, should take a transfer queue.
+    pub(super) fn has_carrier(&self, regions: &[&Region]) -> bool {
+        // All queues share the carriers, so one that waits for a signal must not hold them up.
+        let suits = |region: &&Region| {
+            region.len >= SHORTEST_CARRIED
+                && region.block().suits_transfer_queues()
+                && !region.conflicts(true).are_held()
+        };
+        // A lone queue has nothing to overlap with, and its own transfers are a few percent faster.
+        let is_shared = self.engine.carriers.is_some() && self.engine.queues.load(Ordering::Relaxed) > 1;
+        is_shared && regions.iter().all(suits) && !self.timeline.is_held(self.timeline.submitted())
     }
 
     /// `prelude` runs first, on the queue itself: transfer queues are slow to zero what a transfer will read.
-    pub(super) fn carrier(&self, direction: Direction, bytes: u64, prelude: Command) -> Result<Carrier<'_>> {
+    pub(super) fn carrier(&self, direction: Direction, region: &Region, prelude: Command) -> Result<Carrier<'_>> {
         let mut carrier = Carrier { queue: self, timeline: &self.timeline, start: Uses::default() };
         let value = self.engine.scheduler.record(&self.timeline, prelude, Load::default())?;
-        if let Some(carriers) = self.engine.carriers.as_ref().filter(|_| self.has_carrier(bytes)) {
+        if let Some(carriers) = self.engine.carriers.as_ref().filter(|_| self.has_carrier(&[region])) {
             carrier.start = carrier.until(value);
             carrier.timeline = &carriers[direction as usize];
         }

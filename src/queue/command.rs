@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::error::{Result, error};
+use super::semaphores::{Gate, Signal};
+use crate::error::{Result, ensure, error};
 use crate::memory::{Buffer, Contents, Region, Uses};
-use crate::vulkan::{CommandBuffer, PUSH_CONSTANT_WORDS, Pipeline, Timestamps};
+use crate::vulkan::{Bindings, Encoder, PUSH_CONSTANT_WORDS, Pipeline, Timestamps, Usage};
 
 /// Something that must outlive the work that uses it. It must not hold the engine, which would then never drop.
 pub type Keep = Arc<dyn Any + Send + Sync>;
@@ -18,10 +19,21 @@ pub type Constants = SmallVec<[u32; PUSH_CONSTANT_WORDS]>;
 pub type Regions = SmallVec<[Region; 2]>;
 
 enum Action {
-    Dispatch { pipeline: Arc<Pipeline>, constants: Constants, groups: u32 },
+    Dispatch {
+        pipeline: Arc<Pipeline>,
+        constants: Constants,
+        groups: u32,
+    },
+    Program {
+        bindings: Arc<Bindings>,
+        push: Vec<u8>,
+        groups: [u32; 3],
+    },
     Copy,
     Fill(u32),
     Timestamp(Arc<Timestamps>, u32),
+    /// Stands for work that another API does.
+    Outside,
 }
 
 pub struct Op {
@@ -33,6 +45,16 @@ pub struct Op {
 impl Op {
     pub fn dispatch(pipeline: Arc<Pipeline>, constants: Constants, groups: u32, reads: Regions, write: Region) -> Self {
         Self { action: Action::Dispatch { pipeline, constants, groups }, reads, writes: smallvec![write] }
+    }
+
+    /// A dispatch of a caller's kernel.
+    pub fn program(bindings: Bindings, push: Vec<u8>, groups: [u32; 3], reads: Regions, writes: Regions) -> Self {
+        Self { action: Action::Program { bindings: Arc::new(bindings), push, groups }, reads, writes }
+    }
+
+    /// Records nothing, but is ordered as a write of `region`.
+    pub fn outside(region: Region) -> Self {
+        Self { action: Action::Outside, reads: Regions::new(), writes: smallvec![region] }
     }
 
     /// A copy by the transfer engine, between regions that do not overlap.
@@ -59,31 +81,54 @@ impl Op {
         matches!(self.action, Action::Timestamp(..))
     }
 
+    pub(super) fn runs_here(&self) -> bool {
+        !matches!(self.action, Action::Outside)
+    }
+
+    /// An application's buffer may have been created for less than the library's are.
+    pub(super) fn check_usage(&self) -> Result<()> {
+        self.accesses().try_for_each(|(region, writing)| {
+            let needed = match self.action {
+                Action::Dispatch { .. } => Usage::SHADER_DEVICE_ADDRESS,
+                Action::Copy | Action::Fill(_) if writing => Usage::TRANSFER_DST,
+                Action::Copy => Usage::TRANSFER_SRC,
+                _ => Usage::empty(),
+            };
+            ensure!(
+                region.block().usage().contains(needed),
+                InvalidArgument,
+                "the command needs VK_BUFFER_USAGE_{needed:?}_BIT, which a wrapped VkBuffer's usage lacks"
+            );
+            Ok(())
+        })
+    }
+
     /// Records the operation, and returns what it needs kept alive besides its memory.
-    pub(super) fn encode(&self, commands: &mut CommandBuffer, max_groups: u32) -> Option<Keep> {
+    pub(super) fn encode(&self, encoder: &mut Encoder) -> Option<Keep> {
         match &self.action {
             Action::Dispatch { pipeline, constants, groups } => {
-                let mut constants = constants.clone();
-                for first in (0..*groups).step_by(max_groups as usize) {
-                    constants[0] = first;
-                    commands.dispatch(pipeline, &constants, max_groups.min(groups - first));
-                }
+                encoder.dispatch(pipeline, constants, *groups);
                 Some(pipeline.clone())
+            }
+            Action::Program { bindings, push, groups } => {
+                encoder.dispatch_program(bindings, push, *groups);
+                Some(bindings.clone())
             }
             Action::Copy => {
                 let (source, target) = (&self.reads[0], &self.writes[0]);
-                commands.copy(source.block(), source.start, target.block(), target.start, target.len);
+                encoder.copy(source.block(), source.start, target.block(), target.start, target.len);
                 None
             }
             Action::Fill(word) => {
                 let target = &self.writes[0];
-                commands.fill(target.block(), target.start, target.len, *word);
+                encoder.fill(target.block(), target.start, target.len, *word);
                 None
             }
             Action::Timestamp(timestamps, slot) => {
-                commands.timestamp(timestamps, *slot);
+                encoder.timestamp(timestamps, *slot);
                 Some(timestamps.clone())
             }
+            Action::Outside => None,
         }
     }
 }
@@ -104,6 +149,8 @@ pub struct Command {
     pub(super) written: SmallVec<[Buffer; 1]>,
     /// Work on other queues to wait for, beyond what the accesses imply.
     pub(super) after: Uses,
+    pub(super) gate: Option<Gate>,
+    pub(super) signal: Option<Signal>,
     /// Staging memory, which the host refills and so may get back only once the work has finished.
     pub(super) staging: Vec<Buffer>,
     /// Other memory that stays reserved until the work has finished.

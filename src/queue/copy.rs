@@ -21,11 +21,11 @@ impl Queue {
         let mut command = Command::default();
         command.read("src", source, Coverage::Whole)?;
         let permit = self.admit(target.len())?;
-        if source.location() != target.location() && self.has_carrier(target.len()) {
+        let (from, to) = (source.region(), target.region());
+        if source.location() != target.location() && self.has_carrier(&[&from, &to]) {
             return permit.record(self.carry(command, source, target)?).map(drop);
         }
         command.write(target, Coverage::Whole);
-        let (from, to) = (source.region(), target.region());
         if !from.overlaps(&to) {
             self.engine.append_copy(&mut command, &from, &to)?;
         } else if from.start != to.start {
@@ -37,7 +37,7 @@ impl Queue {
     /// Starts a copy across the bus, and returns the command that makes the queue wait for it.
     fn carry(&self, prelude: Command, source: &Buffer, target: &Buffer) -> Result<Command> {
         let direction = if target.location() == Location::Device { Direction::Upload } else { Direction::Download };
-        let carrier = self.carrier(direction, target.len(), prelude)?;
+        let carrier = self.carrier(direction, &target.region(), prelude)?;
         let (mut copy, mut sequel) = (Command::default(), Command::default());
         copy.write(target, Coverage::Whole);
         copy.ops.push(Op::copy(source.region(), target.region()));
@@ -62,7 +62,10 @@ impl Queue {
 impl Engine {
     /// Appends a copy between regions that do not overlap.
     pub fn append_copy(&self, command: &mut Command, source: &Region, target: &Region) -> Result<()> {
-        if [source, target].iter().any(|region| region.block().location() == Location::Host) {
+        if [source, target]
+            .iter()
+            .any(|region| region.block().location() == Location::Host || !region.block().is_addressable())
+        {
             command.ops.push(Op::copy(source.clone(), target.clone()));
             return Ok(());
         }

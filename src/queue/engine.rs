@@ -10,7 +10,7 @@ use super::fixed_kernels::FixedKernels;
 use super::scheduler::Scheduler;
 use super::stream::Load;
 use super::transfer::{CHUNK_BYTES, STAGING_BYTES};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::memory::{Buffer, Contents, Placement, Pool, Reclaim, Uses};
 use crate::vulkan::{Gpu, Location, Timeline};
 
@@ -24,8 +24,8 @@ pub struct Engine {
     staging: Arc<Pool>,
     scratch: Arc<Pool>,
     tables: Arc<Pool>,
-    /// The stream that uploads tables.
-    uploads: Arc<Timeline>,
+    /// The stream that uploads tables, and zeroes memory that leaves the library.
+    pub(super) uploads: Arc<Timeline>,
     /// The streams for long uploads and long downloads.
     pub(super) carriers: Option<[Arc<Timeline>; 2]>,
     /// How many queues there are.
@@ -104,25 +104,6 @@ impl Engine {
         }
         self.scheduler.with_stream(&self.uploads, |stream, _| stream.submit())?;
         Ok(table)
-    }
-
-    /// Waits for the work on a host buffer, stores the zeros that it owes, and returns its address.
-    pub fn map(&self, buffer: &Buffer) -> Result<*mut u8> {
-        ensure!(
-            buffer.location() == Location::Host,
-            InvalidArgument,
-            "buffer is device memory; only buffers of a KFFT_MEMORY_HOST pool can be mapped"
-        );
-        self.gpu.ensure_alive()?;
-        if buffer.is_empty() {
-            return Ok(std::ptr::null_mut());
-        }
-        let region = buffer.region();
-        self.scheduler.settle_region(&region, true)?;
-        buffer.zero_on_host();
-        // A read on another thread may have left those zeros to the device in the meantime.
-        self.scheduler.settle_region(&region, false)?;
-        Ok(region.block().map(region.range()))
     }
 
     /// Lets go of finished work, and of the memory that pools kept only for its sake.

@@ -3,6 +3,7 @@
 use super::Queue;
 use super::command::{Command, Coverage, Op};
 use super::fixed_kernels::VECTOR_BYTES;
+use super::workspace::Workspace;
 use crate::error::{Result, ensure};
 use crate::memory::{Buffer, Region};
 
@@ -37,7 +38,8 @@ impl Queue {
             Some(word) if (region.start | region.len).is_multiple_of(4) => command.ops.push(Op::fill(region, word)),
             _ => {
                 let staged = command.stage(&self.engine, pattern)?;
-                self.append_fill(&mut command, staged, &region)?;
+                command
+                    .overwrite(&self.engine, &region, |command, target| self.append_fill(command, staged, target))?;
             }
         }
         permit.record(command).map(drop)
@@ -52,7 +54,12 @@ impl Queue {
         command.read("src", pattern, Coverage::Whole)?;
         command.write(target, Coverage::Whole);
         let permit = self.admit(target.len())?;
-        self.append_fill(&mut command, pattern.region(), &target.region())?;
+        let mut pattern = pattern.region();
+        if !pattern.block().is_addressable() {
+            pattern = Workspace::Own.copy_of(&self.engine, &mut command, &pattern)?;
+        }
+        command
+            .overwrite(&self.engine, &target.region(), |command, target| self.append_fill(command, pattern, target))?;
         permit.record(command).map(drop)
     }
 

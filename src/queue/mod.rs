@@ -4,6 +4,7 @@
 //! barrier and wait from those accesses, so no other code orders anything.
 
 mod admission;
+mod batch;
 mod carrier;
 mod command;
 mod copy;
@@ -11,18 +12,25 @@ mod engine;
 mod fill;
 mod fixed_kernels;
 mod marks;
+mod outside;
 mod scheduler;
+mod semaphores;
 mod stream;
 mod transfer;
+mod watcher;
+mod workspace;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 pub use admission::{Bounds, NO_DEADLINE};
-pub use command::{Command, Constants, Coverage, Op};
+pub use command::{Command, Constants, Coverage, Keep, Op, Regions};
 pub use engine::Engine;
+pub use outside::Detached;
+pub use semaphores::{Gate, SharedSemaphore};
 pub use stream::Load;
+pub use workspace::Workspace;
 
 use crate::error::{Result, ensure};
 use crate::memory::Use;
@@ -41,6 +49,10 @@ impl Queue {
         let timeline = engine.scheduler.open_stream()?;
         engine.queues.fetch_add(1, Ordering::Relaxed);
         Ok(Self { engine: engine.clone(), timeline, bounds, deadline: NO_DEADLINE.into(), marks: Default::default() })
+    }
+
+    pub fn engine(&self) -> &Engine {
+        &self.engine
     }
 
     pub fn bounds(&self) -> Bounds {

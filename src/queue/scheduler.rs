@@ -1,7 +1,7 @@
 //! Orders the commands of all of a device's queues, under one lock that is never held while waiting or compiling.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -9,15 +9,17 @@ use rustc_hash::FxHashMap;
 
 use super::command::{Command, Op};
 use super::stream::{Garbage, Load, Stream};
+use super::watcher::Watcher;
 use crate::error::Result;
 use crate::memory::{Region, Slab, Use, Uses};
-use crate::vulkan::{Gpu, Location, Timeline};
+use crate::vulkan::{Block, Gpu, Location, Timeline};
 
 pub struct Scheduler {
     gpu: Arc<Gpu>,
     /// A word of zeros that never changes: the source for the odd bytes of a zero fill.
     zeros: Region,
-    streams: Mutex<Streams>,
+    streams: Arc<Mutex<Streams>>,
+    watcher: OnceLock<Watcher>,
 }
 
 #[derive(Default)]
@@ -36,13 +38,19 @@ impl Streams {
         let mut unsubmitted = uses.iter().filter(|one| one.value > one.timeline.submitted());
         unsubmitted.try_for_each(|one| self.of(&one.timeline).submit().map(drop))
     }
+
+    /// Returns whether any batch is still held back.
+    fn release_held(&mut self, gpu: &Gpu) -> bool {
+        while !gpu.is_lost() && self.by_id.values_mut().any(Stream::release_held) {}
+        !gpu.is_lost() && self.by_id.values().any(Stream::is_held)
+    }
 }
 
 impl Scheduler {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let zeros = Region { slab: Slab::new(gpu, Location::Host, 4)?, start: 0, len: 4 };
+        let zeros = Slab::new(Block::new(gpu, Location::Host, 4)?).whole();
         zeros.block().zero(zeros.range());
-        Ok(Self { gpu: gpu.clone(), zeros, streams: Mutex::default() })
+        Ok(Self { gpu: gpu.clone(), zeros, streams: Arc::default(), watcher: OnceLock::new() })
     }
 
     /// Puts a new stream on the least used compute queue.
@@ -92,20 +100,48 @@ impl Scheduler {
             let owed: Vec<_> = command.observed.iter().flat_map(|buffer| buffer.unwritten()).collect();
             owed.iter().for_each(|owed| self.zero(&owed.region(), &mut zeroing));
             let ops = || zeroing.iter().chain(&command.ops);
+            ops().try_for_each(Op::check_usage)?;
             let mut waits = command.after.clone();
             ops().flat_map(Op::accesses).for_each(|(region, writing)| region.collect_conflicts(writing, &mut waits));
             let stream = streams.of(timeline);
             waits.retain(|other| stream.must_wait_for(other));
             streams.submit_producers(&waits)?;
             let stream = streams.of(timeline);
-            if ops().next().is_some() || !waits.is_empty() {
-                stream.prepare(&waits, garbage)?;
+            let has_waits = !waits.is_empty() || command.gate.is_some();
+            if ops().next().is_some() || has_waits || command.signal.is_some() {
+                stream.prepare(&waits, command.gate.take(), garbage)?;
             }
             ops().for_each(|op| stream.encode(op));
             owed.iter().chain(&command.written).for_each(|buffer| buffer.mark_written());
+            if let Some(signal) = command.signal.take() {
+                stream.submit_with(signal)?;
+            }
             stream.attach(load, &mut command);
+            if has_waits && stream.is_blocked() {
+                // From now on its memory counts as held. The command stays accepted even if this fails.
+                let _ = stream.submit();
+            }
+            if has_waits && stream.is_held() {
+                self.watcher.get().into_iter().for_each(Watcher::wake);
+            }
             Ok(stream.latest_value())
         })
+    }
+
+    /// Makes sure that held batches go on by themselves.
+    pub fn watch(&self) -> Result<()> {
+        if self.watcher.get().is_none() {
+            let (streams, gpu) = (self.streams.clone(), self.gpu.clone());
+            let _ = self.watcher.set(Watcher::start(move || streams.lock().release_held(&gpu))?);
+        }
+        Ok(())
+    }
+
+    /// Does at once what the watcher would after a pause.
+    pub fn release_held(&self) {
+        if self.watcher.get().is_some() {
+            self.streams.lock().release_held(&self.gpu);
+        }
     }
 
     /// Appends the operations that zero `target`.
@@ -126,10 +162,10 @@ impl Scheduler {
         self.settle(&self.locked(|_, _| Ok(region.conflicts(writing)))?)
     }
 
-    /// Submits and awaits everything recorded so far.
+    /// Submits and awaits everything recorded so far, except on queues that wait for a signal.
     pub fn settle_all(&self) -> Result<()> {
         let mut latest = Uses::default();
-        for stream in self.streams.lock().by_id.values() {
+        for stream in self.streams.lock().by_id.values().filter(|stream| !stream.is_held()) {
             latest.add(&Use { timeline: stream.timeline.clone(), value: stream.latest_value(), epoch: 0 });
         }
         self.settle(&latest)
@@ -158,7 +194,12 @@ impl Scheduler {
 }
 
 impl Drop for Scheduler {
+    /// What still waits for a signal is given up, since the signal may never come.
     fn drop(&mut self) {
-        self.gpu.wait_idle();
+        self.watcher.take();
+        let mut streams = self.streams.lock();
+        streams.release_held(&self.gpu);
+        streams.by_id.values().for_each(|stream| stream.timeline.drain());
+        self.gpu.log().trace(format_args!("idle"));
     }
 }

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
+use super::batch::Batch;
 use super::command::{Command, Keep, Op};
+use super::semaphores::{Gate, Signal};
 use crate::error::Result;
 use crate::log::Level;
 use crate::memory::{Buffer, Use, Uses};
@@ -43,26 +43,6 @@ impl SubAssign for Load {
 /// What finished work held. Dropping it can call the driver, so that happens outside the lock.
 pub type Garbage = Vec<Keep>;
 
-struct Batch {
-    commands: CommandBuffer,
-    value: u64,
-    waits: Uses,
-    keep: Vec<Keep>,
-    load: Load,
-    ops: usize,
-    writes_host_memory: bool,
-    /// Ended, but its submission failed.
-    sealed: bool,
-}
-
-impl Batch {
-    fn keep(&mut self, kept: Keep) {
-        if !self.keep.iter().rev().take(8).any(|known| Arc::ptr_eq(known, &kept)) {
-            self.keep.push(kept);
-        }
-    }
-}
-
 pub struct Stream {
     gpu: Arc<Gpu>,
     pub timeline: Arc<Timeline>,
@@ -75,6 +55,7 @@ pub struct Stream {
     /// A submission's waits hold for all later ones too.
     waited: Uses,
     open: Option<Batch>,
+    /// Submitted. The last ones may be held back from the driver.
     in_flight: VecDeque<Batch>,
     spare: Vec<CommandBuffer>,
     /// Already begun, for the next batch.
@@ -116,17 +97,23 @@ impl Stream {
         !Arc::ptr_eq(&other.timeline, &self.timeline) && !self.waited.covers(other) && !other.is_over()
     }
 
-    /// Readies a batch that starts after `waits`, which are submitted. Recording into it cannot fail.
-    pub fn prepare(&mut self, waits: &Uses, garbage: &mut Garbage) -> Result<()> {
+    /// Readies a batch that starts after `waits`, which are submitted, and `gate`. Recording into it cannot fail.
+    pub fn prepare(&mut self, waits: &Uses, gate: Option<Gate>, garbage: &mut Garbage) -> Result<()> {
         // Waits hold up a whole batch, so earlier commands leave without them.
-        if self.open.as_ref().is_some_and(|batch| batch.sealed || batch.ops > 0 && !waits.is_empty()) {
+        if self
+            .open
+            .as_ref()
+            .is_some_and(|batch| batch.sealed || batch.ops > 0 && (!waits.is_empty() || gate.is_some()))
+        {
             self.submit()?;
         }
         let batch = match self.open.take() {
             Some(batch) => batch,
             None => self.begin_batch(garbage)?,
         };
-        self.open.insert(batch).waits.add_all(waits);
+        let batch = self.open.insert(batch);
+        batch.waits.add_all(waits);
+        batch.gates.extend(gate);
         self.waited.retain(|known| !known.is_known_over());
         self.waited.add_all(waits);
         Ok(())
@@ -134,14 +121,17 @@ impl Stream {
 
     /// Records into the prepared batch, behind a barrier if earlier work on this queue conflicts.
     pub fn encode(&mut self, op: &Op) {
-        let batch = self.open.as_mut().expect("a batch was prepared");
         let mut conflicts = Uses::default();
         op.accesses().for_each(|(region, writing)| region.collect_conflicts(writing, &mut conflicts));
-        if conflicts.iter().any(|other| Arc::ptr_eq(&other.timeline, &self.timeline) && other.epoch == self.epoch) {
-            batch.commands.barrier();
-            self.epoch += 1;
+        let follows = |other: &Use| Arc::ptr_eq(&other.timeline, &self.timeline) && other.epoch == self.epoch;
+        if conflicts.iter().any(follows) {
+            self.barrier();
         }
-        if let Some(kept) = op.encode(&mut batch.commands, self.gpu.properties.max_groups) {
+        let batch = self.open.as_mut().expect("a batch was prepared");
+        if op.runs_here() {
+            op.accesses().for_each(|(region, _)| batch.acquire_if_shared(&region.slab));
+        }
+        if let Some(kept) = op.encode(&mut batch.commands.encoder) {
             batch.keep(kept);
         }
         let this_use = Use { timeline: self.timeline.clone(), value: batch.value, epoch: self.epoch };
@@ -150,12 +140,17 @@ impl Stream {
             batch.keep(region.slab.clone());
             batch.writes_host_memory |= writing && region.block().is_host_accessible();
         }
+        batch.ops += 1;
         trace(&self.gpu, &this_use, op);
         if op.holds_back_later_work() {
-            batch.commands.barrier();
-            self.epoch += 1;
+            self.barrier();
         }
-        batch.ops += 1;
+    }
+
+    fn barrier(&mut self) {
+        self.open.as_mut().expect("a batch was prepared").commands.encoder.barrier();
+        self.gpu.log().trace(format_args!("barrier queue={}", self.timeline.id()));
+        self.epoch += 1;
     }
 
     /// Makes the latest batch answer for `load`, which is already counted, and take over the command's buffers.
@@ -178,19 +173,57 @@ impl Stream {
 
     /// Returns the value that stands for all work so far.
     pub fn submit(&mut self) -> Result<u64> {
+        let (log, timeline) = (self.gpu.log(), &self.timeline);
         if let Some(batch) = &mut self.open {
             if !batch.sealed {
+                batch.seal()?;
                 if batch.writes_host_memory {
-                    batch.commands.host_barrier();
+                    log.trace(format_args!("host-barrier queue={}", timeline.id()));
                 }
-                batch.commands.end()?;
-                batch.sealed = true;
             }
-            let waits: SmallVec<[_; 4]> = batch.waits.iter().map(|wait| (&*wait.timeline, wait.value)).collect();
-            batch.commands.submit(&waits, batch.value)?;
+            if timeline.is_held(batch.value) {
+                // It stays behind the earlier ones.
+            } else if batch.is_blocked() {
+                timeline.hold_from(Some(batch.value));
+            } else {
+                batch.dispatch(timeline)?;
+            }
+            if log.wants(Level::Trace) {
+                let waits: String =
+                    batch.waits.iter().map(|wait| format!(" wait={}:{}", wait.timeline.id(), wait.value)).collect();
+                log.trace(format_args!("submit queue={} value={}{waits}", timeline.id(), batch.value));
+            }
+            timeline.set_submitted(batch.value);
         }
         self.in_flight.extend(self.open.take());
-        Ok(self.timeline.submitted())
+        Ok(timeline.submitted())
+    }
+
+    /// Submits the prepared batch with a signal, or leaves it without.
+    pub fn submit_with(&mut self, signal: Signal) -> Result<u64> {
+        self.open.as_mut().expect("a batch was prepared").signal = Some(signal);
+        self.submit().inspect_err(|_| self.open.iter_mut().for_each(|batch| batch.signal = None))
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.open.as_ref().is_some_and(Batch::is_blocked)
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.timeline.is_held(self.timeline.submitted())
+    }
+
+    /// Gives the driver the held batches that are no longer blocked. Returns whether there were any.
+    pub fn release_held(&mut self) -> bool {
+        let first = self.in_flight.partition_point(|batch| !self.timeline.is_held(batch.value));
+        let last = self.timeline.submitted();
+        // A failed submission is tried again next time.
+        let released = self
+            .in_flight
+            .range(first..)
+            .take_while(|batch| !batch.is_blocked() && batch.dispatch(&self.timeline).is_ok());
+        let moved = released.inspect(|batch| self.timeline.hold_from((batch.value < last).then_some(batch.value + 1)));
+        moved.count() > 0
     }
 
     /// Lets go of finished batches.
@@ -216,7 +249,7 @@ impl Stream {
     }
 
     fn begin_commands(&mut self) -> Result<CommandBuffer> {
-        let new = || CommandBuffer::new(&self.gpu, &self.timeline, self.hardware_queue);
+        let new = || CommandBuffer::new(&self.gpu, self.hardware_queue);
         let mut commands = self.spare.pop().map_or_else(new, Ok)?;
         commands.begin().map(|()| commands)
     }
@@ -224,9 +257,7 @@ impl Stream {
     fn begin_batch(&mut self, garbage: &mut Garbage) -> Result<Batch> {
         self.retire(garbage)?;
         let commands = self.ready.take().map_or_else(|| self.begin_commands(), Ok)?;
-        let (waits, keep, load) = Default::default();
-        let value = self.timeline.submitted() + 1;
-        Ok(Batch { commands, value, waits, keep, load, ops: 0, writes_host_memory: false, sealed: false })
+        Ok(Batch::new(commands, self.timeline.submitted() + 1))
     }
 }
 

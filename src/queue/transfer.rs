@@ -102,7 +102,7 @@ impl Queue {
         } else {
             let stripes = self.stripes(target)?;
             let parts = stripes.iter().zip(bytes.chunks(stripes[0].buffer.len() as usize)).collect();
-            let carrier = self.carrier(Direction::Upload, target.len(), Command::default())?;
+            let carrier = self.carrier(Direction::Upload, &region, Command::default())?;
             let ends = threads::map_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.write(&carrier, bytes))?;
             command.after = carrier.until(ends.into_iter().max().unwrap_or(0));
             command.staging.extend(stripes.into_iter().map(|stripe| stripe.staging));
@@ -126,7 +126,7 @@ impl Queue {
         } else {
             let stripes = self.stripes(source)?;
             let parts = stripes.iter().zip(bytes.chunks_mut(stripes[0].buffer.len() as usize)).collect();
-            let carrier = self.carrier(Direction::Download, source.len(), command)?;
+            let carrier = self.carrier(Direction::Download, &region, command)?;
             threads::map_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.read(&carrier, bytes))?;
         }
         self.engine.collect();

@@ -2,10 +2,12 @@
 
 use std::ffi::CStr;
 
-use ash::{amd, khr, nv, vk};
+use ash::{amd, nv, vk};
 
 use super::call::call;
-use crate::error::Result;
+use super::features::{Feature, FeatureStructs, Features};
+use super::{block, external, semaphore};
+use crate::error::{Result, error};
 
 /// In order of preference.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +26,7 @@ pub struct Properties {
     pub driver: String,
     pub device_type: DeviceType,
     pub uuid: [u8; 16],
+    pub driver_uuid: [u8; 16],
     pub vendor_id: u32,
     pub model_id: u32,
     /// Changes whenever compiled pipelines stop being valid.
@@ -31,25 +34,40 @@ pub struct Properties {
     pub memory_bytes: u64,
     pub shared_bytes: u32,
     pub max_threads: u32,
-    pub max_groups: u32,
+    pub max_groups: [u32; 3],
     pub subgroup_size: u32,
     /// Multiprocessors or compute units; 0 where the driver does not say.
     pub processors: u32,
     /// Those that compute. The transfer queues are numbered after them.
     pub hardware_queues: u32,
     pub transfer_queues: u32,
-    pub f64: bool,
-    pub f16_storage: bool,
-    pub int64: bool,
+    pub features: Features,
     pub timestamp_bits: u32,
     pub timestamp_period_ns: f64,
+    pub shares_only_dedicated: bool,
+    pub host_import_alignment: u64,
+    /// How far a semaphore's pending values may lie from its current one.
+    pub semaphore_reach: u64,
+    pub kernel_limits: KernelLimits,
+}
+
+/// The limits that only a caller's kernel can meet.
+#[derive(Clone, Debug, Default)]
+pub struct KernelLimits {
+    pub group_size: [u32; 3],
+    pub push_bytes: u32,
+    pub sets: u32,
+    pub bindings: u32,
+    pub binding_bytes: u64,
+    pub binding_alignment: u64,
+    /// `VkSubgroupFeatureFlags`.
+    pub subgroup_operations: u32,
 }
 
 pub struct Adapter {
     pub(super) raw: vk::PhysicalDevice,
     /// Of the compute queues, and of the transfer queues.
     pub(super) queue_families: [u32; 2],
-    pub(super) portability_subset: bool,
     pub properties: Properties,
     /// Why the library cannot run on this device.
     pub rejection: Option<String>,
@@ -80,28 +98,53 @@ impl Adapter {
             memory_bytes: device_heaps.map(|heap| heap.size).max().unwrap_or(0),
             shared_bytes: limits.max_compute_shared_memory_size,
             max_threads: limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]),
-            max_groups: limits.max_compute_work_group_count[0],
+            max_groups: limits.max_compute_work_group_count,
             timestamp_period_ns: limits.timestamp_period.into(),
+            kernel_limits: KernelLimits {
+                group_size: limits.max_compute_work_group_size,
+                push_bytes: limits.max_push_constants_size,
+                sets: limits.max_bound_descriptor_sets,
+                bindings: limits.max_per_stage_descriptor_storage_buffers,
+                binding_bytes: limits.max_storage_buffer_range.into(),
+                binding_alignment: limits.min_storage_buffer_offset_alignment,
+                subgroup_operations: 0,
+            },
             ..Properties::default()
         };
-        let mut adapter = Self { raw, queue_families: [0; 2], portability_subset: false, properties, rejection: None };
+        let mut adapter = Self { raw, queue_families: [0; 2], properties, rejection: None };
         if core.api_version < vk::API_VERSION_1_2 {
             let minor = vk::api_version_minor(core.api_version);
             adapter.rejection = Some(format!("its driver offers Vulkan 1.{minor}, and 1.2 is needed"));
             return Ok(adapter);
         }
-        adapter.read_extended_properties(instance)?;
-        let missing = adapter.read_features(instance).or(adapter.choose_queue_families(&families));
+        // SAFETY: the device belongs to this instance.
+        let extensions = call("vkEnumerateDeviceExtensionProperties", || unsafe {
+            instance.enumerate_device_extension_properties(raw)
+        })?;
+        let offers = |name: &CStr| extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
+        adapter.read_features(instance, offers);
+        adapter.read_extended_properties(instance, offers);
+        adapter.check_sharing(instance);
+        let missing =
+            adapter.properties.features.missing().map(Feature::name).or(adapter.choose_queue_families(&families));
         adapter.rejection = missing.map(|feature| format!("it lacks {feature}"));
         Ok(adapter)
     }
 
-    fn read_extended_properties(&mut self, instance: &ash::Instance) -> Result<()> {
+    /// Keeps to one queue of `family`, in place of the library's own choice.
+    pub(super) fn use_one_queue(&mut self, instance: &ash::Instance, family: u32) -> Result<()> {
         // SAFETY: the device belongs to this instance.
-        let extensions = call("vkEnumerateDeviceExtensionProperties", || unsafe {
-            instance.enumerate_device_extension_properties(self.raw)
-        })?;
-        let offers = |name: &CStr| extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
+        let families = unsafe { instance.get_physical_device_queue_family_properties(self.raw) };
+        let found = families.get(family as usize).filter(|found| found.queue_flags.contains(vk::QueueFlags::COMPUTE));
+        let found = found.ok_or_else(|| error!(InvalidArgument, "queue_family is {family}, which cannot compute"))?;
+        self.queue_families = [family; 2];
+        (self.properties.hardware_queues, self.properties.transfer_queues) = (1, 0);
+        self.properties.timestamp_bits = found.timestamp_valid_bits;
+        Ok(())
+    }
+
+    fn read_extended_properties(&mut self, instance: &ash::Instance, offers: impl Fn(&CStr) -> bool) {
+        let mut host = vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default();
         let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
         let mut nvidia = vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV::default();
@@ -113,31 +156,51 @@ impl Adapter {
         if offers(amd::shader_core_properties2::NAME) {
             chain = chain.push_next(&mut radeon);
         }
+        if self.properties.features.has(Feature::HostMemory) {
+            chain = chain.push_next(&mut host);
+        }
         // SAFETY: the device has Vulkan 1.2, and the chain names only extensions that it offers.
         unsafe { instance.get_physical_device_properties2(self.raw, &mut chain) };
-        self.portability_subset = offers(khr::portability_subset::NAME);
         let properties = &mut self.properties;
-        properties.uuid = v11.device_uuid;
+        (properties.uuid, properties.driver_uuid) = (v11.device_uuid, v11.driver_uuid);
+        properties.host_import_alignment = host.min_imported_host_pointer_alignment;
+        properties.semaphore_reach = v12.max_timeline_semaphore_value_difference;
+        properties.kernel_limits.subgroup_operations = v11.subgroup_supported_operations.as_raw();
         properties.subgroup_size = v11.subgroup_size;
         properties.processors = nvidia.shader_sm_count.max(radeon.active_compute_unit_count);
         properties.driver =
             format!("{} {}", text(v12.driver_name_as_c_str().ok()), text(v12.driver_info_as_c_str().ok()));
-        Ok(())
     }
 
-    /// Returns the first required feature that is missing.
-    fn read_features(&mut self, instance: &ash::Instance) -> Option<&'static str> {
-        let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
-        let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
+    fn read_features(&mut self, instance: &ash::Instance, offers: impl Fn(&CStr) -> bool) {
+        let FeatureStructs { mut v11, mut v12, .. } = FeatureStructs::default();
         let mut chain = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
         // SAFETY: the device has Vulkan 1.2.
         unsafe { instance.get_physical_device_features2(self.raw, &mut chain) };
-        self.properties.f64 = chain.features.shader_float64 == vk::TRUE;
-        self.properties.int64 = chain.features.shader_int64 == vk::TRUE;
-        self.properties.f16_storage = v11.storage_buffer16_bit_access == vk::TRUE;
-        [(v12.timeline_semaphore, "timeline semaphores"), (v12.buffer_device_address, "buffer device addresses")]
-            .into_iter()
-            .find_map(|(present, name)| (present == vk::FALSE).then_some(name))
+        self.properties.features = Features::read(FeatureStructs { core: chain.features, v11, v12 }, offers);
+    }
+
+    /// An extension may be offered only for other kinds of object or handle than the library shares.
+    fn check_sharing(&mut self, instance: &ash::Instance) {
+        use vk::{ExternalMemoryFeatureFlags as Memory, ExternalSemaphoreFeatureFlags as Semaphore};
+        let buffer =
+            vk::PhysicalDeviceExternalBufferInfo::default().usage(block::USAGE).handle_type(external::OPAQUE_FD);
+        let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let semaphore = vk::PhysicalDeviceExternalSemaphoreInfo::default()
+            .handle_type(semaphore::OPAQUE_FD)
+            .push_next(&mut timeline);
+        let (mut buffers, mut semaphores) = Default::default();
+        // SAFETY: both queries are part of Vulkan 1.1.
+        unsafe {
+            instance.get_physical_device_external_buffer_properties(self.raw, &buffer, &mut buffers);
+            instance.get_physical_device_external_semaphore_properties(self.raw, &semaphore, &mut semaphores);
+        }
+        let (buffers, semaphores) =
+            (buffers.external_memory_properties.external_memory_features, semaphores.external_semaphore_features);
+        let features = &mut self.properties.features;
+        features.remove_if(Feature::MemoryFd, !buffers.contains(Memory::EXPORTABLE | Memory::IMPORTABLE));
+        features.remove_if(Feature::SemaphoreFd, !semaphores.contains(Semaphore::EXPORTABLE | Semaphore::IMPORTABLE));
+        self.properties.shares_only_dedicated = buffers.contains(Memory::DEDICATED_ONLY);
     }
 
     fn choose_queue_families(&mut self, families: &[vk::QueueFamilyProperties]) -> Option<&'static str> {

@@ -1,12 +1,14 @@
 //! One allocation from the driver, covered by one buffer.
 
 use std::ops::Range;
+use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 use gpu_allocator::{AllocationError, MemoryLocation};
 
+use super::external::{OPAQUE_FD, Sharing};
 use super::gpu::Gpu;
 use crate::error::{Error, Kind, Result, ensure, error};
 
@@ -17,22 +19,53 @@ pub enum Location {
     Host,
 }
 
-pub struct Block {
-    gpu: Arc<Gpu>,
-    pub(super) buffer: vk::Buffer,
-    allocation: Option<Allocation>,
-    address: u64,
-    len: u64,
-    location: Location,
+pub type Usage = vk::BufferUsageFlags;
+
+/// Of every buffer that the library creates.
+pub(super) const USAGE: Usage = Usage::from_raw(
+    Usage::STORAGE_BUFFER.as_raw()
+        | Usage::TRANSFER_SRC.as_raw()
+        | Usage::TRANSFER_DST.as_raw()
+        | Usage::SHADER_DEVICE_ADDRESS.as_raw(),
+);
+
+pub(super) enum Memory {
+    Unbound,
+    Private(Allocation),
+    /// Exportable, or imported from a descriptor.
+    Shared {
+        raw: vk::DeviceMemory,
+        sharing: Sharing,
+        imported_from: Option<OwnedFd>,
+    },
+    /// The caller's host memory.
+    Host {
+        raw: vk::DeviceMemory,
+        address: usize,
+    },
+    /// The buffer is the application's, and so is its memory.
+    Borrowed,
 }
 
-/// Beyond any address space. Drivers and layers overflow when they round such sizes up.
-const IMPOSSIBLE_BYTES: u64 = 1 << 48;
+pub struct Block {
+    pub(super) gpu: Arc<Gpu>,
+    pub(super) buffer: vk::Buffer,
+    pub(super) memory: Memory,
+    pub(super) address: u64,
+    pub(super) len: u64,
+    pub(super) location: Location,
+    pub(super) usage: Usage,
+    /// Every queue family that the library uses may touch it.
+    pub(super) concurrent: bool,
+}
 
 /// Kernels load the whole words around bytes at any offset, so the buffer must not end inside one.
-const PADDING: u64 = 16;
+pub(super) const PADDING: u64 = 16;
 
 impl Block {
+    /// Beyond any address space. Drivers and layers overflow when they round such sizes up.
+    pub(super) const IMPOSSIBLE_BYTES: u64 = 1 << 48;
+
     pub fn new(gpu: &Arc<Gpu>, location: Location, len: u64) -> Result<Self> {
         Self::check_size(gpu, location, len)?;
         Self::allocate(gpu, location, len).map_err(|failure| match failure.kind {
@@ -43,25 +76,14 @@ impl Block {
 
     /// Refuses a size that freeing memory could never make room for.
     pub fn check_size(gpu: &Gpu, location: Location, len: u64) -> Result<()> {
-        let possible = len < IMPOSSIBLE_BYTES && (location == Location::Host || len <= gpu.properties.memory_bytes);
+        let possible =
+            len < Self::IMPOSSIBLE_BYTES && (location == Location::Host || len <= gpu.properties.memory_bytes);
         if possible { Ok(()) } else { Err(exhausted(gpu, location, len)) }
     }
 
     fn allocate(gpu: &Arc<Gpu>, location: Location, len: u64) -> Result<Self> {
-        use vk::BufferUsageFlags as Usage;
-        let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SHADER_DEVICE_ADDRESS;
-        let mut info = vk::BufferCreateInfo::default().size(len.next_multiple_of(PADDING)).usage(usage);
-        if gpu.properties.transfer_queues > 0 {
-            // Shared by both families, so that it never has to change owner.
-            info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&gpu.queue_families);
-        }
-        // SAFETY: `info` is complete, and pools never ask for an empty block.
-        let buffer = gpu.call("vkCreateBuffer", |device| unsafe { device.create_buffer(&info, None) })?;
-        let mut block = Self { gpu: gpu.clone(), buffer, allocation: None, address: 0, len, location };
-        // SAFETY: the buffer was just created on this device.
-        let requirements = unsafe { gpu.raw().get_buffer_memory_requirements(buffer) };
-        // Some drivers keep sizes in 32 bits.
-        ensure!(requirements.size >= len, OutOfDeviceMemory, "the driver cannot address {len} bytes");
+        let mut block = Self::unbound(gpu, location, len, len.next_multiple_of(PADDING), Default::default())?;
+        let (buffer, (requirements, _)) = (block.buffer, block.requirements()?);
         let desc = AllocationCreateDesc {
             name: "",
             requirements,
@@ -72,20 +94,87 @@ impl Block {
             linear: true,
             allocation_scheme: AllocationScheme::DedicatedBuffer(buffer),
         };
-        let allocation = block.allocation.insert(gpu.call("vkAllocateMemory", |_| {
+        let allocation = gpu.call("vkAllocateMemory", |_| {
             gpu.allocator.lock().allocate(&desc).map_err(|cause| match cause {
                 AllocationError::FailedToMap(_) => vk::Result::ERROR_MEMORY_MAP_FAILED,
                 _ => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
             })
-        })?);
-        // SAFETY: the memory is dedicated to this unbound buffer, and the block frees both together.
-        gpu.call("vkBindBufferMemory", |device| unsafe {
-            device.bind_buffer_memory(buffer, allocation.memory(), allocation.offset())
         })?;
-        let query = vk::BufferDeviceAddressInfo::default().buffer(buffer);
+        // SAFETY: the memory is dedicated to this buffer, and the block frees both together.
+        let (memory, offset) = (unsafe { allocation.memory() }, allocation.offset());
+        block.memory = Memory::Private(allocation);
+        block.bind(memory, offset)
+    }
+
+    /// A buffer of `size` bytes without memory, which may come from handles of the kind `external`.
+    pub(super) fn unbound(
+        gpu: &Arc<Gpu>,
+        location: Location,
+        len: u64,
+        size: u64,
+        external: vk::ExternalMemoryHandleTypeFlags,
+    ) -> Result<Self> {
+        gpu.ensure_alive()?;
+        let mut handles = vk::ExternalMemoryBufferCreateInfo::default().handle_types(external);
+        let mut info = vk::BufferCreateInfo::default().size(size).usage(USAGE);
+        if !external.is_empty() {
+            info = info.push_next(&mut handles);
+        }
+        // An importer may have to repeat this struct, and cannot know the library's families.
+        let concurrent = external != OPAQUE_FD;
+        if concurrent && gpu.properties.transfer_queues > 0 {
+            info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&gpu.queue_families);
+        }
+        // SAFETY: `info` is complete, and no caller asks for an empty block.
+        let buffer = gpu.call("vkCreateBuffer", |device| unsafe { device.create_buffer(&info, None) })?;
+        let (gpu, memory) = (gpu.clone(), Memory::Unbound);
+        Ok(Self { gpu, buffer, memory, address: 0, len, location, usage: USAGE, concurrent })
+    }
+
+    /// Also whether the allocation must be dedicated.
+    pub(super) fn requirements(&self) -> Result<(vk::MemoryRequirements, bool)> {
+        let mut dedicated = vk::MemoryDedicatedRequirements::default();
+        let mut chain = vk::MemoryRequirements2::default().push_next(&mut dedicated);
+        let query = vk::BufferMemoryRequirementsInfo2::default().buffer(self.buffer);
+        // SAFETY: the buffer was created on this device.
+        unsafe { self.gpu.raw().get_buffer_memory_requirements2(&query, &mut chain) };
+        let requirements = chain.memory_requirements;
+        // Some drivers keep sizes in 32 bits.
+        ensure!(requirements.size >= self.len, OutOfDeviceMemory, "the driver cannot address {} bytes", self.len);
+        Ok((requirements, dedicated.requires_dedicated_allocation == vk::TRUE))
+    }
+
+    /// Binds the memory that the block already owns.
+    pub(super) fn bind(mut self, memory: vk::DeviceMemory, offset: u64) -> Result<Self> {
+        // SAFETY: the memory meets the requirements of this unbound buffer.
+        self.gpu
+            .call("vkBindBufferMemory", |device| unsafe { device.bind_buffer_memory(self.buffer, memory, offset) })?;
+        let query = vk::BufferDeviceAddressInfo::default().buffer(self.buffer);
         // SAFETY: the buffer is bound and has the device-address usage.
-        block.address = unsafe { gpu.raw().get_buffer_device_address(&query) };
-        Ok(block)
+        self.address = unsafe { self.gpu.raw().get_buffer_device_address(&query) };
+        Ok(self)
+    }
+
+    pub fn native(&self) -> vk::Buffer {
+        self.buffer
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    /// Whether kernels can reach the block.
+    pub fn is_addressable(&self) -> bool {
+        self.usage.contains(Usage::SHADER_DEVICE_ADDRESS)
+    }
+
+    /// Whether another device handle, process or API may use the memory between the library's batches.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.memory, Memory::Shared { .. })
+    }
+
+    pub fn suits_transfer_queues(&self) -> bool {
+        self.concurrent
     }
 
     pub fn address(&self) -> u64 {
@@ -102,10 +191,10 @@ impl Block {
 
     /// Whether the host can read and write the block in place at full speed, as on unified memory.
     pub fn is_host_accessible(&self) -> bool {
-        use vk::MemoryPropertyFlags as Memory;
-        let fast = Memory::HOST_VISIBLE | Memory::HOST_COHERENT | Memory::HOST_CACHED;
+        use vk::MemoryPropertyFlags as Flags;
+        let fast = Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
         self.location == Location::Host
-            || self.allocation.as_ref().is_some_and(|allocation| allocation.memory_properties().contains(fast))
+            || matches!(&self.memory, Memory::Private(allocation) if allocation.memory_properties().contains(fast))
     }
 
     /// The address at which the library's caller may read and write `range`.
@@ -136,8 +225,12 @@ impl Block {
     fn host_access(&self, verb: &str, range: Range<u64>) -> *mut u8 {
         assert!(range.start <= range.end && range.end <= self.len, "{range:?} lies outside its block");
         self.trace(verb, &range);
-        let mapping = self.allocation.as_ref().and_then(Allocation::mapped_ptr).expect("the block is mapped");
-        mapping.as_ptr().cast::<u8>().wrapping_add(range.start as usize)
+        let mapping = match &self.memory {
+            Memory::Private(allocation) => allocation.mapped_ptr().map(|mapping| mapping.as_ptr().cast::<u8>()),
+            Memory::Host { address, .. } => Some(std::ptr::with_exposed_provenance_mut(*address)),
+            _ => None,
+        };
+        mapping.expect("the block is mapped").wrapping_add(range.start as usize)
     }
 
     fn trace(&self, verb: &str, range: &Range<u64>) {
@@ -147,19 +240,26 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
+        let memory = std::mem::replace(&mut self.memory, Memory::Unbound);
+        if matches!(memory, Memory::Borrowed) {
+            return;
+        }
         if self.address != 0 {
             self.trace("free", &(0..self.len));
         }
         // SAFETY: batches hold the blocks that they use until they finish.
         unsafe { self.gpu.raw().destroy_buffer(self.buffer, None) };
-        if let Some(allocation) = self.allocation.take() {
+        match memory {
             // Freeing fails only for another allocator's allocation.
-            let _ = self.gpu.allocator.lock().free(allocation);
+            Memory::Private(allocation) => _ = self.gpu.allocator.lock().free(allocation),
+            // SAFETY: only the buffer used the memory.
+            Memory::Shared { raw, .. } | Memory::Host { raw, .. } => unsafe { self.gpu.raw().free_memory(raw, None) },
+            Memory::Unbound | Memory::Borrowed => {}
         }
     }
 }
 
-fn exhausted(gpu: &Gpu, location: Location, len: u64) -> Error {
+pub(super) fn exhausted(gpu: &Gpu, location: Location, len: u64) -> Error {
     let total = gpu.properties.memory_bytes;
     match location {
         Location::Device => {

@@ -19,6 +19,12 @@ fn failure(name: &str, code: vk::Result) -> Error {
         vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_TOO_MANY_OBJECTS => {
             error!(OutOfDeviceMemory, "{name} ran out of device memory")
         }
+        vk::Result::ERROR_OUT_OF_POOL_MEMORY | vk::Result::ERROR_FRAGMENTATION => {
+            error!(OutOfDeviceMemory, "{name} ran out of descriptors")
+        }
+        vk::Result::ERROR_INVALID_EXTERNAL_HANDLE => {
+            error!(InvalidArgument, "{name} refused the descriptor or address as not matching this device and size")
+        }
         vk::Result::ERROR_DEVICE_LOST => error!(DeviceLost, "{name} reported that the device is lost"),
         vk::Result::ERROR_MEMORY_MAP_FAILED => error!(MapFailed, "{name} could not map memory into the process"),
         vk::Result::ERROR_INCOMPATIBLE_DRIVER | vk::Result::ERROR_INITIALIZATION_FAILED => {

@@ -1,15 +1,17 @@
 //! The logical device: its hardware queues, its allocator and the latch for its loss.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 
 use ash::prelude::VkResult;
-use ash::{khr, vk};
+use ash::vk;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use parking_lot::Mutex;
 
 use super::adapter::{Adapter, Properties};
 use super::call::call;
+use super::features::{Feature, FeatureStructs};
+use super::hardware_queue::HardwareQueue;
 use super::instance::{Instance, LIFECYCLE};
 use super::pipeline;
 use crate::error::{Kind, Result, ensure, error};
@@ -17,24 +19,55 @@ use crate::log::Log;
 
 pub struct Gpu {
     pub properties: Properties,
+    pub(super) physical: vk::PhysicalDevice,
     pub(super) queue_families: [u32; 2],
-    pub(super) queues: Vec<Mutex<vk::Queue>>,
+    pub(super) queues: Vec<HardwareQueue>,
     pub(super) layout: vk::PipelineLayout,
     lost: AtomicBool,
     // Fields drop in order, and the allocator needs the device.
     pub(super) allocator: Mutex<Allocator>,
-    device: OwnedDevice,
+    device: Logical,
+    open: Arc<()>,
 }
 
-struct OwnedDevice {
+struct Logical {
     raw: ash::Device,
     instance: Arc<Instance>,
 }
 
+/// The handles by which other Vulkan code can use a device.
+pub struct NativeDevice<'gpu> {
+    pub lookup: vk::PFN_vkGetInstanceProcAddr,
+    pub instance: vk::Instance,
+    pub physical: vk::PhysicalDevice,
+    pub device: vk::Device,
+    pub queue_family: u32,
+    pub queue: &'gpu HardwareQueue,
+}
+
 impl Gpu {
-    /// Enables the optional features that `adapter.properties` lists.
+    /// Enables the features that `adapter.properties` lists.
     pub fn open(instance: Arc<Instance>, adapter: Adapter) -> Result<Arc<Self>> {
-        let device = OwnedDevice { raw: create_device(&instance, &adapter)?, instance };
+        let device = Logical { raw: create_device(&instance, &adapter)?, instance };
+        let queues = queue_counts(&adapter)
+            .flat_map(|(family, count)| (0..count).map(move |index| (family, index)))
+            // SAFETY: the device was created with this many queues of this family.
+            .map(|(family, index)| HardwareQueue::new(unsafe { device.raw.get_device_queue(family, index) }, None))
+            .collect();
+        Self::new(device, adapter, queues)
+    }
+
+    /// Uses a device of a borrowed instance.
+    pub(super) fn borrow(
+        instance: Arc<Instance>,
+        adapter: Adapter,
+        raw: ash::Device,
+        queue: HardwareQueue,
+    ) -> Result<Arc<Self>> {
+        Self::new(Logical { raw, instance }, adapter, vec![queue])
+    }
+
+    fn new(device: Logical, adapter: Adapter, queues: Vec<HardwareQueue>) -> Result<Arc<Self>> {
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: device.instance.raw.clone(),
             device: device.raw.clone(),
@@ -44,19 +77,16 @@ impl Gpu {
             allocation_sizes: Default::default(),
         })
         .map_err(|cause| error!(Internal, "the memory allocator could not start: {cause}"))?;
-        let queues = queue_counts(&adapter)
-            .flat_map(|(family, count)| (0..count).map(move |index| (family, index)))
-            // SAFETY: the device was created with this many queues of this family.
-            .map(|(family, index)| Mutex::new(unsafe { device.raw.get_device_queue(family, index) }))
-            .collect();
         Ok(Arc::new(Self {
-            layout: pipeline::create_layout(&device.raw)?,
+            layout: pipeline::create_layout(&device.raw, &[], 4 * pipeline::PUSH_CONSTANT_WORDS as u32)?,
             properties: adapter.properties,
+            physical: adapter.raw,
             queue_families: adapter.queue_families,
             queues,
             lost: AtomicBool::new(false),
             allocator: Mutex::new(allocator),
             device,
+            open: Arc::default(),
         }))
     }
 
@@ -73,13 +103,41 @@ impl Gpu {
         Ok(())
     }
 
-    /// Waits for all submitted work. A failure means that nothing is running any more.
-    pub fn wait_idle(&self) {
-        for queue in &self.queues {
-            // SAFETY: the lock gives exclusive use of the queue.
-            let _ = unsafe { self.raw().queue_wait_idle(*queue.lock()) };
+    /// Refuses `purpose` unless the device has `feature` turned on.
+    pub fn require(&self, feature: Feature, purpose: &str) -> Result<()> {
+        let Properties { name, features, .. } = &self.properties;
+        let why = if self.is_adopted() { ", or was created without it" } else { "" };
+        ensure!(features.has(feature), Unsupported, "{purpose} needs {}, but {name} lacks it{why}", feature.name());
+        Ok(())
+    }
+
+    pub fn is_adopted(&self) -> bool {
+        self.device.instance.is_borrowed
+    }
+
+    /// Whether work may be submitted while the caller is outside the library.
+    pub fn may_submit_unasked(&self) -> bool {
+        !self.is_adopted() || self.queues[0].has_application_lock()
+    }
+
+    /// Has no strong count once every Vulkan object of the library's on this device is destroyed.
+    pub fn witness(&self) -> Weak<()> {
+        Arc::downgrade(&self.open)
+    }
+
+    pub fn native(&self) -> NativeDevice<'_> {
+        NativeDevice {
+            lookup: self.device.instance.lookup,
+            instance: self.instance().handle(),
+            physical: self.physical,
+            device: self.raw().handle(),
+            queue_family: self.queue_families[0],
+            queue: &self.queues[0],
         }
-        self.log().trace(format_args!("idle"));
+    }
+
+    pub(super) fn instance(&self) -> &ash::Instance {
+        &self.device.instance.raw
     }
 
     pub(super) fn raw(&self) -> &ash::Device {
@@ -92,7 +150,11 @@ impl Gpu {
 
     /// Makes a call, latching a loss: after one, a driver may report success again.
     pub(super) fn call<T>(&self, name: &str, function: impl FnOnce(&ash::Device) -> VkResult<T>) -> Result<T> {
-        call(name, || function(self.raw())).inspect_err(|failure| {
+        self.latching(call(name, || function(self.raw())))
+    }
+
+    pub(super) fn latching<T>(&self, outcome: Result<T>) -> Result<T> {
+        outcome.inspect_err(|failure| {
             if failure.kind == Kind::DeviceLost {
                 self.latch_loss();
             }
@@ -107,11 +169,17 @@ impl Drop for Gpu {
     }
 }
 
-impl Drop for OwnedDevice {
+impl Drop for Logical {
     fn drop(&mut self) {
-        let _lifecycle = LIFECYCLE.lock();
-        // SAFETY: every child object holds the `Gpu` that owns this device, so all are destroyed.
-        unsafe { self.raw.destroy_device(None) };
+        if !self.instance.is_borrowed {
+            let _lifecycle = LIFECYCLE.lock();
+            // SAFETY: every child object holds the `Gpu` that owns this device, so all are destroyed, and no thread is
+            // left to use a queue. The wait covers what the caller submitted to one; if it fails, nothing is running.
+            unsafe {
+                let _ = self.raw.device_wait_idle();
+                self.raw.destroy_device(None);
+            }
+        }
     }
 }
 
@@ -128,16 +196,15 @@ fn create_device(instance: &Instance, adapter: &Adapter) -> Result<ash::Device> 
         vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&priorities[..count as usize])
     };
     let queues: Vec<_> = queue_counts(adapter).map(family_info).collect();
-    let core = vk::PhysicalDeviceFeatures::default().shader_float64(properties.f64).shader_int64(properties.int64);
-    let mut v11 = vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(properties.f16_storage);
-    let mut v12 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true).buffer_device_address(true);
-    let extensions = Vec::from_iter(adapter.portability_subset.then_some(khr::portability_subset::NAME.as_ptr()));
+    let mut enabled = FeatureStructs::default();
+    properties.features.enable_in(&mut enabled);
+    let extensions = Vec::from_iter(properties.features.extensions().map(|name| name.as_ptr()));
     let info = vk::DeviceCreateInfo::default()
         .queue_create_infos(&queues)
         .enabled_extension_names(&extensions)
-        .enabled_features(&core)
-        .push_next(&mut v11)
-        .push_next(&mut v12);
+        .enabled_features(&enabled.core)
+        .push_next(&mut enabled.v11)
+        .push_next(&mut enabled.v12);
     let _lifecycle = LIFECYCLE.lock();
     // SAFETY: the adapter comes from this instance and offers everything that `info` enables.
     call("vkCreateDevice", || unsafe { instance.raw.create_device(adapter.raw, &info, None) })

@@ -23,6 +23,9 @@ static DRIVERS_PINNED: AtomicBool = AtomicBool::new(false);
 
 pub struct Instance {
     pub(super) raw: ash::Instance,
+    pub(super) lookup: vk::PFN_vkGetInstanceProcAddr,
+    /// It is an application's, as is the device that is used with it.
+    pub(super) is_borrowed: bool,
     messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     /// Boxed, since the messenger keeps its address.
     pub(super) log: Box<Log>,
@@ -35,11 +38,24 @@ impl Instance {
         let lifecycle = LIFECYCLE.lock();
         let raw = create(entry, validate)?;
         drop(lifecycle);
-        let mut instance = Self { raw, messenger: None, log };
+        let lookup = entry.static_fn().get_instance_proc_addr;
+        let mut instance = Self { raw, lookup, is_borrowed: false, messenger: None, log };
         if validate {
             instance.listen(entry)?;
         }
         Ok(Arc::new(instance))
+    }
+
+    /// `raw` comes from `lookup`, or else from the system's loader, and outlives the result.
+    pub(super) unsafe fn borrow(
+        lookup: Option<vk::PFN_vkGetInstanceProcAddr>,
+        raw: vk::Instance,
+        log: Log,
+    ) -> Result<Arc<Self>> {
+        let lookup = lookup.map_or_else(|| loader().map(|entry| entry.static_fn().get_instance_proc_addr), Ok)?;
+        // SAFETY: passed on from the caller.
+        let raw = unsafe { ash::Instance::load(&ash::StaticFn { get_instance_proc_addr: lookup }, raw) };
+        Ok(Arc::new(Self { raw, lookup, is_borrowed: true, messenger: None, log: Box::new(log) }))
     }
 
     pub fn adapters(&self) -> Result<Vec<Adapter>> {
@@ -78,7 +94,7 @@ impl Drop for Instance {
             if let Some((debug_utils, messenger)) = &self.messenger {
                 debug_utils.destroy_debug_utils_messenger(*messenger, None);
             }
-            if DRIVERS_PINNED.swap(true, Ordering::Relaxed) {
+            if !self.is_borrowed && DRIVERS_PINNED.swap(true, Ordering::Relaxed) {
                 self.raw.destroy_instance(None);
             }
         }

@@ -1,5 +1,6 @@
-//! Compute pipelines. All share one layout: push constants, and no descriptors.
+//! Compute pipelines. The library's own share one layout: push constants, and no descriptors.
 
+use std::ffi::CStr;
 use std::sync::Arc;
 
 use ash::vk;
@@ -14,6 +15,12 @@ pub const PUSH_CONSTANT_WORDS: usize = 32;
 pub struct Pipeline {
     gpu: Arc<Gpu>,
     pub(super) raw: vk::Pipeline,
+}
+
+pub(super) struct Stage<'a> {
+    pub spirv: &'a [u32],
+    pub entry_point: &'a CStr,
+    pub constants: Option<&'a vk::SpecializationInfo<'a>>,
 }
 
 impl Pipeline {
@@ -37,14 +44,24 @@ impl Pipeline {
     }
 
     fn with_cache(gpu: &Arc<Gpu>, spirv: &[u32], cache: vk::PipelineCache) -> Result<Self> {
-        let code = vk::ShaderModuleCreateInfo::default().code(spirv);
-        // SAFETY: the library's modules are valid for the features that the device was opened with.
+        Self::compile(gpu, &Stage { spirv, entry_point: c"main", constants: None }, gpu.layout, cache)
+    }
+
+    pub(super) fn compile(
+        gpu: &Arc<Gpu>,
+        stage: &Stage,
+        layout: vk::PipelineLayout,
+        cache: vk::PipelineCache,
+    ) -> Result<Self> {
+        let code = vk::ShaderModuleCreateInfo::default().code(stage.spirv);
+        // SAFETY: the library's modules are valid for the device's features, and a caller's are trusted to be.
         let module = gpu.call("vkCreateShaderModule", |device| unsafe { device.create_shader_module(&code, None) })?;
-        let stage = vk::PipelineShaderStageCreateInfo::default()
+        let shader = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module)
-            .name(c"main");
-        let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(gpu.layout)];
+            .name(stage.entry_point);
+        let shader = stage.constants.map_or(shader, |constants| shader.specialization_info(constants));
+        let info = [vk::ComputePipelineCreateInfo::default().stage(shader).layout(layout)];
         let created = gpu.call("vkCreateComputePipelines", |device| {
             // SAFETY: the module and the layout are alive.
             unsafe { device.create_compute_pipelines(cache, &info, None) }.map_err(|(_, code)| code)
@@ -73,11 +90,14 @@ fn in_own_cache<T>(gpu: &Gpu, contents: &[u8], work: impl FnOnce(vk::PipelineCac
     outcome
 }
 
-pub(super) fn create_layout(device: &ash::Device) -> Result<vk::PipelineLayout> {
-    let ranges = [vk::PushConstantRange::default()
-        .stage_flags(vk::ShaderStageFlags::COMPUTE)
-        .size(4 * PUSH_CONSTANT_WORDS as u32)];
-    let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&ranges);
-    // SAFETY: the range is within the guaranteed limit.
+pub(super) fn create_layout(
+    device: &ash::Device,
+    sets: &[vk::DescriptorSetLayout],
+    push_bytes: u32,
+) -> Result<vk::PipelineLayout> {
+    let ranges = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE).size(push_bytes)];
+    let ranges = &ranges[..usize::from(push_bytes > 0)];
+    let info = vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(ranges);
+    // SAFETY: the sets and the range are within the device's limits.
     call("vkCreatePipelineLayout", || unsafe { device.create_pipeline_layout(&info, None) })
 }

@@ -3,8 +3,8 @@
 use std::fs;
 
 use crate::call;
+use crate::support::toolchain::{self, Linkage};
 use crate::support::*;
-use crate::toolchain::{self, Linkage};
 
 fn list() -> Vec<kfft_device_info> {
     take_turn();

@@ -4,14 +4,19 @@ use std::collections::BTreeSet;
 use std::ffi::CString;
 use std::fs;
 
+use crate::support::toolchain::{self, Linkage, STRICT, command, library, stdout};
 use crate::support::*;
-use crate::toolchain::{self, Linkage, STRICT, command, library, stdout};
 
 const HEADER: &str = include_str!("../../include/kestrelfft.h");
+const VULKAN_HEADER: &str = include_str!("../../include/kestrelfft_vulkan.h");
 
-/// The header's lines that are not comments.
+/// A header's lines that are not comments.
+fn code(header: &str) -> impl Iterator<Item = &str> {
+    header.lines().map(str::trim).filter(|line| !line.starts_with(['*', '/']))
+}
+
 fn declarations() -> impl Iterator<Item = &'static str> {
-    HEADER.lines().map(str::trim).filter(|line| !line.starts_with(['*', '/']))
+    code(HEADER).chain(code(VULKAN_HEADER))
 }
 
 /// Each `#define`'s name and value.
@@ -20,22 +25,28 @@ fn constants() -> impl Iterator<Item = (&'static str, &'static str)> {
 }
 
 #[test]
-fn the_committed_header_is_the_generated_one() {
-    let generated = include_str!(concat!(env!("OUT_DIR"), "/kestrelfft.h"));
-    assert!(HEADER == generated, "include/kestrelfft.h has drifted from src/ffi; run `make header`");
+fn the_committed_headers_are_the_generated_ones() {
+    let generated = [
+        include_str!(concat!(env!("OUT_DIR"), "/kestrelfft.h")),
+        include_str!(concat!(env!("OUT_DIR"), "/kestrelfft_vulkan.h")),
+    ];
+    assert!([HEADER, VULKAN_HEADER] == generated, "include/ has drifted from src/ffi; run `make header`");
 }
 
 #[test]
-fn the_header_compiles_without_warnings_as_c99_and_cpp17() {
+fn the_headers_compile_without_warnings_as_c99_and_cpp17_with_their_pinned_layouts() {
     for (compiler, language, standard) in [("cc", "c", "-std=c99"), ("c++", "c++", "-std=c++17")] {
-        let arguments = ["-fsyntax-only", standard, "-x", language, "include/kestrelfft.h"];
-        assert!(toolchain::output(command(compiler).args(STRICT).args(arguments)).stderr.is_empty());
+        for header in ["kestrelfft.h", "kestrelfft_vulkan.h"] {
+            let arguments =
+                ["-fsyntax-only", standard, "-Iinclude", "-include", header, "-x", language, "native/layout.c"];
+            assert!(toolchain::output(command(compiler).args(STRICT).args(arguments)).stderr.is_empty());
+        }
     }
 }
 
 #[test]
 fn the_header_keeps_to_portable_types() {
-    let includes = Vec::from_iter(declarations().filter(|line| line.starts_with("#include")));
+    let includes = Vec::from_iter(code(HEADER).filter(|line| line.starts_with("#include")));
     assert_eq!(includes, ["#include <stddef.h>", "#include <stdint.h>"]);
     for line in declarations() {
         let mut words = line.split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter));
@@ -75,7 +86,8 @@ fn the_layout_assertions_cover_every_field_of_every_struct() {
         let mut end = "0";
         for (position, field) in fields.enumerate() {
             let field = field.rsplit([' ', '*']).next().unwrap().split(['[', ';']).next().unwrap();
-            assert!(position > 0 || field == "struct_size", "{name} starts with {field}");
+            let is_element = ["kfft_kernel_constant", "kfft_kernel_buffer"].contains(&name);
+            assert!(position > 0 || is_element || field == "struct_size", "{name} starts with {field}");
             // Each field must start where the last one ended, which leaves no padding.
             let wanted = format!("FIELD({name}, {field}, {end}, ");
             let (_, rest) = assertions.split_once(&wanted).unwrap_or_else(|| panic!("native/layout.c lacks {wanted}"));

@@ -1,5 +1,6 @@
 //! Transforms as commands: their order, their scratch and their refusals. `tests/transforms` checks their values.
 
+use crate::support::signals::{floats, signal};
 use crate::support::*;
 
 const COMPLEX_BYTES: u64 = 8;
@@ -9,14 +10,8 @@ fn small_device() -> Device {
     Device::with(kfft_device_desc { max_shared_bytes: 16384, max_threads: 128, ..Default::default() }).unwrap()
 }
 
-fn signal(seed: u64, points: u64) -> Vec<u8> {
-    let mut random = fastrand::Rng::with_seed(seed);
-    (0..2 * points).flat_map(|_| (random.f32() - 0.5).to_ne_bytes()).collect()
-}
-
 #[track_caller]
 fn assert_close(actual: &[u8], expected: &[u8]) {
-    let floats = |bytes: &[u8]| Vec::from_iter(bytes.as_chunks().0.iter().map(|&word| f32::from_ne_bytes(word)));
     let close = |(left, right): (f32, f32)| (left - right).abs() < 1e-5;
     assert!(actual.len() == expected.len() && floats(actual).into_iter().zip(floats(expected)).all(close));
 }
@@ -28,8 +23,7 @@ fn multi_pass_transforms_hop_between_queues_and_threads_in_order() {
     // A power of two, and a prime.
     for n in [1 << 15, 10_007] {
         let plan = device.plan_1d(2, n).unwrap();
-        let info: kfft_plan_info =
-            returned(|info| crate::call!(kfft_plan_get_info(plan.raw, KFFT_FORWARD, info))).unwrap();
+        let info = plan.info(KFFT_FORWARD);
         assert!(info.passes > 1 && info.in_place_scratch_bytes > 0);
         let round_trips = |seed: u64| {
             let (mut random, original) = (fastrand::Rng::with_seed(seed), signal(seed, 2 * n));

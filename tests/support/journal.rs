@@ -2,6 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
 use super::{KFFT_LOG_TRACE, KFFT_LOG_WARNING, ordering, text};
 
@@ -9,7 +10,8 @@ use super::{KFFT_LOG_TRACE, KFFT_LOG_WARNING, ordering, text};
 pub struct Journal {
     messages: Mutex<Vec<(i32, String)>>,
     /// The test races on purpose, so its conflicts have no order to check.
-    pub unordered: std::sync::atomic::AtomicBool,
+    pub unordered: AtomicBool,
+    pub shut_down: AtomicBool,
 }
 
 impl Journal {

@@ -5,14 +5,20 @@
 
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+mod application;
+mod interop;
 mod journal;
 mod objects;
 pub mod ordering;
 mod queue;
+pub mod signals;
+pub mod toolchain;
 
 use std::ffi::{CStr, c_char};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use application::Application;
+pub use interop::*;
 pub use kestrelfft::*;
 pub use objects::*;
 

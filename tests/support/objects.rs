@@ -39,6 +39,11 @@ impl<H> Handle<H> {
         self.journal.lines(KFFT_LOG_TRACE)
     }
 
+    /// How many kernels the device has compiled so far.
+    pub fn compilations(&self) -> usize {
+        self.journal.lines(KFFT_LOG_INFO).iter().filter(|line| line.starts_with("compiling")).count()
+    }
+
     /// How many lines of the trace start with `prefix`.
     pub fn traced(&self, prefix: &str) -> usize {
         self.trace().iter().filter(|line| line.starts_with(prefix)).count()
@@ -47,7 +52,12 @@ impl<H> Handle<H> {
 
 impl<H> Drop for Handle<H> {
     fn drop(&mut self) {
-        check((self.release)(self.raw)).expect("a live handle can always be released");
+        let expected = if self.journal.shut_down.load(Ordering::Relaxed) { KFFT_ERROR_INVALID_HANDLE } else { KFFT_OK };
+        assert_eq!(
+            (self.release)(self.raw),
+            expected,
+            "a handle is live until it is released or its device shuts down"
+        );
     }
 }
 
@@ -61,18 +71,35 @@ impl Device {
     }
 
     pub fn with(mut desc: kfft_device_desc) -> Outcome<Self> {
+        desc.flags |= KFFT_DEVICE_VALIDATE;
+        Self::logged(desc, |desc, out| call!(kfft_device_create(desc, out)))
+    }
+
+    /// Owns the device that `create` makes from `desc`, with the journal added to that.
+    pub fn logged(
+        mut desc: kfft_device_desc,
+        create: impl FnOnce(&kfft_device_desc, &mut *mut kfft_device) -> Outcome<()>,
+    ) -> Outcome<Self> {
         take_turn();
         let journal = Arc::new(Journal::default());
-        desc.flags |= KFFT_DEVICE_VALIDATE;
         desc.log = Some(Journal::receive);
         desc.log_user = Arc::as_ptr(&journal).cast_mut().cast();
         desc.log_level = KFFT_LOG_TRACE;
-        Ok(Self { raw: created(|out| call!(kfft_device_create(&desc, out)))?, release: kfft_device_release, journal })
+        Ok(Self { raw: created(|out| create(&desc, out))?, release: kfft_device_release, journal })
     }
 
     /// For a test whose threads touch the same bytes at once.
     pub fn skip_ordering_check(&self) {
         self.journal.unordered.store(true, Ordering::Relaxed);
+    }
+
+    pub fn shut_down(&self) {
+        check(kfft_device_shutdown(self.raw)).unwrap();
+        self.journal.shut_down.store(true, Ordering::Relaxed);
+    }
+
+    pub fn has(&self, feature: u32) -> bool {
+        self.info().features & feature != 0
     }
 
     pub fn info(&self) -> kfft_device_info {
@@ -105,6 +132,10 @@ impl Device {
 
     pub fn queue_with(&self, desc: kfft_queue_desc) -> Outcome<Queue> {
         self.child(kfft_queue_release, |out| call!(kfft_queue_create(self.raw, &desc, out)))
+    }
+
+    pub fn plan(&self, desc: &kfft_plan_desc) -> Outcome<Plan> {
+        self.child(kfft_plan_release, |out| call!(kfft_plan_create(self.raw, desc, out)))
     }
 
     /// Plans complex f32 transforms.

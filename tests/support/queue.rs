@@ -46,6 +46,17 @@ impl Queue {
         check(kfft_queue_fft(self.raw, plan.raw, direction, input.raw, output.raw))
     }
 
+    pub fn execute(
+        &self,
+        plan: &Plan,
+        operation: i32,
+        desc: &kfft_exec_desc,
+        input: &Buffer,
+        output: &Buffer,
+    ) -> Outcome<()> {
+        call!(kfft_queue_execute(self.raw, plan.raw, operation, desc, input.raw, output.raw))
+    }
+
     pub fn submit(&self) -> Outcome<u64> {
         returned(|ticket| call!(kfft_queue_submit(self.raw, ticket)))
     }

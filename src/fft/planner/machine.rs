@@ -1,7 +1,7 @@
 //! What the planner knows of a device. Everything that depends on the vendor is decided here.
 
 use crate::kernel::Precision;
-use crate::vulkan::{DeviceType, Properties};
+use crate::vulkan::{DeviceType, Feature, Properties};
 
 const NVIDIA: u32 = 0x10de;
 
@@ -40,7 +40,7 @@ impl Machine {
         let portable = Self {
             shared_bytes: device.shared_bytes,
             max_threads: device.max_threads.min(1024),
-            int64: device.int64,
+            int64: device.features.has(Feature::Int64),
             max_points: 32,
             group_registers: 48 << 10,
             subgroup: device.subgroup_size.clamp(32, 64),

@@ -9,7 +9,7 @@ use crate::kernel::{Precision, compile};
 use crate::vulkan::{DeviceType, Properties};
 
 fn large() -> Machine {
-    Machine::new(&Properties {
+    let machine = Machine::new(&Properties {
         device_type: DeviceType::Discrete,
         vendor_id: 0x10de,
         memory_bytes: 80 << 30,
@@ -17,9 +17,9 @@ fn large() -> Machine {
         max_threads: 1024,
         subgroup_size: 32,
         processors: 132,
-        int64: true,
         ..Default::default()
-    })
+    });
+    Machine { int64: true, ..machine }
 }
 
 fn small() -> Machine {

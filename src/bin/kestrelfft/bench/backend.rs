@@ -63,7 +63,7 @@ pub trait Backend: Sized {
 
 pub struct Kestrel {
     pub device: Device,
-    pool: Pool,
+    pub pool: Pool,
     pinned: Pool,
 }
 

@@ -164,8 +164,12 @@ impl Device {
 
 impl Pool {
     pub fn buffer(&self, bytes: usize) -> Result<Buffer> {
+        self.buffer_with(bytes, 0)
+    }
+
+    pub fn buffer_with(&self, bytes: usize, flags: u32) -> Result<Buffer> {
         // SAFETY: `out` comes from a reference.
-        Handle::new(kfft_buffer_release, |out| unsafe { kfft_buffer_create(self.raw, bytes as u64, 0, out) })
+        Handle::new(kfft_buffer_release, |out| unsafe { kfft_buffer_create(self.raw, bytes as u64, flags, out) })
     }
 
     pub fn trim(&self) -> Result<()> {
@@ -179,6 +183,11 @@ impl Pool {
 }
 
 impl Buffer {
+    pub fn cuda_pointer(&self) -> Result<*mut c_void> {
+        // SAFETY: `out` comes from a reference.
+        receive(null_mut(), |out| unsafe { kfft_buffer_get_cuda_pointer(self.raw, out) })
+    }
+
     pub fn view(&self, offset: usize, bytes: usize) -> Result<Buffer> {
         // SAFETY: `out` comes from a reference.
         Handle::new(kfft_buffer_release, |out| unsafe { kfft_buffer_view(self.raw, offset as u64, bytes as u64, out) })
@@ -238,6 +247,15 @@ impl Queue {
         assert!(desc.struct_size as usize <= size_of_val(desc));
         // SAFETY: the descriptor is as long as it says, and the handles in it are only looked up.
         succeed(unsafe { kfft_queue_execute(self.raw, plan.raw, operation, desc, input.raw, output.raw) })
+    }
+
+    /// Lends `buffer` to `stream`, a live CUDA stream, for what `work` enqueues there.
+    pub unsafe fn lend(&self, buffer: &Buffer, stream: *mut c_void, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        // SAFETY: passed on from the caller.
+        succeed(unsafe { kfft_queue_give_to_cuda(self.raw, buffer.raw, stream) })?;
+        work()?;
+        // SAFETY: passed on from the caller.
+        succeed(unsafe { kfft_queue_take_from_cuda(self.raw, buffer.raw, stream) })
     }
 
     pub fn submit(&self) -> Result<()> {

@@ -1,6 +1,7 @@
 //! CUDA and cuFFT as a contestant. All calls come from the thread that loaded them.
 
 mod bindings;
+mod hand_over;
 mod plan;
 
 use std::ffi::c_int;

@@ -48,6 +48,11 @@ pub fn stdout(command: &mut Command) -> String {
 }
 
 pub fn build(source: &str, linkage: Linkage) -> PathBuf {
+    build_with(source, linkage, &[])
+}
+
+/// `extra` goes to the compiler after the library.
+pub fn build_with(source: &str, linkage: Linkage, extra: &[&str]) -> PathBuf {
     let name = Path::new(source).file_stem().unwrap().to_str().unwrap();
     let directory = scratch_directory(&format!("{name}-{linkage:?}"));
     let program = directory.join(name);
@@ -60,6 +65,19 @@ pub fn build(source: &str, linkage: Linkage) -> PathBuf {
         }
         Linkage::Static => cc.arg(library("a")).args(["-Wl,--gc-sections,--strip-debug", "-lpthread", "-ldl"]),
     };
-    output(cc.arg("-lm"));
+    output(cc.args(extra).arg("-lm"));
     program
+}
+
+/// Compiles a GLSL compute shader for a version of Vulkan.
+pub fn spirv(source: &str, version: &str) -> Vec<u8> {
+    let thread = format!("{}-{:?}", std::process::id(), std::thread::current().id());
+    let directory = scratch_directory(&format!("shader-{thread}"));
+    fs::write(directory.join("it.comp"), source).unwrap();
+    output(
+        command("glslangValidator").args(["--target-env", version, "it.comp", "-o", "it.spv"]).current_dir(&directory),
+    );
+    let module = fs::read(directory.join("it.spv")).unwrap();
+    fs::remove_dir_all(directory).unwrap();
+    module
 }

@@ -1,0 +1,158 @@
+//! The functions of CUDA's driver that sharing needs, loaded at run time.
+
+#![allow(non_snake_case)]
+
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::sync::OnceLock;
+
+use crate::error::{Result, ensure, error};
+
+/// A context, stream, semaphore or imported allocation.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Object(pub usize);
+
+/// The type of a memory descriptor that Vulkan exported.
+pub const MEMORY_FD: c_int = 1;
+/// The type of a timeline semaphore's descriptor.
+pub const TIMELINE_FD: c_int = 9;
+pub const DEDICATED: c_uint = 1;
+/// The stream that is a different one on each thread.
+pub const PER_THREAD_STREAM: Object = Object(2);
+
+const OUT_OF_MEMORY: c_int = 2;
+
+/// The start of both descriptors of a handle: a type, and a union of two pointers that here holds a file descriptor.
+#[derive(Default)]
+#[repr(C, align(8))]
+pub struct FileHandle {
+    pub kind: c_int,
+    pub padding: c_int,
+    pub fd: c_int,
+    pub rest: [c_int; 3],
+}
+
+#[derive(Default)]
+#[repr(C)]
+pub struct MemoryDesc {
+    pub handle: FileHandle,
+    pub size: u64,
+    pub flags: c_uint,
+    pub reserved: [c_uint; 17],
+}
+
+#[derive(Default)]
+#[repr(C)]
+pub struct MappingDesc {
+    pub offset: u64,
+    pub size: u64,
+    pub flags_and_reserved: [c_uint; 18],
+}
+
+#[derive(Default)]
+#[repr(C)]
+pub struct SemaphoreDesc {
+    pub handle: FileHandle,
+    pub flags_and_reserved: [c_uint; 18],
+}
+
+/// The parameters of a signal or a wait.
+#[derive(Default)]
+#[repr(C)]
+pub struct SemaphoreValue {
+    pub value: u64,
+    pub unused: [u64; 17],
+}
+
+const _: () = assert!(size_of::<MemoryDesc>() == 104 && size_of::<MappingDesc>() == 88);
+const _: () = assert!(size_of::<SemaphoreDesc>() == 96 && size_of::<SemaphoreValue>() == 144);
+
+macro_rules! driver {
+    ($($function:ident($($argument:ident: $type:ty),*);)+) => {
+        pub struct Driver {
+            cuGetErrorName: unsafe extern "C" fn(c_int, &mut *const c_char) -> c_int,
+            $($function: unsafe extern "C" fn($($type),*) -> c_int),+
+        }
+
+        impl Driver {
+            /// `library` is CUDA's driver, and stays loaded.
+            unsafe fn bind(library: *mut c_void) -> Result<Self> {
+                // SAFETY: each field has the signature that NVIDIA documents for its name.
+                unsafe {
+                    Ok(Self {
+                        cuGetErrorName: symbol(library, "cuGetErrorName\0")?,
+                        $($function: symbol(library, concat!(stringify!($function), "\0"))?),+
+                    })
+                }
+            }
+
+            $(pub unsafe fn $function(&self, $($argument: $type),*) -> Result<()> {
+                // SAFETY: the caller keeps to what NVIDIA documents for the function.
+                self.check(stringify!($function), unsafe { (self.$function)($($argument),*) })
+            })+
+        }
+    };
+}
+
+driver! {
+    cuInit(flags: c_uint);
+    cuDeviceGetCount(count: &mut c_int);
+    cuDeviceGet(device: &mut c_int, ordinal: c_int);
+    cuDeviceGetUuid_v2(uuid: &mut [u8; 16], device: c_int);
+    cuDevicePrimaryCtxRetain(context: &mut Object, device: c_int);
+    cuDevicePrimaryCtxRelease_v2(device: c_int);
+    cuCtxPushCurrent_v2(context: Object);
+    cuCtxPopCurrent_v2(context: &mut Object);
+    cuCtxSynchronize();
+    cuStreamGetCtx(stream: Object, context: &mut Object);
+    cuImportExternalMemory(memory: &mut Object, desc: &MemoryDesc);
+    cuExternalMemoryGetMappedBuffer(address: &mut u64, memory: Object, desc: &MappingDesc);
+    cuMemFree_v2(address: u64);
+    cuDestroyExternalMemory(memory: Object);
+    cuImportExternalSemaphore(semaphore: &mut Object, desc: &SemaphoreDesc);
+    cuSignalExternalSemaphoresAsync(semaphore: &Object, value: &SemaphoreValue, count: c_uint, stream: Object);
+    cuWaitExternalSemaphoresAsync(semaphore: &Object, value: &SemaphoreValue, count: c_uint, stream: Object);
+    cuDestroyExternalSemaphore(semaphore: Object);
+}
+
+impl Driver {
+    /// It is never unloaded, since it keeps threads and exit handlers.
+    pub fn get() -> Result<&'static Self> {
+        static DRIVER: OnceLock<Driver> = OnceLock::new();
+        if let Some(driver) = DRIVER.get() {
+            return Ok(driver);
+        }
+        // SAFETY: NVIDIA's driver is trusted to have sound initialisers.
+        let library = unsafe { libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_NOW) };
+        ensure!(!library.is_null(), Unsupported, "CUDA is not installed: libcuda.so.1 could not be loaded");
+        // SAFETY: the library is the driver, and is not closed. Any thread may initialise it, at any time.
+        let driver = unsafe { Self::bind(library).and_then(|driver| driver.cuInit(0).map(|()| driver)) }?;
+        Ok(DRIVER.get_or_init(|| driver))
+    }
+
+    fn check(&self, function: &str, status: c_int) -> Result<()> {
+        if status == 0 {
+            return Ok(());
+        }
+        let mut name = std::ptr::null();
+        // SAFETY: the driver stores NULL, or a string that is valid for good.
+        let name = unsafe {
+            (self.cuGetErrorName)(status, &mut name);
+            if name.is_null() { c"an unknown error" } else { CStr::from_ptr(name) }.to_string_lossy()
+        };
+        Err(match status {
+            OUT_OF_MEMORY => error!(OutOfDeviceMemory, "CUDA's {function} ran out of memory"),
+            _ => error!(Unsupported, "CUDA's {function} failed with {name} ({status})"),
+        })
+    }
+}
+
+/// `F` is the type of the function `name`, which ends in NUL.
+unsafe fn symbol<F>(library: *mut c_void, name: &str) -> Result<F> {
+    // SAFETY: passed on from the caller.
+    let address = unsafe { libc::dlsym(library, name.as_ptr().cast()) };
+    let name = name.trim_end_matches('\0');
+    ensure!(!address.is_null(), Unsupported, "CUDA's driver lacks {name}; version 11.4 or later is needed");
+    // SAFETY: passed on from the caller.
+    Ok(unsafe { std::mem::transmute_copy(&address) })
+}

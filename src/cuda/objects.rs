@@ -1,0 +1,162 @@
+//! Owning wrappers around CUDA's objects.
+
+use std::ffi::c_int;
+use std::os::fd::OwnedFd;
+use std::sync::Arc;
+
+use super::driver::*;
+use crate::error::{Result, ensure, error};
+use crate::vulkan::{Block, Properties, fd};
+
+/// A GPU's primary context, which is the one that CUDA's runtime uses.
+pub struct Context {
+    driver: &'static Driver,
+    device: c_int,
+    raw: Object,
+}
+
+/// A block as CUDA sees it.
+pub struct Mapping {
+    context: Arc<Context>,
+    memory: Object,
+    pub address: u64,
+}
+
+/// A timeline semaphore as CUDA sees it. All of CUDA's work on it must be over before it is dropped.
+pub struct Semaphore {
+    context: Arc<Context>,
+    raw: Object,
+}
+
+impl Context {
+    pub fn open(gpu: &Properties) -> Result<Self> {
+        let driver = Driver::get()?;
+        let (mut count, mut device, mut uuid, mut raw) = Default::default();
+        // SAFETY: the driver is initialised, and each device comes from it.
+        unsafe {
+            driver.cuDeviceGetCount(&mut count)?;
+            for ordinal in 0..count {
+                driver.cuDeviceGet(&mut device, ordinal)?;
+                driver.cuDeviceGetUuid_v2(&mut uuid, device)?;
+                if uuid == gpu.uuid {
+                    return driver.cuDevicePrimaryCtxRetain(&mut raw, device).map(|()| Self { driver, device, raw });
+                }
+            }
+        }
+        let uuid = u128::from_be_bytes(gpu.uuid);
+        Err(error!(Unsupported, "{} (UUID {uuid:032x}) is a different GPU than the {count} that CUDA sees", gpu.name))
+    }
+
+    /// Runs `work` in this context, and gives the thread its own back.
+    fn current<T>(&self, work: impl FnOnce(&Driver) -> Result<T>) -> Result<T> {
+        // SAFETY: the context is retained.
+        unsafe { self.driver.cuCtxPushCurrent_v2(self.raw) }?;
+        let outcome = work(self.driver);
+        // SAFETY: it was pushed above.
+        let _ = unsafe { self.driver.cuCtxPopCurrent_v2(&mut Object::default()) };
+        outcome
+    }
+
+    pub fn check_stream(&self, stream: &Stream) -> Result<()> {
+        let mut owner = Object::default();
+        // SAFETY: the stream is alive.
+        self.current(|driver| unsafe { driver.cuStreamGetCtx(stream.0, &mut owner) })?;
+        ensure!(
+            owner == self.raw,
+            Unsupported,
+            "stream belongs to a different GPU, or not to this one's primary context"
+        );
+        Ok(())
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: a context is current.
+        self.current(|driver| unsafe { driver.cuCtxSynchronize() })
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: the context was retained once, and all objects of it hold this value.
+        let _ = unsafe { self.driver.cuDevicePrimaryCtxRelease_v2(self.device) };
+    }
+}
+
+impl Mapping {
+    pub fn new(context: &Arc<Context>, block: &Block) -> Result<Self> {
+        let (file, sharing) = block.export()?;
+        let mut mapping = Self { context: context.clone(), memory: Object::default(), address: 0 };
+        let (size, flags) = (sharing.allocation_bytes, if sharing.dedicated { DEDICATED } else { 0 });
+        context.current(|driver| {
+            fd::hand_over(&file, |fd| {
+                let handle = FileHandle { kind: MEMORY_FD, fd, ..Default::default() };
+                let desc = MemoryDesc { handle, size, flags, ..Default::default() };
+                // SAFETY: the descriptor is of an allocation of this GPU, with this size and these flags.
+                unsafe { driver.cuImportExternalMemory(&mut mapping.memory, &desc) }
+            })?;
+            let desc = MappingDesc { size, ..Default::default() };
+            // SAFETY: the range is the whole allocation.
+            unsafe { driver.cuExternalMemoryGetMappedBuffer(&mut mapping.address, mapping.memory, &desc) }
+        })?;
+        Ok(mapping)
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: each is released once, if it was made, and the mapping goes before its memory.
+        let _ = self.context.current(|driver| unsafe {
+            if self.address != 0 {
+                driver.cuMemFree_v2(self.address)?;
+            }
+            if self.memory == Object::default() { Ok(()) } else { driver.cuDestroyExternalMemory(self.memory) }
+        });
+    }
+}
+
+/// A stream of the caller's.
+pub struct Stream(Object);
+
+impl Stream {
+    /// `raw` is a CUDA stream that outlives the result, or one of the default streams.
+    pub unsafe fn new(raw: usize) -> Self {
+        Self(Object(raw))
+    }
+
+    /// A number that stands for the same stream on every thread, if there is one.
+    pub fn identity(&self) -> Option<usize> {
+        (self.0 != PER_THREAD_STREAM).then_some(self.0.0)
+    }
+}
+
+impl Semaphore {
+    pub fn import(context: &Arc<Context>, file: &OwnedFd) -> Result<Self> {
+        let mut raw = Object::default();
+        fd::hand_over(file, |fd| {
+            let handle = FileHandle { kind: TIMELINE_FD, fd, ..Default::default() };
+            let desc = SemaphoreDesc { handle, ..Default::default() };
+            // SAFETY: the descriptor is of a timeline semaphore of this GPU.
+            context.current(|driver| unsafe { driver.cuImportExternalSemaphore(&mut raw, &desc) })
+        })?;
+        Ok(Self { context: context.clone(), raw })
+    }
+
+    pub fn signal(&self, stream: &Stream, value: u64) -> Result<()> {
+        let value = SemaphoreValue { value, ..Default::default() };
+        // SAFETY: the semaphore and the stream are alive, and each array has its one element.
+        self.context.current(|driver| unsafe { driver.cuSignalExternalSemaphoresAsync(&self.raw, &value, 1, stream.0) })
+    }
+
+    pub fn wait(&self, stream: &Stream, value: u64) -> Result<()> {
+        let value = SemaphoreValue { value, ..Default::default() };
+        // SAFETY: as for a signal.
+        self.context.current(|driver| unsafe { driver.cuWaitExternalSemaphoresAsync(&self.raw, &value, 1, stream.0) })
+    }
+}
+
+impl Drop for Semaphore {
+    fn drop(&mut self) {
+        // SAFETY: the owner has waited for CUDA's work.
+        let _ = self.context.current(|driver| unsafe { driver.cuDestroyExternalSemaphore(self.raw) });
+    }
+}

@@ -1,0 +1,166 @@
+//! A device's compiled kernels, the library's and the caller's, and their large tables: each made once and shared.
+
+use std::sync::{Arc, OnceLock, Weak};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::cache::{Cache, Weigh};
+use super::learned::Learned;
+use crate::error::Result;
+use crate::kernel::{self, KernelSpec, Precision, Table};
+use crate::log::Level;
+use crate::memory::Buffer;
+use crate::queue::Engine;
+use crate::threads::map_parallel;
+use crate::user_kernel::{Source, UserKernel};
+use crate::vulkan::Pipeline;
+
+/// What the tables of released plans may occupy.
+pub const CACHED_TABLE_BYTES: u64 = 256 << 20;
+
+/// Filled by the first kernel that needs it, while the others wait.
+type SharedTable = Mutex<Option<Buffer>>;
+
+pub struct Kernel {
+    pub pipeline: Arc<Pipeline>,
+    /// In the order of their addresses among the push constants. The first may be empty.
+    pub tables: Vec<Buffer>,
+    /// The driver's code as a tuning record, from the first export on.
+    code: OnceLock<(Vec<u8>, Vec<u8>)>,
+    _shared: Vec<Arc<SharedTable>>,
+}
+
+impl Weigh for Arc<Kernel> {
+    fn bytes(&self) -> u64 {
+        self.tables.iter().map(Buffer::len).sum()
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key {
+    Generated(Box<KernelSpec>),
+    Supplied(Arc<Source>),
+}
+
+#[derive(Clone)]
+enum Cached {
+    Generated(Arc<Kernel>),
+    /// With the size of its module, which the key holds.
+    Supplied(Arc<UserKernel>, u64),
+}
+
+impl Weigh for Cached {
+    fn bytes(&self) -> u64 {
+        match self {
+            Self::Generated(kernel) => kernel.bytes(),
+            Self::Supplied(_, bytes) => *bytes,
+        }
+    }
+}
+
+pub struct Kernels {
+    engine: Arc<Engine>,
+    pub(super) learned: Learned,
+    cache: Mutex<Cache<Key, Cached>>,
+    tables: Mutex<FxHashMap<(Table, Precision), Weak<SharedTable>>>,
+}
+
+impl Kernels {
+    pub(super) fn new(engine: &Arc<Engine>, entries: usize) -> Self {
+        let (learned, cache) = (Learned::new(&engine.gpu), Cache::new(entries, CACHED_TABLE_BYTES).into());
+        Self { engine: engine.clone(), learned, cache, tables: Mutex::default() }
+    }
+
+    pub fn supplied(&self, source: Source) -> Result<Arc<UserKernel>> {
+        self.engine.gpu.ensure_alive()?;
+        let source = Arc::new(source);
+        let compile = || {
+            Ok(Cached::Supplied(
+                Arc::new(UserKernel::compile(&self.engine.gpu, &source)?),
+                4 * source.code.len() as u64,
+            ))
+        };
+        match self.find_or(Key::Supplied(source.clone()), compile)? {
+            Cached::Supplied(kernel, _) => Ok(kernel),
+            Cached::Generated(_) => unreachable!("a key has a value of its kind"),
+        }
+    }
+
+    /// Compiles those that are not cached, in parallel.
+    pub(super) fn generated(&self, specs: &[&KernelSpec]) -> Result<Vec<Arc<Kernel>>> {
+        let key = |spec: &KernelSpec| Key::Generated(Box::new(spec.clone()));
+        let mut found: FxHashMap<_, _> = specs.iter().map(|&spec| (spec, self.cache.lock().get(&key(spec)))).collect();
+        let missing = found.iter_mut().filter(|(_, kernel)| kernel.is_none()).collect();
+        map_parallel(missing, |(&spec, kernel): (&&KernelSpec, &mut Option<_>)| {
+            *kernel = Some(self.find_or(key(spec), || Ok(Cached::Generated(Arc::new(self.build(spec)?))))?);
+            Ok(())
+        })?;
+        let kernel = |spec: &&KernelSpec| match &found[spec] {
+            Some(Cached::Generated(kernel)) => kernel.clone(),
+            _ => unreachable!("a key has a value of its kind"),
+        };
+        Ok(specs.iter().map(kernel).collect())
+    }
+
+    fn find_or(&self, key: Key, make: impl FnOnce() -> Result<Cached>) -> Result<Cached> {
+        let found = self.cache.lock().get(&key);
+        found.map_or_else(|| make().map(|made| self.cache.lock().insert(key, made)), Ok)
+    }
+
+    /// Leaves the cache alone.
+    pub(super) fn build(&self, spec: &KernelSpec) -> Result<Kernel> {
+        let module = kernel::compile(spec);
+        let own = self.engine.upload_table(&module.tables.own_bytes()?)?;
+        let wanted = &module.tables.shared;
+        let shared = Vec::from_iter(wanted.iter().map(|&table| self.shared_table(table, spec.precision)));
+        // Computing the largest tables takes minutes and gigabytes, so first see whether the device could hold them.
+        let unfilled =
+            wanted.iter().zip(&shared).filter(|(_, slot)| slot.try_lock().is_some_and(|slot| slot.is_none()));
+        self.engine.probe_tables(unfilled.map(|(table, _)| table.len() * table.entry_bytes(spec.precision)).sum())?;
+        let pipeline = Arc::new(self.pipeline(&module.words)?);
+        let filled = wanted.iter().zip(&shared).map(|(table, slot)| match &mut *slot.lock() {
+            Some(filled) => Ok(filled.clone()),
+            empty => Ok(empty.insert(self.engine.upload_table(&table.bytes(spec.precision)?)?).clone()),
+        });
+        let tables = [Ok(own)].into_iter().chain(filled).collect::<Result<_>>()?;
+        Ok(Kernel { pipeline, tables, code: OnceLock::new(), _shared: shared })
+    }
+
+    /// All that was learned, with the driver's code for the cached kernels.
+    pub fn export(&self) -> Result<Vec<u8>> {
+        let generated = self.cache.lock().entries().into_iter().filter_map(|entry| match entry {
+            (Key::Generated(spec), Cached::Generated(kernel)) => Some((spec, kernel)),
+            _ => None,
+        });
+        let code = map_parallel(generated.collect(), |(spec, kernel)| {
+            if kernel.code.get().is_none() {
+                let words = kernel::compile(&spec).words;
+                let key = self.learned.code_key(&words);
+                let code = self.learned.find(&key).map_or_else(|| Pipeline::code(&self.engine.gpu, &words), Ok)?;
+                kernel.code.get_or_init(|| (key, code));
+            }
+            Ok(kernel.code.get().cloned())
+        })?;
+        self.learned.export(code.into_iter().flatten())
+    }
+
+    pub(super) fn clear(&self) {
+        self.cache.lock().clear();
+    }
+
+    fn pipeline(&self, words: &[u32]) -> Result<Pipeline> {
+        let (gpu, saved) = (&self.engine.gpu, self.learned.find(&self.learned.code_key(words)));
+        let verb = if saved.is_some() { "loading" } else { "compiling" };
+        gpu.log().write(Level::Info, format_args!("{verb} a kernel of {} words", words.len()));
+        saved.map_or_else(|| Pipeline::new(gpu, words), |code| Pipeline::from_code(gpu, words, &code))
+    }
+
+    fn shared_table(&self, table: Table, precision: Precision) -> Arc<SharedTable> {
+        let mut tables = self.tables.lock();
+        tables.retain(|_, table| table.strong_count() > 0);
+        let shared = tables.get(&(table, precision)).and_then(Weak::upgrade).unwrap_or_default();
+        tables.insert((table, precision), Arc::downgrade(&shared));
+        shared
+    }
+}

@@ -1,0 +1,57 @@
+//! What a device has measured or imported, under keys that name the hardware or driver that each record holds for.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::job::Job;
+use super::tuning::{Records, checksum};
+use crate::error::Result;
+use crate::vulkan::Gpu;
+
+pub struct Learned {
+    gpu: Arc<Gpu>,
+    records: Mutex<Records>,
+}
+
+impl Learned {
+    pub fn new(gpu: &Arc<Gpu>) -> Self {
+        Self { gpu: gpu.clone(), records: Mutex::default() }
+    }
+
+    /// A blob of all records, and of the driver's code for further modules.
+    pub fn export(&self, code: impl IntoIterator<Item = (Vec<u8>, Vec<u8>)>) -> Result<Vec<u8>> {
+        let (records, code) = (self.records.lock(), Records(code.into_iter().collect()));
+        records.encode_with(&code)
+    }
+
+    pub fn import(&self, blob: &[u8]) -> Result<()> {
+        Records::decode(blob).map(|records| self.records.lock().0.extend(records.0))
+    }
+
+    /// The strategy that was measured for `job` on this model of GPU, as it prints.
+    pub fn choice(&self, job: &Job) -> Option<String> {
+        String::from_utf8(self.find(&self.choice_key(job))?).ok()
+    }
+
+    pub fn remember_choice(&self, job: &Job, choice: String) {
+        self.records.lock().0.insert(self.choice_key(job), choice.into());
+    }
+
+    pub fn find(&self, key: &[u8]) -> Option<Vec<u8>> {
+        self.records.lock().0.get(key).cloned()
+    }
+
+    /// Of the driver's code for a module.
+    pub fn code_key(&self, words: &[u32]) -> Vec<u8> {
+        let device = &self.gpu.properties;
+        let (driver, module) =
+            (u128::from_be_bytes(device.pipeline_uuid), checksum(words.iter().flat_map(|word| word.to_le_bytes())));
+        format!("code {:x}:{:x} {driver:032x} {module:016x}", device.vendor_id, device.model_id).into()
+    }
+
+    fn choice_key(&self, job: &Job) -> Vec<u8> {
+        let device = &self.gpu.properties;
+        format!("choice {:x}:{:x} {job}", device.vendor_id, device.model_id).into()
+    }
+}

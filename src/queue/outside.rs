@@ -1,0 +1,88 @@
+//! Readies buffers and commands for use outside the library's queues.
+
+use std::sync::Arc;
+
+use super::command::{Command, Coverage, Keep, Op};
+use super::engine::Engine;
+use super::stream::Load;
+use crate::error::{Result, ensure};
+use crate::memory::{Buffer, Contents, Slab};
+use crate::vulkan::{Encoder, Location, Passage};
+
+/// A command that the application records into command buffers of its own, as often as it likes.
+pub struct Detached {
+    command: Command,
+    _keep: Keep,
+}
+
+impl Engine {
+    /// Waits for the work on a host buffer, stores the zeros that it owes, and returns its address.
+    pub fn map(&self, buffer: &Buffer) -> Result<*mut u8> {
+        ensure!(
+            buffer.location() == Location::Host,
+            InvalidArgument,
+            "buffer is device memory; only buffers of a KFFT_MEMORY_HOST pool can be mapped"
+        );
+        self.gpu.ensure_alive()?;
+        if buffer.is_empty() {
+            return Ok(std::ptr::null_mut());
+        }
+        let region = buffer.region();
+        self.scheduler.settle_region(&region, true)?;
+        buffer.zero_on_host();
+        // A read on another thread may have left those zeros to the device in the meantime.
+        self.scheduler.settle_region(&region, false)?;
+        Ok(region.block().map(region.range()))
+    }
+
+    /// Stores the zeros that `buffer` owes, which could later overwrite what the library did not see written.
+    pub fn store_zeros(&self, buffer: &Buffer) -> Result<()> {
+        self.gpu.ensure_alive()?;
+        if buffer.is_empty() || buffer.contents() != Contents::Zeros {
+            return Ok(());
+        }
+        // Waiting on the device could hold the uploads up behind a semaphore.
+        buffer.unwritten().iter().try_for_each(|gap| self.scheduler.settle_region(&gap.region(), true))?;
+        let mut command = Command::default();
+        command.read("buffer", buffer, Coverage::Whole)?;
+        self.scheduler.record(&self.uploads, command, Load::default())?;
+        // This call's zeros, or those of one that failed or is still running.
+        let mut zeroing = buffer.region().conflicts(false);
+        zeroing.retain(|one| Arc::ptr_eq(&one.timeline, &self.uploads));
+        self.scheduler.settle(&zeroing)
+    }
+
+    /// Also waits for all work on `buffer`, an earlier owner's included.
+    pub fn expose(&self, buffer: &Buffer) -> Result<()> {
+        self.store_zeros(buffer)?;
+        if buffer.is_empty() { Ok(()) } else { self.scheduler.settle_region(&buffer.region(), true) }
+    }
+
+    /// Waits for all that `command` must follow. `keep` reserves the memory that it uses and does not itself hold.
+    pub fn detach(&self, command: Command, keep: Keep) -> Result<Detached> {
+        command.ops.iter().try_for_each(Op::check_usage)?;
+        command.observed.iter().chain(&command.written).try_for_each(|buffer| self.store_zeros(buffer))?;
+        for (region, writing) in command.ops.iter().flat_map(Op::accesses) {
+            self.scheduler.settle_region(region, writing)?;
+        }
+        command.written.iter().for_each(Buffer::mark_written);
+        Ok(Detached { command, _keep: keep })
+    }
+}
+
+impl Detached {
+    pub fn record(&self, encoder: &mut Encoder) {
+        let mut shared: Vec<&Slab> = Vec::new();
+        for (region, _) in self.command.ops.iter().flat_map(Op::accesses) {
+            if region.block().is_shared() && !shared.iter().any(|&known| std::ptr::eq(known, &*region.slab)) {
+                shared.push(&region.slab);
+                encoder.pass_ownership(region.block(), Passage::Acquire);
+            }
+        }
+        for op in &self.command.ops {
+            encoder.barrier();
+            op.encode(encoder);
+        }
+        shared.iter().for_each(|slab| encoder.pass_ownership(&slab.block, Passage::Release));
+    }
+}

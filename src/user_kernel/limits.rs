@@ -1,0 +1,73 @@
+//! Whether a device can run an entry point. A driver need not say so itself, and may crash instead.
+
+use rspirv::spirv::Capability;
+
+use super::interface::Interface;
+use crate::error::{Result, ensure};
+use crate::vulkan::{Feature, Gpu};
+
+pub fn check(interface: &Interface, gpu: &Gpu) -> Result<()> {
+    interface.capabilities.iter().try_for_each(|&capability| check_capability(capability, gpu))?;
+    let (device, size) = (&gpu.properties, interface.group_size);
+    let limits = &device.kernel_limits;
+    ensure!(!size.contains(&0), InvalidArgument, "the kernel's workgroup size is {size:?}, which has no threads");
+    let slots = interface.slots();
+    let needs = [
+        ("threads per workgroup", size.into_iter().fold(1, u64::saturating_mul), device.max_threads),
+        ("threads along x", size[0], limits.group_size[0]),
+        ("threads along y", size[1], limits.group_size[1]),
+        ("threads along z", size[2], limits.group_size[2]),
+        ("bytes of shared memory", interface.shared_bytes, device.shared_bytes),
+        ("bytes of push constants", interface.push_bytes, limits.push_bytes),
+        ("descriptor sets", slots.last().map_or(0, |&(set, _)| u64::from(set) + 1), limits.sets),
+        ("storage buffers", slots.len() as u64, limits.bindings),
+        // Drivers allocate up to the highest number.
+        ("as a binding's number", slots.iter().map(|&(_, binding)| binding.into()).max().unwrap_or(0), u16::MAX.into()),
+    ];
+    for (what, needed, most) in needs {
+        ensure!(
+            needed <= most.into(),
+            Unsupported,
+            "the kernel has {needed} {what}, but {} allows {most}",
+            device.name
+        );
+    }
+    Ok(())
+}
+
+fn check_capability(capability: Capability, gpu: &Gpu) -> Result<()> {
+    use Capability as C;
+    let feature = match capability {
+        C::Shader | C::Matrix | C::DeviceGroup | C::PhysicalStorageBufferAddresses | C::ShaderNonUniform => {
+            return Ok(());
+        }
+        // These only restrict the compiler.
+        C::DenormPreserve
+        | C::DenormFlushToZero
+        | C::SignedZeroInfNanPreserve
+        | C::RoundingModeRTE
+        | C::RoundingModeRTZ => {
+            return Ok(());
+        }
+        C::Float64 => Feature::Float64,
+        C::Float16 => Feature::Float16,
+        C::Int64 => Feature::Int64,
+        C::Int16 => Feature::Int16,
+        C::Int8 => Feature::Int8,
+        C::Int64Atomics => Feature::Int64Atomics,
+        C::StorageBuffer16BitAccess => Feature::Storage16,
+        C::StorageBuffer8BitAccess => Feature::Storage8,
+        C::VariablePointersStorageBuffer => Feature::BufferPointers,
+        C::VariablePointers => Feature::VariablePointers,
+        _ => {
+            // Vulkan's flags for subgroup operations come in the order of these capabilities.
+            let flag = (capability as u32).checked_sub(C::GroupNonUniform as u32).filter(|&flag| flag < 8);
+            let operations = gpu.properties.kernel_limits.subgroup_operations;
+            // An application may have enabled more than the library knows of.
+            let is_offered = flag.map_or(gpu.is_adopted(), |flag| operations >> flag & 1 != 0);
+            ensure!(is_offered, Unsupported, "the module needs the capability {capability:?}, which is not enabled");
+            return Ok(());
+        }
+    };
+    gpu.require(feature, "the module")
+}

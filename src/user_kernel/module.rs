@@ -1,0 +1,238 @@
+//! Parses a SPIR-V module, and works out the values of its constants and the sizes of its types.
+//!
+//! Definitions precede their uses, so one pass does it, and no input can make it recurse.
+
+use rspirv::binary::{Consumer, ParseAction, parse_words};
+use rspirv::dr::{Instruction, ModuleHeader, Operand};
+use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
+use rustc_hash::FxHashMap;
+
+use crate::error::{Result, ensure, error};
+use crate::threads;
+
+/// The latest that Vulkan 1.2 takes.
+const LATEST_VERSION: u32 = 0x1_0500;
+
+pub type Id = u32;
+
+#[derive(Default)]
+pub struct Module {
+    pub instructions: Vec<Instruction>,
+    definitions: FxHashMap<Id, usize>,
+    /// By target, member and kind. The value is the first literal, if there is one.
+    decorations: FxHashMap<(Id, Option<u32>, Decoration), u32>,
+    values: FxHashMap<Id, u64>,
+    sizes: FxHashMap<Id, u64>,
+}
+
+/// A member of a struct.
+pub struct Member {
+    pub offset: u64,
+    pub bytes: u64,
+    pub is_pointer: bool,
+}
+
+impl Consumer for Module {
+    fn initialize(&mut self) -> ParseAction {
+        ParseAction::Continue
+    }
+
+    fn finalize(&mut self) -> ParseAction {
+        ParseAction::Continue
+    }
+
+    fn consume_header(&mut self, _: ModuleHeader) -> ParseAction {
+        ParseAction::Continue
+    }
+
+    fn consume_instruction(&mut self, instruction: Instruction) -> ParseAction {
+        self.instructions.push(instruction);
+        ParseAction::Continue
+    }
+}
+
+pub fn id(instruction: &Instruction, position: usize) -> Option<Id> {
+    instruction.operands.get(position)?.id_ref_any()
+}
+
+pub fn literal(instruction: &Instruction, position: usize) -> Option<u64> {
+    match *instruction.operands.get(position)? {
+        Operand::LiteralBit32(value) => Some(value.into()),
+        Operand::LiteralBit64(value) => Some(value),
+        Operand::BuiltIn(name) => Some(name as u64),
+        _ => None,
+    }
+}
+
+impl Module {
+    /// `constants` are specialisation constants: each one's number and bytes.
+    pub fn parse(words: &[u32], constants: &[(u32, Vec<u8>)]) -> Result<Self> {
+        let &[magic, version, _, bound, _, ..] = words else {
+            return Err(error!(BadData, "code has {} bytes, too few for a SPIR-V header", size_of_val(words)));
+        };
+        ensure!(magic == MAGIC_NUMBER, BadData, "code starts with {magic:#010x}, not SPIR-V's {MAGIC_NUMBER:#010x}");
+        let [high, major, minor, low] = version.to_be_bytes();
+        ensure!(high | low == 0 && major > 0, BadData, "code has {version:#010x} where its SPIR-V version should be");
+        ensure!(version <= LATEST_VERSION, Unsupported, "code is SPIR-V {major}.{minor}; Vulkan 1.2 takes up to 1.5");
+        check_framing(words)?;
+        let mut module = Self::default();
+        // The parser panics on some operands that it does not expect.
+        threads::contain(|| Ok(parse_words(words, &mut module).map_err(|cause| cause.to_string())))
+            .unwrap_or_else(|_| Err("an instruction has impossible operands".into()))
+            .map_err(|cause| error!(BadData, "code is not valid SPIR-V: {cause}"))?;
+        for position in 0..module.instructions.len() {
+            module.index(position, bound, constants)?;
+        }
+        module.check_constants(constants).map(|()| module)
+    }
+
+    pub fn all(&self, opcode: Op) -> impl Iterator<Item = &Instruction> {
+        self.instructions.iter().filter(move |instruction| instruction.class.opcode == opcode)
+    }
+
+    pub fn definition(&self, id: Id) -> Option<&Instruction> {
+        self.from(id)?.first()
+    }
+
+    /// The instructions from the one that defines `id` on.
+    pub fn from(&self, id: Id) -> Option<&[Instruction]> {
+        self.definitions.get(&id).map(|&position| &self.instructions[position..])
+    }
+
+    pub fn decoration(&self, id: Id, member: Option<u32>, kind: Decoration) -> Option<u32> {
+        self.decorations.get(&(id, member, kind)).copied()
+    }
+
+    pub fn value(&self, id: Id) -> Option<u64> {
+        self.values.get(&id).copied()
+    }
+
+    /// Without the part that only the run or the driver's arithmetic decides.
+    pub fn size(&self, id: Id) -> u64 {
+        self.sizes.get(&id).copied().unwrap_or(0)
+    }
+
+    /// Members without an offset are taken as packed.
+    pub fn members(&self, id: Id) -> Vec<Member> {
+        let definition = self.definition(id).filter(|definition| definition.class.opcode == Op::TypeStruct);
+        let types = definition.iter().flat_map(|definition| &definition.operands).filter_map(Operand::id_ref_any);
+        let mut end = 0;
+        let member = |(index, kind): (u32, Id)| {
+            let offset = self.decoration(id, Some(index), Decoration::Offset).map_or(end, u64::from);
+            let bytes = self.strided_matrix_size(id, index, kind).unwrap_or(self.size(kind));
+            end = offset.saturating_add(bytes);
+            let is_pointer = self.definition(kind).is_some_and(|kind| kind.class.opcode == Op::TypePointer);
+            Member { offset, bytes, is_pointer }
+        };
+        (0..).zip(types).map(member).collect()
+    }
+
+    fn strided_matrix_size(&self, parent: Id, index: u32, kind: Id) -> Option<u64> {
+        let stride = u64::from(self.decoration(parent, Some(index), Decoration::MatrixStride)?);
+        let matrix = self.definition(kind).filter(|matrix| matrix.class.opcode == Op::TypeMatrix)?;
+        let by_rows = self.decoration(parent, Some(index), Decoration::RowMajor).is_some();
+        stride.checked_mul(literal(if by_rows { self.definition(id(matrix, 0)?)? } else { matrix }, 1)?)
+    }
+
+    fn index(&mut self, position: usize, bound: u32, constants: &[(u32, Vec<u8>)]) -> Result<()> {
+        let instruction = &self.instructions[position];
+        let number = |at: usize| literal(instruction, at).unwrap_or(0) as u32;
+        match (instruction.class.opcode, &instruction.operands[..]) {
+            (Op::Decorate, &[Operand::IdRef(target), Operand::Decoration(kind), ..]) => {
+                self.decorations.insert((target, None, kind), number(2));
+            }
+            (Op::MemberDecorate, &[Operand::IdRef(target), _, Operand::Decoration(kind), ..]) => {
+                self.decorations.insert((target, Some(number(1)), kind), number(3));
+            }
+            (Op::TypeForwardPointer, &[Operand::IdRef(pointer), ..]) => _ = self.sizes.insert(pointer, 8),
+            _ => {}
+        }
+        let Some(result) = instruction.result_id else { return Ok(()) };
+        let is_new = self.definitions.insert(result, position).is_none();
+        ensure!(
+            is_new && (1..bound).contains(&result),
+            BadData,
+            "code defines id {result} twice, or outside 1 to {bound}"
+        );
+        let given = self.decoration(result, None, Decoration::SpecId).and_then(|wanted| {
+            let (_, bytes) = constants.iter().find(|(number, _)| *number == wanted)?;
+            Some(bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+        });
+        let (value, size) = (given.or_else(|| self.evaluate(instruction)), self.measure(instruction));
+        self.values.extend(value.map(|value| (result, value)));
+        self.sizes.extend(size.map(|size| (result, size)));
+        Ok(())
+    }
+
+    /// Enough of integer arithmetic for the usual lengths of arrays.
+    fn evaluate(&self, constant: &Instruction) -> Option<u64> {
+        let operand = |position: usize| self.value(id(constant, position)?);
+        match (constant.class.opcode, constant.operands.first()?) {
+            (Op::Constant | Op::SpecConstant, _) => literal(constant, 0),
+            (Op::SpecConstantOp, Operand::LiteralSpecConstantOpInteger(operation)) => match operation {
+                Op::IAdd => operand(1)?.checked_add(operand(2)?),
+                Op::ISub => operand(1)?.checked_sub(operand(2)?),
+                Op::IMul => operand(1)?.checked_mul(operand(2)?),
+                Op::UDiv | Op::SDiv => operand(1)?.checked_div(operand(2)?),
+                Op::CompositeExtract => {
+                    self.value(id(self.definition(id(constant, 1)?)?, literal(constant, 2)? as usize)?)
+                }
+                _ => None,
+            }
+            // Beyond this, signs and wrapping would matter.
+            .filter(|&value| value < 1 << 31),
+            _ => None,
+        }
+    }
+
+    fn measure(&self, kind: &Instruction) -> Option<u64> {
+        let element = || id(kind, 0).map(|element| self.size(element));
+        match kind.class.opcode {
+            Op::TypeBool => Some(4),
+            Op::TypeInt | Op::TypeFloat => Some(literal(kind, 0)? / 8),
+            Op::TypePointer => Some(8),
+            Op::TypeVector | Op::TypeMatrix => Some(element()?.saturating_mul(literal(kind, 1)?)),
+            Op::TypeArray => {
+                let stride = self.decoration(kind.result_id?, None, Decoration::ArrayStride).map(u64::from);
+                Some(stride.or_else(element)?.saturating_mul(self.value(id(kind, 1)?)?))
+            }
+            Op::TypeStruct => {
+                self.members(kind.result_id?).iter().map(|one| one.offset.saturating_add(one.bytes)).max()
+            }
+            _ => None,
+        }
+    }
+
+    fn check_constants(&self, constants: &[(u32, Vec<u8>)]) -> Result<()> {
+        let declared = self.instructions.iter().filter_map(|constant| {
+            Some((self.decoration(constant.result_id?, None, Decoration::SpecId)?, self.size(constant.result_type?)))
+        });
+        let sizes: FxHashMap<u32, u64> = declared.collect();
+        for (number, bytes) in constants {
+            let (size, given) = (sizes.get(number), bytes.len() as u64);
+            let size = *size.ok_or_else(|| error!(InvalidArgument, "the module has no constant with id {number}"))?;
+            ensure!(
+                size == given,
+                InvalidArgument,
+                "constant {number} has {size} bytes in the module, but {given} were given"
+            );
+        }
+        Ok(())
+    }
+}
+
+fn check_framing(words: &[u32]) -> Result<()> {
+    let mut position = 5;
+    while let Some(first) = words.get(position) {
+        let len = (first >> 16) as usize;
+        let fits = len > 0 && position + len <= words.len();
+        ensure!(
+            fits,
+            BadData,
+            "code is cut short or damaged: the instruction at byte {} claims {len} words",
+            4 * position
+        );
+        position += len;
+    }
+    Ok(())
+}

@@ -1,0 +1,196 @@
+//! Blocks whose memory something outside the library knows too.
+
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU16, Ordering};
+
+use ash::{ext, khr, vk};
+
+use super::block::{Block, Location, Memory, PADDING, Usage, exhausted};
+use super::fd;
+use super::features::Feature;
+use super::gpu::Gpu;
+use crate::error::{Kind, Result, ensure, error};
+
+pub(super) const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
+const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+
+/// What an importer must repeat of an allocation.
+#[derive(Clone, Copy)]
+pub struct Sharing {
+    pub allocation_bytes: u64,
+    pub memory_type: u32,
+    pub dedicated: bool,
+}
+
+impl Block {
+    pub fn exportable(gpu: &Arc<Gpu>, len: u64) -> Result<Self> {
+        gpu.require(Feature::MemoryFd, "an exportable buffer")?;
+        Self::check_size(gpu, Location::Device, len)?;
+        let allocate = || {
+            let mut block = Self::unbound(gpu, Location::Device, len, len, OPAQUE_FD)?;
+            let (requirements, dedicated) = block.requirements()?;
+            let memory_type = memory_type(gpu, requirements.memory_type_bits, &[vk::MemoryPropertyFlags::DEVICE_LOCAL])
+                .ok_or_else(|| error!(Unsupported, "{} cannot export its device memory", gpu.properties.name))?;
+            let dedicated = dedicated || gpu.properties.shares_only_dedicated;
+            let sharing = Sharing { allocation_bytes: requirements.size, memory_type, dedicated };
+            let raw =
+                block.allocate_shared(sharing, &mut vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE_FD))?;
+            block.memory = Memory::Shared { raw, sharing, imported_from: None };
+            block.bind(raw, 0)
+        };
+        allocate().map_err(|failure| match failure.kind {
+            Kind::OutOfDeviceMemory => exhausted(gpu, Location::Device, len),
+            _ => failure,
+        })
+    }
+
+    /// Covers the first `len` bytes of the allocation behind `original`, which stays the caller's.
+    pub fn import(gpu: &Arc<Gpu>, original: RawFd, sharing: Sharing, len: u64) -> Result<Self> {
+        gpu.require(Feature::MemoryFd, "importing a buffer")?;
+        let Sharing { allocation_bytes, memory_type, dedicated } = sharing;
+        ensure!(
+            (1..=allocation_bytes).contains(&len) && allocation_bytes < Self::IMPOSSIBLE_BYTES,
+            InvalidArgument,
+            "bytes is {len} and allocation_bytes {allocation_bytes}; they must be 0 < bytes <= allocation_bytes < 2^48"
+        );
+        let file = fd::duplicate(original)?;
+        let mut block = Self::unbound(gpu, Location::Device, len, len, OPAQUE_FD)?;
+        let (requirements, must_be_dedicated) = block.requirements()?;
+        let types = requirements.memory_type_bits;
+        ensure!(
+            types.checked_shr(memory_type).is_some_and(|bits| bits & 1 != 0),
+            InvalidArgument,
+            "memory_type is {memory_type}, but a buffer needs one of the mask {types:#x}"
+        );
+        ensure!(
+            requirements.size <= allocation_bytes,
+            InvalidArgument,
+            "a buffer of {len} bytes takes {}, but allocation_bytes is {allocation_bytes}",
+            requirements.size
+        );
+        ensure!(
+            dedicated || !(must_be_dedicated || gpu.properties.shares_only_dedicated),
+            InvalidArgument,
+            "flags lacks KFFT_SHARED_DEDICATED, but this driver shares only dedicated allocations"
+        );
+        let raw = fd::hand_over(&file, |copy| {
+            block.allocate_shared(sharing, &mut vk::ImportMemoryFdInfoKHR::default().handle_type(OPAQUE_FD).fd(copy))
+        })?;
+        block.memory = Memory::Shared { raw, sharing, imported_from: Some(file) };
+        block.bind(raw, 0)
+    }
+
+    /// The `len` bytes at `address` stay mapped and writable while the block lives.
+    pub unsafe fn import_host(gpu: &Arc<Gpu>, address: *mut u8, len: u64) -> Result<Self> {
+        gpu.require(Feature::HostMemory, "importing host memory")?;
+        let alignment = gpu.properties.host_import_alignment;
+        ensure!(
+            !address.is_null() && len > 0 && (address.addr() as u64 | len).is_multiple_of(alignment),
+            InvalidArgument,
+            "address is {address:p} and bytes {len}; both must be nonzero multiples of host_import_alignment, {alignment}"
+        );
+        // SAFETY: an asynchronous sync changes nothing, and fails where the range is not mapped.
+        let is_mapped =
+            len < Self::IMPOSSIBLE_BYTES && unsafe { libc::msync(address.cast(), len as usize, libc::MS_ASYNC) } == 0;
+        ensure!(is_mapped, InvalidArgument, "the {len} bytes at address {address:p} are not all mapped");
+        let mut block = Self::unbound(gpu, Location::Host, len, len, HOST_POINTER)?;
+        let mut pointer = vk::MemoryHostPointerPropertiesEXT::default();
+        let query = ext::external_memory_host::Device::new(gpu.instance(), gpu.raw());
+        // SAFETY: the extension is enabled, and the address is aligned.
+        gpu.call("vkGetMemoryHostPointerPropertiesEXT", |device| unsafe {
+            let query = query.fp().get_memory_host_pointer_properties_ext;
+            query(device.handle(), HOST_POINTER, address.cast(), &mut pointer).result()
+        })?;
+        use vk::MemoryPropertyFlags as Flags;
+        let (requirements, coherent) = (block.requirements()?.0, Flags::HOST_VISIBLE | Flags::HOST_COHERENT);
+        let types = requirements.memory_type_bits & pointer.memory_type_bits;
+        let memory_type = memory_type(gpu, types, &[coherent | Flags::HOST_CACHED, coherent])
+            .filter(|_| requirements.size <= len)
+            .ok_or_else(|| error!(Unsupported, "{} cannot use the memory at {address:p}", gpu.properties.name))?;
+        let mut import =
+            vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST_POINTER).host_pointer(address.cast());
+        let raw =
+            block.allocate_shared(Sharing { allocation_bytes: len, memory_type, dedicated: false }, &mut import)?;
+        block.memory = Memory::Host { raw, address: address.expose_provenance() };
+        block.bind(raw, 0)
+    }
+
+    /// `buffer` is bound, was created on this device with this size and usage, and outlives the block.
+    pub unsafe fn borrow(gpu: &Arc<Gpu>, buffer: vk::Buffer, len: u64, mut usage: Usage) -> Result<Self> {
+        ensure!(buffer != vk::Buffer::null(), InvalidArgument, "buffer is VK_NULL_HANDLE");
+        // SAFETY: passed on from the caller.
+        let most = unsafe { gpu.raw().get_buffer_memory_requirements(buffer) }.size;
+        ensure!((1..=most).contains(&len), InvalidArgument, "bytes is {len}, but the VkBuffer has 1 to {most}");
+        let query = vk::BufferDeviceAddressInfo::default().buffer(buffer);
+        // SAFETY: passed on from the caller.
+        let address = usage
+            .contains(Usage::SHADER_DEVICE_ADDRESS)
+            .then(|| unsafe { gpu.raw().get_buffer_device_address(&query) });
+        // Kernels take a block's start to be aligned for vectors.
+        let address = address.filter(|address| address.is_multiple_of(PADDING)).unwrap_or_else(|| {
+            usage &= !Usage::SHADER_DEVICE_ADDRESS;
+            // No device has such addresses. They tell blocks apart in the trace.
+            static COUNT: AtomicU16 = AtomicU16::new(0);
+            1 << 63 | u64::from(COUNT.fetch_add(1, Ordering::Relaxed)) << 46
+        });
+        let (memory, location) = (Memory::Borrowed, Location::Device);
+        Ok(Self { gpu: gpu.clone(), buffer, memory, address, len, location, usage, concurrent: false })
+    }
+
+    /// A destroyed buffer's handle may come back for another, so all else must agree too.
+    pub fn is_same_buffer(&self, other: &Self) -> bool {
+        let key =
+            |block: &Self| (block.buffer, block.len, block.usage, block.is_addressable().then_some(block.address));
+        key(self) == key(other)
+    }
+
+    /// A new descriptor of the block's whole allocation.
+    pub fn export(&self) -> Result<(OwnedFd, Sharing)> {
+        let Memory::Shared { raw, sharing, imported_from } = &self.memory else { return Err(not_shared()) };
+        self.gpu.ensure_alive()?;
+        let info = vk::MemoryGetFdInfoKHR::default().memory(*raw).handle_type(OPAQUE_FD);
+        let file = match imported_from {
+            Some(file) => fd::duplicate(file.as_raw_fd())?,
+            // SAFETY: the memory was allocated for this kind of export, and the driver gives the new descriptor away.
+            None => self.gpu.call("vkGetMemoryFdKHR", |device| unsafe {
+                khr::external_memory_fd::Device::new(self.gpu.instance(), device)
+                    .get_memory_fd(&info)
+                    .map(|new| fd::take(new))
+            })?,
+        };
+        Ok((file, *sharing))
+    }
+
+    fn allocate_shared(
+        &self,
+        sharing: Sharing,
+        link: &mut impl vk::ExtendsMemoryAllocateInfo,
+    ) -> Result<vk::DeviceMemory> {
+        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(self.buffer);
+        let mut info = vk::MemoryAllocateInfo::default()
+            .allocation_size(sharing.allocation_bytes)
+            .memory_type_index(sharing.memory_type)
+            .push_next(&mut flags)
+            .push_next(link);
+        if sharing.dedicated {
+            info = info.push_next(&mut dedicated);
+        }
+        // SAFETY: `info` is complete, and the extension that `link` belongs to is enabled.
+        self.gpu.call("vkAllocateMemory", |device| unsafe { device.allocate_memory(&info, None) })
+    }
+}
+
+pub fn not_shared() -> crate::error::Error {
+    error!(InvalidArgument, "buffer was neither created with KFFT_BUFFER_EXPORTABLE nor imported from a descriptor")
+}
+
+/// The first of `allowed` that has the best of `preferences` that any has.
+fn memory_type(gpu: &Gpu, allowed: u32, preferences: &[vk::MemoryPropertyFlags]) -> Option<u32> {
+    // SAFETY: the device belongs to this instance.
+    let memory = unsafe { gpu.instance().get_physical_device_memory_properties(gpu.physical) };
+    let types = || (0..).zip(memory.memory_types_as_slice()).filter(|(index, _)| allowed >> index & 1 != 0);
+    let with = |wanted: &vk::MemoryPropertyFlags| types().find(|(_, found)| found.property_flags.contains(*wanted));
+    preferences.iter().find_map(with).map(|(index, _)| index)
+}

@@ -1,0 +1,147 @@
+//! A timeline semaphore: the library's own, one shared through a file descriptor, or the application's.
+
+use std::os::fd::{OwnedFd, RawFd};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ash::{khr, vk};
+
+use super::fd;
+use super::features::Feature;
+use super::gpu::Gpu;
+use crate::error::{Result, ensure};
+
+/// Sleeping in the driver adds about 30 µs to a wait, so short waits poll.
+pub const POLLING: Duration = Duration::from_micros(200);
+
+/// Sleeps are cut into slices so that a loss seen by another thread ends them.
+const LONGEST_SLEEP: Duration = Duration::from_millis(100);
+
+pub(super) const OPAQUE_FD: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Own,
+    Exportable,
+    Borrowed,
+}
+
+pub struct Semaphore {
+    pub(super) gpu: Arc<Gpu>,
+    raw: vk::Semaphore,
+    origin: Origin,
+}
+
+impl Semaphore {
+    pub fn new(gpu: &Arc<Gpu>, exportable: bool) -> Result<Self> {
+        gpu.ensure_alive()?;
+        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(OPAQUE_FD);
+        let mut info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        if exportable {
+            gpu.require(Feature::SemaphoreFd, "exporting a timeline semaphore")?;
+            info = info.push_next(&mut export);
+        }
+        // SAFETY: timeline semaphores are enabled on every device that is used.
+        let raw = gpu.call("vkCreateSemaphore", |device| unsafe { device.create_semaphore(&info, None) })?;
+        Ok(Self { gpu: gpu.clone(), raw, origin: if exportable { Origin::Exportable } else { Origin::Own } })
+    }
+
+    /// Leaves `original` to the caller.
+    pub fn import(gpu: &Arc<Gpu>, original: RawFd) -> Result<Self> {
+        gpu.require(Feature::SemaphoreFd, "importing a timeline semaphore")?;
+        let (file, semaphore) = (fd::duplicate(original)?, Self::new(gpu, false)?);
+        fd::hand_over(&file, |copy| {
+            let info = vk::ImportSemaphoreFdInfoKHR::default().semaphore(semaphore.raw).handle_type(OPAQUE_FD).fd(copy);
+            // SAFETY: the extension is enabled, and no work knows the semaphore yet.
+            gpu.call("vkImportSemaphoreFdKHR", |_| unsafe { semaphore.sharing().import_semaphore_fd(&info) })
+        })?;
+        Ok(semaphore)
+    }
+
+    /// `raw` is a timeline semaphore of this device, and outlives the result.
+    pub unsafe fn borrow(gpu: &Arc<Gpu>, raw: vk::Semaphore) -> Result<Self> {
+        ensure!(raw != vk::Semaphore::null(), InvalidArgument, "semaphore is VK_NULL_HANDLE");
+        Ok(Self { gpu: gpu.clone(), raw, origin: Origin::Borrowed })
+    }
+
+    pub fn native(&self) -> vk::Semaphore {
+        self.raw
+    }
+
+    pub fn export(&self) -> Result<OwnedFd> {
+        ensure!(
+            self.origin == Origin::Exportable,
+            InvalidArgument,
+            "semaphore was not created with KFFT_SEMAPHORE_EXPORTABLE"
+        );
+        self.gpu.ensure_alive()?;
+        let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(self.raw).handle_type(OPAQUE_FD);
+        // SAFETY: the semaphore was created for this kind of export, and the driver gives the new descriptor away.
+        self.gpu
+            .call("vkGetSemaphoreFdKHR", |_| unsafe { self.sharing().get_semaphore_fd(&info).map(|new| fd::take(new)) })
+    }
+
+    #[inline]
+    pub fn value(&self) -> Result<u64> {
+        self.gpu.ensure_alive()?;
+        // SAFETY: the semaphore is alive.
+        self.gpu.call("vkGetSemaphoreCounterValue", |device| unsafe { device.get_semaphore_counter_value(self.raw) })
+    }
+
+    /// `value` is above the current one, and no signal is pending.
+    pub fn signal(&self, value: u64) -> Result<()> {
+        let info = vk::SemaphoreSignalInfo::default().semaphore(self.raw).value(value);
+        // SAFETY: the semaphore is alive, and the caller checked the value.
+        self.gpu.call("vkSignalSemaphore", |device| unsafe { device.signal_semaphore(&info) })
+    }
+
+    /// Waits until `has_reached` sees `value`. Returns false if `timeout` passes first.
+    #[inline]
+    pub fn wait(&self, value: u64, timeout: Duration, has_reached: impl Fn() -> Result<bool>) -> Result<bool> {
+        let start = Instant::now();
+        while !has_reached()? {
+            let waited = start.elapsed();
+            if waited >= timeout {
+                return Ok(false);
+            }
+            if waited < POLLING {
+                std::hint::spin_loop();
+            } else {
+                self.gpu.call("vkWaitSemaphores", |_| self.sleep(value, (timeout - waited).min(LONGEST_SLEEP)))?;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Waits even after a loss, until the driver says that `value` is reached or never will be.
+    pub(super) fn drain(&self, value: u64) {
+        while let Ok(false) | Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) =
+            self.sleep(value, LONGEST_SLEEP)
+        {}
+    }
+
+    /// Returns whether `value` was reached.
+    fn sleep(&self, value: u64, timeout: Duration) -> ash::prelude::VkResult<bool> {
+        let (semaphores, values) = ([self.raw], [value]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is alive, and `info` outlives the call.
+        match unsafe { self.gpu.raw().wait_semaphores(&info, timeout.as_nanos() as u64) } {
+            Err(vk::Result::TIMEOUT) => Ok(false),
+            outcome => outcome.map(|()| true),
+        }
+    }
+
+    fn sharing(&self) -> khr::external_semaphore_fd::Device {
+        khr::external_semaphore_fd::Device::new(self.gpu.instance(), self.gpu.raw())
+    }
+}
+
+impl Drop for Semaphore {
+    fn drop(&mut self) {
+        if self.origin != Origin::Borrowed {
+            // SAFETY: batches hold the semaphores that they signal and wait for until they finish.
+            unsafe { self.gpu.raw().destroy_semaphore(self.raw, None) };
+        }
+    }
+}

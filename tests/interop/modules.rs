@@ -1,0 +1,127 @@
+//! Loading SPIR-V modules: specialisation, the cache, and what is refused.
+
+use crate::call;
+use crate::dispatches::{ADD, SCALE};
+use crate::support::signals::words;
+use crate::support::*;
+
+const SPECIALISED: &str = "
+layout(local_size_x_id = 1, local_size_y = 2) in;
+layout(constant_id = 7) const uint VALUE = 1;
+layout(constant_id = 8) const bool DOUBLED = false;
+layout(constant_id = 9) const uint SPREAD = 1;
+layout(binding = 0) buffer Out { uint y[]; };
+shared uint tile[gl_WorkGroupSize.x * SPREAD];
+void main() {
+    uint x = gl_LocalInvocationID.x;
+    if (gl_LocalInvocationID.y == 0) tile[x] = DOUBLED ? 2 * VALUE : VALUE;
+    barrier();
+    if (gl_LocalInvocationID.y == 1) y[x] = tile[x];
+}";
+
+fn specialised(device: &Device, code: &[u8], values: &[(u32, &[u8])]) -> Outcome<Kernel> {
+    let constant = |&(id, value): &(u32, &[u8])| kfft_kernel_constant {
+        id,
+        bytes: value.len() as u32,
+        value: value.as_ptr().cast(),
+    };
+    let constants = Vec::from_iter(values.iter().map(constant));
+    device.kernel_with(&kfft_kernel_desc {
+        constants: constants.as_ptr(),
+        constant_count: values.len() as u32,
+        ..kernel_desc(code)
+    })
+}
+
+fn info(kernel: &Kernel) -> ([u32; 3], u32, u32) {
+    let info: kfft_kernel_info = returned(|info| call!(kfft_kernel_get_info(kernel.raw, info))).unwrap();
+    (info.group_size, info.push_bytes, info.bindings)
+}
+
+#[test]
+fn constants_set_values_and_sizes() {
+    let (device, code) = (Device::open(), glsl(SPECIALISED));
+    let [one, three, huge] = [1u32, 3, 1 << 20].map(u32::to_ne_bytes);
+    let kernel = specialised(&device, &code, &[(8, &one), (1, &three), (7, &three)]).unwrap();
+    assert_eq!(info(&kernel), ([3, 2, 1], 0, 1));
+    let (queue, output) = (device.queue(), device.pool().buffer(16));
+    queue.dispatch(&kernel, &[output.bound(0, KFFT_ACCESS_WRITE)], &[], [1; 3]).unwrap();
+    assert_eq!(words(&queue.contents(&output)), [6, 6, 6, 0]);
+
+    let (invalid, unsupported) = (KFFT_ERROR_INVALID_ARGUMENT, KFFT_ERROR_UNSUPPORTED);
+    assert_fails(specialised(&device, &code, &[(2, &one)]), invalid, &["no constant with id 2"]);
+    assert_fails(specialised(&device, &code, &[(7, &[0; 8])]), invalid, &["constant 7 has 4 bytes"]);
+    assert_fails(specialised(&device, &code, &[(7, &one), (7, &one)]), invalid, &["twice"]);
+    assert_fails(specialised(&device, &code, &[(1, &[0; 4])]), invalid, &["no threads"]);
+    assert_fails(specialised(&device, &code, &[(1, &huge)]), unsupported, &["2097152 threads"]);
+    assert_fails(specialised(&device, &code, &[(1, &three), (9, &huge)]), unsupported, &["12582912 bytes of shared"]);
+}
+
+#[test]
+fn old_versions_and_other_entry_points_load_at_any_alignment() {
+    let device = Device::open();
+    for version in ["vulkan1.0", "vulkan1.1", "vulkan1.2"] {
+        let code = toolchain::spirv(&format!("#version 450\n{SCALE}"), version);
+        assert_eq!(info(&device.kernel(&[&[0], &code[..]].concat()[1..]).unwrap()), ([4, 1, 1], 4, 2), "{version}");
+    }
+    let mut code = glsl(ADD);
+    let name = code.windows(4).position(|window| window == b"main").unwrap();
+    code[name..name + 4].copy_from_slice(b"plus");
+    assert_fails(device.kernel(&code), KFFT_ERROR_INVALID_ARGUMENT, &["\"main\"", "[\"plus\"]"]);
+    let kernel = device.kernel_with(&kfft_kernel_desc { entry_point: c"plus".as_ptr(), ..kernel_desc(&code) }).unwrap();
+    assert_eq!(info(&kernel), ([1; 3], 24, 0));
+}
+
+#[test]
+fn kernels_share_the_bounded_cache_with_plans() {
+    let device = Device::with(kfft_device_desc { cache_entries: 2, ..Default::default() }).unwrap();
+    let (code, value) = (glsl(SPECIALISED), 2u32.to_ne_bytes());
+    let compiles = |constants: &[(u32, &[u8])]| {
+        let before = device.compilations();
+        specialised(&device, &code, constants).unwrap();
+        device.compilations() > before
+    };
+    assert!(compiles(&[(1, &value), (7, &value)]) && !compiles(&[(7, &value), (1, &value)]));
+    assert!(compiles(&[]) && !compiles(&[(1, &value), (7, &value)]));
+    drop([8, 16].map(|n| device.plan_1d(1, n).unwrap()));
+    assert!(compiles(&[(1, &value), (7, &value)]));
+}
+
+#[test]
+fn a_damaged_module_is_refused() {
+    let (device, code) = (Device::open(), glsl(SCALE));
+    let changed = |at: usize, word: u32| [&code[..at], &word.to_ne_bytes(), &code[at + 4..]].concat();
+    for (damaged, words) in [
+        (Vec::new(), "too few"),
+        (code[..code.len() - 1].to_vec(), "4-byte words"),
+        (changed(0, 0x0302_2307), "0x03022307"),
+        (changed(4, 7), "version"),
+        (changed(12, 2), "outside 1 to 2"),
+        (changed(20, 17), "claims 0 words"),
+        (changed(20, 0x0002_fff0), "not valid SPIR-V"),
+        (code[..code.len() - 4].to_vec(), "has no end"),
+    ] {
+        assert_fails(device.kernel(&damaged), KFFT_ERROR_BAD_DATA, &[words]);
+    }
+    assert_fails(device.kernel(&changed(4, 0x1_0600)), KFFT_ERROR_UNSUPPORTED, &["SPIR-V 1.6"]);
+    assert!((0..code.len()).step_by(4).all(|len| device.kernel(&code[..len]).is_err()));
+    assert_eq!(device.compilations(), 0);
+}
+
+#[test]
+fn a_module_that_needs_more_than_the_device_has_is_refused() {
+    let device = Device::with_flags(KFFT_DEVICE_NO_F64);
+    for (declarations, value, words) in [
+        ("layout(binding = 1) buffer B { double x; };", "float(x)", "shaderFloat64"),
+        ("layout(binding = 1) uniform B { float x; };", "x", "set 0 binding 1 is not a single storage buffer"),
+        ("layout(binding = 1) uniform sampler2D x;", "textureLod(x, vec2(0), 0).r", "binding 1"),
+        ("layout(binding = 1) buffer B { float x; } b[2];", "b[1].x", "binding 1"),
+        ("layout(set = 40, binding = 1) buffer B { float x; };", "x", "41 descriptor sets"),
+        ("layout(push_constant) uniform P { mat4 x[100]; };", "x[1][0][0]", "6400 bytes of push constants"),
+        ("#extension GL_EXT_shader_realtime_clock : require", "float(clockRealtime2x32EXT().x)", "ShaderClockKHR"),
+    ] {
+        let source =
+            format!("{declarations}\nlayout(binding = 0) buffer A {{ float y; }}; void main() {{ y = {value}; }}");
+        assert_fails(device.kernel(&glsl(&source)), KFFT_ERROR_UNSUPPORTED, &[words]);
+    }
+}

@@ -1,0 +1,95 @@
+//! An application's buffers as operands, with and without device addresses.
+
+use ash::vk::BufferUsageFlags as Usage;
+
+use crate::support::signals::*;
+use crate::support::*;
+
+pub const COPIED: Usage = Usage::from_raw(Usage::TRANSFER_SRC.as_raw() | Usage::TRANSFER_DST.as_raw());
+pub const DIRECT: Usage = Usage::from_raw(COPIED.as_raw() | Usage::SHADER_DEVICE_ADDRESS.as_raw());
+
+pub fn small_workgroups() -> kfft_device_desc {
+    kfft_device_desc { max_shared_bytes: 16384, max_threads: 128, ..Default::default() }
+}
+
+/// `tests/transforms` checks the values in the library's own buffers, so these need only be the same bits.
+#[test]
+fn transforms_give_the_same_bits_and_spare_the_same_gaps_in_any_buffer() {
+    let mut application = Application::new();
+    let device = application.adopt_with(small_workgroups(), |_| ()).unwrap();
+    let (pool, queue, original) = (device.pool(), device.queue(), signal(1, 60_000));
+    let rows = |kind, n: u64, strides: [[i64; 2]; 2]| {
+        let mut desc = kfft_plan_desc { kind, rank: 2, axes: 2, ..Default::default() };
+        (desc.shape[0], desc.shape[1], desc.prepare) = (2, n, KFFT_PREPARE_NOTHING);
+        desc.signal_strides[..2].copy_from_slice(&strides[0]);
+        desc.spectrum_strides[..2].copy_from_slice(&strides[1]);
+        device.plan(&desc).unwrap()
+    };
+    let packed = rows(KFFT_KIND_COMPLEX, 100, [[0; 2]; 2]);
+    let strided = rows(KFFT_KIND_COMPLEX, 100, [[-103, 1], [210, 2]]);
+    let padded = rows(KFFT_KIND_REAL, 100, [[102, 1], [51, 1]]);
+    let long = rows(KFFT_KIND_COMPLEX, 1 << 14, [[0; 2]; 2]);
+    for (plan, operation, input_offset, output_offset, window_offset) in [
+        (&packed, KFFT_FORWARD, 0, 1600, None),
+        (&packed, KFFT_FORWARD, 4, 4, Some(8004)),
+        (&packed, KFFT_INVERSE, 16, 32, None),
+        (&packed, KFFT_CONVOLVE, 0, 0, None),
+        (&strided, KFFT_FORWARD, 0, 4000, None),
+        (&strided, KFFT_INVERSE, 800, 0, None),
+        (&padded, KFFT_FORWARD, 8, 8, None),
+        (&padded, KFFT_INVERSE, 8, 8, None),
+        (&long, KFFT_FORWARD, 0, 0, None),
+    ] {
+        let run = |buffer: &Buffer| {
+            let mut desc = kfft_exec_desc { input_offset, output_offset, filter_offset: 10_000, ..Default::default() };
+            desc.filter = if operation == KFFT_CONVOLVE { buffer.raw } else { desc.filter };
+            window_offset.into_iter().for_each(|offset| (desc.window, desc.window_offset) = (buffer.raw, offset));
+            queue.execute(plan, operation, &desc, buffer, buffer).unwrap();
+            queue.contents(buffer)
+        };
+        let expected = run(&queue.upload(&pool, &original));
+        assert!(expected != original);
+        for usage in [DIRECT, COPIED] {
+            let wrapped = application.buffer(usage, &original).wrap(&device).unwrap();
+            assert_bytes(&run(&wrapped), &expected, (usage, operation, input_offset, output_offset));
+        }
+    }
+}
+
+#[test]
+fn copies_and_fills_reach_a_buffer_without_addresses_through_any_of_its_handles() {
+    let mut application = Application::new();
+    let device = application.adopt();
+    let (mut model, first, second) = (noise(1, 1003), device.queue(), device.queue());
+    let native = application.buffer(COPIED, &model);
+    let (one, other) = (native.wrap(&device).unwrap(), native.wrap(&device).unwrap());
+    first.copy(&one, 3, &other, 50, 700).unwrap();
+    model.copy_within(3..703, 50);
+    second.fill(&other, 1, 99, &[1, 2, 3]).unwrap();
+    model[1..100].copy_from_slice(&[1, 2, 3].repeat(33));
+    first.fill_from(&one, 98, 5, &one, 503, 500).unwrap();
+    let pattern = model[98..103].repeat(100);
+    model[503..].copy_from_slice(&pattern);
+    assert_bytes(&second.contents(&other), &model, "both handles");
+    assert!(ordering::check(&device.trace()).unwrap() > 5);
+}
+
+#[test]
+fn a_command_that_needs_a_missing_usage_is_refused() {
+    let mut application = Application::new();
+    let device = application.adopt();
+    let (queue, plan, original) = (device.queue(), device.plan_1d(1, 8).unwrap(), signal(1, 8));
+    let wrap = |usage| application.buffer(usage, &original).wrap(&device).unwrap();
+    let (source, addressed, own) =
+        (wrap(Usage::TRANSFER_SRC), wrap(Usage::SHADER_DEVICE_ADDRESS), device.pool().buffer(64));
+    let invalid = KFFT_ERROR_INVALID_ARGUMENT;
+    assert_fails(queue.fft(&plan, KFFT_FORWARD, &own, &source), invalid, &["VK_BUFFER_USAGE_TRANSFER_DST_BIT"]);
+    assert_fails(queue.set(&source, 0), invalid, &["TRANSFER_DST"]);
+    assert_fails(queue.read(&addressed, 0, 8), invalid, &["TRANSFER_SRC"]);
+    assert_fails(source.address(), invalid, &["SHADER_DEVICE_ADDRESS"]);
+    assert_eq!(queue.held(), (0, 0));
+    for input in [source, addressed] {
+        queue.fft(&plan, KFFT_FORWARD, &input, &own).unwrap();
+        assert_accurate(&queue.contents(&own), &spectrum(&original, 8));
+    }
+}

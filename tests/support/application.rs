@@ -1,0 +1,257 @@
+//! A Vulkan program with a device of its own, under the validation layers.
+
+use std::ffi::c_void;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use ash::{ext, vk};
+
+use super::*;
+use crate::call;
+
+/// Makes a Vulkan call.
+macro_rules! vulkan {
+    ($call:expr) => {{
+        #[allow(clippy::macro_metavars_in_unsafe, reason = "the arguments are what makes the call unsafe")]
+        // SAFETY: the objects are this program's own, and the validation layers check how they are used.
+        unsafe {
+            $call
+        }
+    }};
+}
+
+#[derive(Default)]
+pub struct Observed {
+    messages: Mutex<Vec<String>>,
+    is_locked: AtomicBool,
+    pub locks: AtomicUsize,
+}
+
+pub struct Application {
+    pub device: ash::Device,
+    pub native: kfft_vulkan_device,
+    pub observed: Box<Observed>,
+    features: Box<Features>,
+    commands: vk::CommandPool,
+    buffers: Mutex<Vec<(vk::Buffer, vk::DeviceMemory)>>,
+    messenger: vk::DebugUtilsMessengerEXT,
+    instance: ash::Instance,
+}
+
+#[derive(Default)]
+pub struct Features {
+    pub core: vk::PhysicalDeviceFeatures,
+    pub v11: vk::PhysicalDeviceVulkan11Features<'static>,
+    pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    pub extensions: Vec<*const c_char>,
+}
+
+fn loader() -> &'static ash::Entry {
+    static LOADER: std::sync::OnceLock<ash::Entry> = std::sync::OnceLock::new();
+    LOADER.get_or_init(|| vulkan!(ash::Entry::load()).unwrap())
+}
+
+unsafe extern "system" fn hear(
+    _: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+    observed: *mut c_void,
+) -> vk::Bool32 {
+    vulkan!((*observed.cast::<Observed>()).messages.lock().unwrap().push(text((*data).p_message)));
+    vk::FALSE
+}
+
+unsafe extern "C" fn lock(observed: *mut c_void, _: vk::Queue) {
+    let observed = vulkan!(&*observed.cast::<Observed>());
+    while observed.is_locked.swap(true, Ordering::Acquire) {
+        std::thread::yield_now();
+    }
+    observed.locks.fetch_add(1, Ordering::Relaxed);
+}
+
+unsafe extern "C" fn unlock(observed: *mut c_void, _: vk::Queue) {
+    assert!(vulkan!(&*observed.cast::<Observed>()).is_locked.swap(false, Ordering::Release));
+}
+
+impl Features {
+    fn create_info<'a>(&'a mut self, queues: &'a [vk::DeviceQueueCreateInfo]) -> vk::DeviceCreateInfo<'a> {
+        (self.v11.p_next, self.v12.p_next) = (std::ptr::null_mut(), std::ptr::null_mut());
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(queues).enabled_extension_names(&self.extensions);
+        info.enabled_features(&self.core).push_next(&mut self.v11).push_next(&mut self.v12)
+    }
+}
+
+impl Application {
+    pub fn new() -> Self {
+        Self::without(|_| ())
+    }
+
+    /// `decline` turns off some of what the library asks for.
+    pub fn without(decline: impl FnOnce(&mut Features)) -> Self {
+        // The GPU that the other tests use.
+        let index = Device::open().info().index as usize;
+        let (observed, mut features) = <(Box<Observed>, Box<Features>)>::default();
+        let user = std::ptr::from_ref(&*observed).cast_mut().cast();
+        let version = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
+        let (layers, extensions) = ([c"VK_LAYER_KHRONOS_validation".as_ptr()], [ext::debug_utils::NAME.as_ptr()]);
+        let info = vk::InstanceCreateInfo::default().application_info(&version).enabled_layer_names(&layers);
+        let instance = vulkan!(loader().create_instance(&info.enabled_extension_names(&extensions), None)).unwrap();
+        let listener = vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(
+                vk::DebugUtilsMessageSeverityFlagsEXT::WARNING | vk::DebugUtilsMessageSeverityFlagsEXT::ERROR,
+            )
+            .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
+            .pfn_user_callback(Some(hear))
+            .user_data(user);
+        let debug_utils = ext::debug_utils::Instance::new(loader(), &instance);
+        let messenger = vulkan!(debug_utils.create_debug_utils_messenger(&listener, None)).unwrap();
+
+        let physical_device = vulkan!(instance.enumerate_physical_devices()).unwrap()[index];
+        let families = vulkan!(instance.get_physical_device_queue_family_properties(physical_device));
+        let computes = |family: &vk::QueueFamilyProperties| family.queue_flags.contains(vk::QueueFlags::COMPUTE);
+        let queue_family = families.iter().position(computes).unwrap() as u32;
+        let mut native = kfft_vulkan_device {
+            queue_family,
+            instance: instance.handle(),
+            physical_device,
+            user,
+            ..Default::default()
+        };
+        let Features { core, v11, v12, extensions } = &mut *features;
+        call!(kfft_vulkan_get_features(&native, core, v11, v12)).unwrap();
+        extensions.resize(KFFT_VULKAN_MAX_EXTENSIONS as usize, std::ptr::null());
+        let names = extensions.as_mut_ptr();
+        let count =
+            returned(|count| call!(kfft_vulkan_get_extensions(&native, names, KFFT_VULKAN_MAX_EXTENSIONS, count)));
+        extensions.truncate(count.unwrap() as usize);
+        decline(&mut features);
+
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(queue_family).queue_priorities(&[1.0])];
+        let device = vulkan!(instance.create_device(physical_device, &features.create_info(&queues), None)).unwrap();
+        (native.device, native.queue) = (device.handle(), vulkan!(device.get_device_queue(queue_family, 0)));
+        native.lock_queue = Some(lock);
+        native.unlock_queue = Some(unlock);
+        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(queue_family);
+        let commands = vulkan!(device.create_command_pool(&pool, None)).unwrap();
+        Self { device, native, observed, features, commands, buffers: Mutex::default(), messenger, instance }
+    }
+
+    /// Passes `work` the description for adopting this device.
+    pub fn described<T>(&mut self, work: impl FnOnce(kfft_vulkan_device) -> T) -> T {
+        let info = self.features.create_info(&[]);
+        work(kfft_vulkan_device { create_info: std::ptr::from_ref(&info).cast(), ..self.native })
+    }
+
+    pub fn adopt(&mut self) -> Device {
+        self.adopt_with(Default::default(), |_| ()).unwrap()
+    }
+
+    pub fn adopt_with(
+        &mut self,
+        desc: kfft_device_desc,
+        change: impl FnOnce(&mut kfft_vulkan_device),
+    ) -> Outcome<Device> {
+        self.described(|mut native| {
+            change(&mut native);
+            Device::logged(desc, |desc, out| call!(kfft_vulkan_adopt(&native, desc, out)))
+        })
+    }
+
+    /// A buffer in coherent memory that holds `contents`. It lasts as long as the application.
+    pub fn buffer(&self, usage: vk::BufferUsageFlags, contents: &[u8]) -> Mapped {
+        let (device, len) = (&self.device, contents.len());
+        let raw = vulkan!(device.create_buffer(&vk::BufferCreateInfo::default().size(len as u64).usage(usage), None))
+            .unwrap();
+        let needs = vulkan!(device.get_buffer_memory_requirements(raw));
+        let types =
+            vulkan!(self.instance.get_physical_device_memory_properties(self.native.physical_device)).memory_types;
+        let is_coherent =
+            |index: &u32| types[*index as usize].property_flags.contains(vk::MemoryPropertyFlags::HOST_COHERENT);
+        let kind = (0..32).filter(|index| needs.memory_type_bits >> index & 1 != 0).find(is_coherent).unwrap();
+        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        let info =
+            vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(kind).push_next(&mut flags);
+        let memory = vulkan!(device.allocate_memory(&info, None)).unwrap();
+        vulkan!(device.bind_buffer_memory(raw, memory, 0)).unwrap();
+        let address = vulkan!(device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())).unwrap().cast::<u8>();
+        vulkan!(address.copy_from(contents.as_ptr(), len));
+        self.buffers.lock().unwrap().push((raw, memory));
+        Mapped { raw, usage, address, len }
+    }
+
+    /// A command buffer with what `work` records, and then a barrier to the host.
+    pub fn record(&self, work: impl FnOnce(vk::CommandBuffer)) -> vk::CommandBuffer {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(self.commands).command_buffer_count(1);
+        let commands = vulkan!(self.device.allocate_command_buffers(&info)).unwrap()[0];
+        vulkan!(self.device.begin_command_buffer(commands, &Default::default())).unwrap();
+        work(commands);
+        let barrier =
+            [vk::MemoryBarrier::default().src_access_mask(Access::MEMORY_WRITE).dst_access_mask(Access::HOST_READ)];
+        vulkan!(self.device.cmd_pipeline_barrier(
+            commands,
+            Stage::ALL_COMMANDS,
+            Stage::HOST,
+            Default::default(),
+            &barrier,
+            &[],
+            &[]
+        ));
+        vulkan!(self.device.end_command_buffer(commands)).unwrap();
+        commands
+    }
+
+    pub fn run(&self, commands: vk::CommandBuffer) {
+        let kfft_vulkan_device { queue, user, .. } = self.native;
+        vulkan!(lock(user, queue));
+        vulkan!(self.device.queue_submit(
+            queue,
+            &[vk::SubmitInfo::default().command_buffers(&[commands])],
+            vk::Fence::null()
+        ))
+        .unwrap();
+        vulkan!(self.device.queue_wait_idle(queue)).unwrap();
+        vulkan!(unlock(user, queue));
+    }
+}
+
+/// One of the application's buffers.
+pub struct Mapped {
+    pub raw: vk::Buffer,
+    pub usage: vk::BufferUsageFlags,
+    address: *mut u8,
+    len: usize,
+}
+
+impl Mapped {
+    pub fn contents(&self) -> Vec<u8> {
+        vulkan!(std::slice::from_raw_parts(self.address, self.len)).to_vec()
+    }
+
+    pub fn wrap(&self, device: &Device) -> Outcome<Buffer> {
+        let (raw, len) = (self.raw, self.len as u64);
+        device.child(kfft_buffer_release, |out| call!(kfft_vulkan_wrap_buffer(device.raw, raw, len, self.usage, out)))
+    }
+}
+
+impl Drop for Application {
+    /// The layers report whatever the library has left on the device, or destroyed that was not its own.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            return eprintln!("{}", self.observed.messages.lock().unwrap().join("\n"));
+        }
+        for (buffer, memory) in self.buffers.get_mut().unwrap().drain(..) {
+            vulkan!(self.device.destroy_buffer(buffer, None));
+            vulkan!(self.device.free_memory(memory, None));
+        }
+        vulkan!(self.device.destroy_command_pool(self.commands, None));
+        vulkan!(self.device.destroy_device(None));
+        vulkan!(
+            ext::debug_utils::Instance::new(loader(), &self.instance)
+                .destroy_debug_utils_messenger(self.messenger, None)
+        );
+        vulkan!(self.instance.destroy_instance(None));
+        let messages = self.observed.messages.lock().unwrap().join("\n");
+        assert!(messages.is_empty(), "the validation layers reported:\n{messages}");
+    }
+}
