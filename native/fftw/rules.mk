@@ -1,6 +1,6 @@
 # make fftw         build the FFTW layer. FFTW_RUNPATH= leaves out its run path, for packages.
 # make test-fftw    compare it with FFTW. FFTW_RANDOM_PROBLEMS and FFTW_SEED choose the random problems.
-# make bench-fftw   time it beside FFTW, from a directory that can be carried to another machine.
+# make bench-fftw   time it beside FFTW. fftw-bench-directory only builds the benchmark, for another machine.
 
 FFTW_SONAME := libkestrelfft_fftw.so.1
 FFTW_RUNPATH ?= $$ORIGIN
@@ -9,7 +9,7 @@ FFTW_C_FLAGS := $(filter-out -std=%,$(C_FLAGS)) -std=c11 -D_POSIX_C_SOURCE=20080
 FFTW_CORE := $(wildcard native/fftw/*.c)
 FFTW_INTERFACE := $(wildcard native/fftw/interface/*.c)
 
-.PHONY: fftw test-fftw lint-fftw bench-fftw
+.PHONY: fftw test-fftw lint-fftw bench-fftw fftw-bench-directory
 
 all: fftw
 
@@ -22,3 +22,47 @@ fftw: library
 		-Wl,-soname,$(FFTW_SONAME) -Wl,--version-script=native/fftw/exports.map -Wl,-Bsymbolic-functions \
 		-Wl,-z,nodelete $(FFTW_RUNPATH:%=-Wl,-rpath,'%') -L$(RELEASE) $(LDFLAGS) -lkestrelfft -lm
 	ln -sf $(FFTW_SONAME) $(RELEASE)/libkestrelfft_fftw.so
+
+FFTW_RANDOM_PROBLEMS ?= 40
+FFTW_SEED ?= 1
+FFTW_TEST_FLAGS := $(FFTW_C_FLAGS) -D_GNU_SOURCE
+FFTW_TEST_COMPILE = $(CC) $(FFTW_TEST_FLAGS) -O1 $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+FFTW_LINK_LAYER := -L$(RELEASE) -Wl,-rpath-link,$(RELEASE) -lkestrelfft_fftw
+FFTW_BENCH := $(FFTW_BUILD)/bench
+
+PACKAGES_test += libfftw3-dev imagemagick-6.q16
+PACKAGES_lint += libfftw3-dev
+PACKAGES_bench-fftw = $(PACKAGES_run) libfftw3-dev
+SHELL_SOURCES += tests/fftw/programs
+
+test: test-fftw
+lint: lint-fftw
+
+# The programs run without a library path, which tests the layer's run path if it has one.
+test-fftw: FFTW_RUN = cd $(FFTW_BUILD) && $(if $(FFTW_RUNPATH),,LD_LIBRARY_PATH=$(RELEASE))
+test-fftw: packages-test fftw
+	$(FFTW_TEST_COMPILE) tests/fftw/compare/*.c tests/fftw/check.c tests/fftw/libraries.c -o $(FFTW_BUILD)/compare \
+		-ldl -lm
+	$(FFTW_TEST_COMPILE) tests/fftw/faults.c tests/fftw/check.c -o $(FFTW_BUILD)/faults -rdynamic $(FFTW_LINK_LAYER) \
+		-lkestrelfft -ldl -lm
+	$(FFTW_TEST_COMPILE) tests/fftw/client.c -o $(FFTW_BUILD)/client -lfftw3_threads -lfftw3f_threads -lfftw3 -lfftw3f
+	$(FFTW_TEST_COMPILE) tests/fftw/client.c -o $(FFTW_BUILD)/client-relinked -Wl,-rpath,$(RELEASE) $(FFTW_LINK_LAYER)
+	cd $(FFTW_BUILD) && LD_LIBRARY_PATH=$(RELEASE) ./compare $(FFTW_SEED) $(FFTW_RANDOM_PROBLEMS)
+	LD_LIBRARY_PATH=$(RELEASE) $(FFTW_BUILD)/faults
+	$(FFTW_RUN) CC='$(CC)' $(CURDIR)/tests/fftw/programs $(RELEASE)/$(FFTW_SONAME)
+
+lint-fftw: packages-lint
+	$(CC) $(FFTW_C_FLAGS) -Werror -fsyntax-only $(FFTW_CORE) $(FFTW_INTERFACE)
+	$(CC) $(FFTW_C_FLAGS) -Werror -fsyntax-only -DSINGLE $(FFTW_INTERFACE)
+	$(CC) $(FFTW_TEST_FLAGS) -Werror -fsyntax-only tests/fftw/*.c tests/fftw/compare/*.c
+
+fftw-bench-directory: packages-bench-fftw fftw
+	mkdir -p $(FFTW_BENCH)
+	$(FFTW_TEST_COMPILE) tests/fftw/bench.c tests/fftw/libraries.c -o $(FFTW_BENCH)/bench -Wl,-rpath,'$$ORIGIN' -ldl -lm
+	cp $(RELEASE)/$(SONAME) $(RELEASE)/$(FFTW_SONAME) $(FFTW_BENCH)
+	for name in fftw3 fftw3f fftw3_threads fftw3f_threads; do \
+		cp "$$($(CC) -print-file-name=lib$$name.so.3)" $(FFTW_BENCH) || exit; \
+	done
+
+bench-fftw: fftw-bench-directory
+	$(FFTW_BENCH)/bench $(FFTW_BENCH_ARGUMENTS)

@@ -150,12 +150,13 @@ static char *read_expression(int (*read_char)(void *), void *data) {
     return close_text(file, &text, depth == 0);
 }
 
-/* What follows the format's name and the precision's tag. NULL if the tag is wrong, or the name's beginning. */
+/* What follows the format's name and the precision's tag. NULL unless the name begins with `format`. */
 static const char *after_heading(const char *text, const char *format, int real_bytes) {
-    char name[64], tag[16];
+    char tag[16];
     int length = 0;
-    if (!text || sscanf(text, "(%63s %15[a-z_]%n", name, tag, &length) != 2) return NULL;
-    return strncmp(text + 1, format, strlen(format)) == 0 && strcmp(tag, tag_of(real_bytes)) == 0 ? text + length : NULL;
+    if (!text || sscanf(text, "(%*s %15[a-z_]%n", tag, &length) != 1) return NULL;
+    bool matches = strncmp(text + 1, format, strlen(format)) == 0 && strcmp(tag, tag_of(real_bytes)) == 0;
+    return matches ? text + length : NULL;
 }
 
 static bool parse_entries(const char *text, struct wisdom *parsed) {

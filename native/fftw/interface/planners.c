@@ -54,7 +54,8 @@ struct plan *FFTW(plan_r2r_3d)(int n0, int n1, int n2, real *in, real *out, int 
 #define MANY_PARAMETERS(input, output) \
     int rank, const int *n, int howmany, input *in, const int *inembed, int istride, int idist, output *out, \
         const int *onembed, int ostride, int odist
-#define MANY(kinds) (struct many){rank, n, howmany, {{inembed, istride, idist}, {onembed, ostride, odist}}, kinds, false}
+#define MANY(kinds) \
+    (struct many){rank, n, howmany, {{inembed, istride, idist}, {onembed, ostride, odist}}, kinds, false}
 
 struct plan *FFTW(plan_many_dft)(MANY_PARAMETERS(pair, pair), int sign, unsigned flags) {
     return plan_many(interleaved(C2C, in, out, sign, flags), MANY(NULL));

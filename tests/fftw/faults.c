@@ -1,0 +1,286 @@
+/*
+ * Failures, and the layer's traffic with the library. This program defines some of the library's functions, so the
+ * layer calls them, and they pass the call on. Each scenario runs in a process of its own, with a device of its own.
+ */
+#include <dlfcn.h>
+#include <fftw3.h>
+#include <kestrelfft.h>
+#include <math.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "check.h"
+
+#define LIBRARY(name) (__extension__(__typeof__(&name)) dlsym(RTLD_NEXT, #name))
+
+enum { N = 16, THREADS = 6 };
+
+/* A scenario that hangs is ended, and fails. */
+enum { WATCHDOG_SECONDS = 300 };
+
+static uint32_t device_flags;
+static _Thread_local int allocations_to_refuse, allocations_to_allow, trims, maps, writes, reads;
+static kfft_status read_failure;
+static _Thread_local const void *last_written, *last_read;
+static _Thread_local kfft_pool *last_pool;
+
+kfft_status kfft_device_create(const kfft_device_desc *desc, kfft_device **out) {
+    kfft_device_desc limited = {.struct_size = sizeof limited, .flags = device_flags};
+    return LIBRARY(kfft_device_create)(device_flags ? &limited : desc, out);
+}
+
+kfft_status kfft_buffer_create(kfft_pool *pool, uint64_t bytes, uint32_t flags, kfft_buffer **out) {
+    last_pool = pool;
+    if (allocations_to_allow-- <= 0 && allocations_to_refuse-- > 0) {
+        *out = NULL;
+        return KFFT_ERROR_OUT_OF_DEVICE_MEMORY;
+    }
+    return LIBRARY(kfft_buffer_create)(pool, bytes, flags, out);
+}
+
+kfft_status kfft_pool_trim(kfft_pool *pool, uint64_t keep_bytes) {
+    trims++;
+    return LIBRARY(kfft_pool_trim)(pool, keep_bytes);
+}
+
+kfft_status kfft_buffer_map(kfft_buffer *buffer, void **out) {
+    maps++;
+    return LIBRARY(kfft_buffer_map)(buffer, out);
+}
+
+kfft_status kfft_queue_write(kfft_queue *queue, kfft_buffer *dst, uint64_t offset, const void *src, uint64_t bytes) {
+    writes++;
+    last_written = src;
+    return LIBRARY(kfft_queue_write)(queue, dst, offset, src, bytes);
+}
+
+kfft_status kfft_queue_read(kfft_queue *queue, kfft_buffer *src, uint64_t offset, void *dst, uint64_t bytes) {
+    reads++;
+    last_read = dst;
+    kfft_status status = LIBRARY(kfft_queue_read)(queue, src, offset, dst, bytes);
+    return read_failure ? read_failure : status;
+}
+
+static _Thread_local fftw_complex in[N], out[2 * N];
+static const double UNTOUCHED = 42;
+
+static fftw_plan plan_with_stride(int stride) {
+    return fftw_plan_guru_dft(1, &(fftw_iodim){N, 1, stride}, 0, NULL, in, out, FFTW_FORWARD, FFTW_ESTIMATE);
+}
+
+/* Transforms an impulse, whose spectrum is all ones. `expected` is 1, or NaN for a failure. */
+static bool gives(fftw_plan plan, int stride, double expected) {
+    in[0][0] = 1;
+    for (int i = 0; i < 2 * N; i++) out[i][0] = out[i][1] = UNTOUCHED;
+    fftw_execute_dft(plan, in, out);
+    bool right = true;
+    for (int i = 0; i < 2 * N; i++) {
+        if (i % stride != 0 || i / stride >= N) right &= out[i][0] == UNTOUCHED && out[i][1] == UNTOUCHED;
+        else if (isnan(expected)) right &= isnan(out[i][0]) && isnan(out[i][1]);
+        else right &= hypot(out[i][0] - expected, out[i][1]) < 1e-15;
+    }
+    return right;
+}
+
+static kfft_pool_stats pool_stats(void) {
+    kfft_pool_stats stats = {.struct_size = sizeof stats};
+    if (kfft_pool_get_stats(last_pool, &stats) != KFFT_OK) abort();
+    return stats;
+}
+
+static bool no_device(void) {
+    setenv("KFFT_DEVICE", "a device that does not exist", 1);
+    return !plan_with_stride(1);
+}
+
+static bool no_f64(void) {
+    device_flags = KFFT_DEVICE_NO_F64;
+    return !plan_with_stride(1) && fftwf_plan_dft_1d(N, NULL, NULL, FFTW_FORWARD, FFTW_ESTIMATE);
+}
+
+static bool larger_than_the_device(void) {
+    const fftw_iodim64 batch = {(ptrdiff_t)1 << 30, 1024, 1024};
+    return !fftw_plan_guru64_dft(1, &(fftw_iodim64){1024, 1, 1}, 1, &batch, in, out, FFTW_FORWARD, FFTW_ESTIMATE);
+}
+
+/* Gives its argument if all is well. */
+static void *refuse_each_allocation_once(void *plan) {
+    for (int round = 0; round < 30; round++) {
+        /* The input, its transform, and the pinned copy of that. */
+        allocations_to_allow = round % 3;
+        allocations_to_refuse = 1;
+        trims = 0;
+        if (!gives(plan, 2, 1) || trims == 0) return NULL;
+    }
+    return plan;
+}
+
+static bool memory_found_on_a_second_try(void) {
+    fftw_plan plan = plan_with_stride(2);
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++) pthread_create(&threads[i], NULL, refuse_each_allocation_once, plan);
+    bool right = true;
+    for (int i = 0; i < THREADS; i++) {
+        void *result = NULL;
+        right &= pthread_join(threads[i], &result) == 0 && result;
+    }
+    return right;
+}
+
+static bool memory_lost_after_planning(void) {
+    fftw_plan plan = plan_with_stride(2);
+    allocations_to_allow = 1;
+    allocations_to_refuse = 1000;
+    bool poisoned = gives(plan, 2, NAN) && gives(plan, 2, NAN) && pool_stats().used_bytes == 0;
+    allocations_to_refuse = 0;
+    return poisoned && gives(plan, 2, 1);
+}
+
+static bool device_lost(void) {
+    fftw_plan plan = plan_with_stride(1);
+    read_failure = KFFT_ERROR_DEVICE_LOST;
+    return gives(plan, 1, NAN);
+}
+
+static bool no_second_try_once_output_is_written(void) {
+    fftw_plan plan = plan_with_stride(1);
+    read_failure = KFFT_ERROR_OUT_OF_HOST_MEMORY;
+    return gives(plan, 1, NAN) && writes == 1;
+}
+
+static int status_of(pid_t child) {
+    int status = -1;
+    waitpid(child, &status, 0);
+    return status;
+}
+
+static bool fork_after_planning(void) {
+    fftw_plan plan = plan_with_stride(1);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(WATCHDOG_SECONDS);
+        bool poisoned = gives(plan, 1, NAN), refused = !plan_with_stride(1);
+        fftw_destroy_plan(plan);
+        fftw_cleanup();
+        _exit(!(poisoned && refused));
+    }
+    return status_of(child) == 0 && gives(plan, 1, 1);
+}
+
+static fftw_plan plan_at_exit;
+
+static void destroy_at_exit(void) {
+    fftw_destroy_plan(plan_at_exit);
+    fftw_cleanup();
+    if (trims > 0) _exit(EXIT_FAILURE);
+}
+
+static bool cleanup_after_the_driver_has_gone(void) {
+    atexit(destroy_at_exit);
+    plan_at_exit = plan_with_stride(1);
+    return gives(plan_at_exit, 1, 1);
+}
+
+static bool null_plan(void) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    fftw_execute(NULL);
+    return true;
+}
+
+static bool foreign_plan(void) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    fftw_execute(calloc(1, 64));
+    return true;
+}
+
+static bool moves_whole(fftw_plan plan, const void *input, const void *output, int planes) {
+    writes = reads = 0;
+    fftw_execute(plan);
+    return maps == 0 && writes == planes && reads == planes && last_written == input && last_read == output;
+}
+
+static bool packed_arrays_take_no_host_pass(void) {
+    static fftw_complex a[N * N], b[N * N];
+    double *x = *a, *y = *b;
+    const fftw_iodim row = {N, 1, 1}, pairs = {N, 2, 2};
+    return moves_whole(fftw_plan_guru_dft(1, &(fftw_iodim){N, 1, N}, 1, &(fftw_iodim){N, N, 1}, a, b, 1, 0), a, b, 1) &&
+           moves_whole(fftw_plan_dft_r2c_2d(4, 6, x, a, 0), a, a, 1) &&
+           moves_whole(fftw_plan_dft_c2r_2d(4, 6, a, x, 0), a, a, 1) &&
+           moves_whole(fftw_plan_r2r_1d(10, x, y, FFTW_DHT, 0), a, b, 1) &&
+           moves_whole(fftw_plan_guru_split_dft(1, &row, 0, NULL, x, x + N, y, y + N, 0), x + N, y + N, 2) &&
+           moves_whole(fftw_plan_guru_split_dft(1, &pairs, 0, NULL, x + 1, x, y + 1, y, 0), a, b, 1);
+}
+
+static bool buffers_are_pooled_until_cleanup(void) {
+    fftw_plan plan = plan_with_stride(1);
+    kfft_pool_stats planned = pool_stats();
+    bool right = true;
+    for (int i = 0; i < 10; i++) right &= gives(plan, 1, 1);
+    kfft_pool_stats executed = pool_stats();
+    fftw_destroy_plan(plan);
+    fftw_cleanup();
+    return right && executed.fresh_count == planned.fresh_count && executed.reused_count > planned.reused_count &&
+           executed.reserved_bytes > 0 && pool_stats().reserved_bytes == 0;
+}
+
+/* Two rows of a page each, with a page between them that may not be read. */
+static bool unmapped_gap(void) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    int n = (int)(page / sizeof(fftw_complex));
+    fftw_complex *rows = mmap(NULL, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(rows + n, page, PROT_NONE);
+    rows[2 * n][0] = 3;
+    fftw_execute(fftw_plan_many_dft(1, &n, 2, rows, NULL, 1, 2 * n, rows, NULL, 1, 2 * n, FFTW_FORWARD, 0));
+    return rows[n - 1][0] == 0 && fabs(rows[3 * n - 1][0] - 3) < 1e-14;
+}
+
+/* Of the layer's lines on standard error, `lines` in all, each must contain `words`. */
+static void run(const char *name, bool (*scenario)(void), int ending_signal, int lines, const char *words) {
+    FILE *errors = tmpfile();
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(WATCHDOG_SECONDS);
+        dup2(fileno(errors), STDERR_FILENO);
+        exit(!scenario());
+    }
+    int status = status_of(child), seen = 0, matching = 0;
+    bool ended_well = ending_signal ? WIFSIGNALED(status) && WTERMSIG(status) == ending_signal : status == 0;
+    rewind(errors);
+    for (char line[2048]; fgets(line, sizeof line, errors);) {
+        if (!ended_well) fputs(line, stdout);
+        if (!strstr(line, "kestrelfft_fftw: ")) continue;
+        seen++;
+        matching += strstr(line, words) != NULL;
+    }
+    fclose(errors);
+    check(ended_well && seen == lines && matching == lines, "%s: wait status %d, %d lines, %d with \"%s\"", name,
+          status, seen, matching, words);
+}
+
+#define RUN(scenario, ...) run(#scenario, scenario, __VA_ARGS__)
+
+int main(void) {
+    unsetenv("KFFT_FFTW_LOG");
+    RUN(no_device, 0, 1, "a device that does not exist");
+    RUN(no_f64, 0, 1, "f64");
+    RUN(larger_than_the_device, 0, 1, "cannot plan");
+    RUN(memory_found_on_a_second_try, 0, 0, "");
+    RUN(memory_lost_after_planning, 0, 1, "its output is NaN");
+    RUN(device_lost, 0, 1, "its output is NaN");
+    RUN(no_second_try_once_output_is_written, 0, 1, "its output is NaN");
+    RUN(fork_after_planning, 0, 2, "before fork");
+    RUN(cleanup_after_the_driver_has_gone, 0, 0, "");
+    RUN(null_plan, SIGABRT, 1, "a NULL plan");
+    RUN(foreign_plan, SIGABRT, 1, "not the layer's");
+    RUN(packed_arrays_take_no_host_pass, 0, 0, "");
+    RUN(buffers_are_pooled_until_cleanup, 0, 0, "");
+    RUN(unmapped_gap, 0, 0, "");
+    return verdict("failures and transfers");
+}
