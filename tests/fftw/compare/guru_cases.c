@@ -51,6 +51,7 @@ static const struct guru_case CASES[] = {
     {"halfcomplex on two axes", R2R, .dims = {{5, 6, -1}, {6, 1, 5}}, .kinds = {FFTW_HC2R, FFTW_R2HC}, .wide = true},
     {"Hartley between others", R2R, .dims = {{3, 20, 20}, {5, 4, 4}, {4, 1, 1}},
      .kinds = {REDFT(00), FFTW_DHT, RODFT(01)}, .in_place = true, .new_arrays = true},
+    {"megabytes with gaps", C2C, .dims = {{256, 1, 1}}, .batch = {{600, 520, 257}}},
     {"a long axis", C2C, .dims = {{1 << 16, 1, 1}}, .in_place = true},
 };
 
