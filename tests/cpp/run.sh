@@ -1,0 +1,41 @@
+#!/bin/sh
+# The C++ header: its behaviour, the examples, and what it must not let compile.
+. tests/install/harness.sh
+
+cxx() {
+    # shellcheck disable=SC2086 # Each flag is a word.
+    (cd "$root" && $CXX $CXX_FLAGS "$@")
+}
+
+run_program() {
+    output=$PWD/program
+    cxx "$@" -o "$output" -L"$RELEASE" -Wl,-rpath,"$RELEASE" -lkestrelfft
+    "$output"
+}
+
+test_owners_transfers_and_transforms() {
+    run_program tests/cpp/header.cpp
+}
+
+test_every_example_passes_its_own_check() {
+    for example in "$root"/examples-cpp/*.cpp; do correct run_program "$example"; done
+}
+
+test_the_manuals_program_prints_what_it_says() {
+    # shellcheck disable=SC2016 # The backquotes are Markdown's.
+    sed -n '/^```cpp$/,/^```$/{/^```/!p}' "$root/docs/cpp.md" >manual.cpp
+    printed=$(run_program "$PWD/manual.cpp")
+    same "$printed" "$(sed -n 's|.*// prints ||p' manual.cpp)"
+}
+
+compile_statement() {
+    printf '#include <kestrelfft.hpp>\nvoid use() { %s; }\n' "$1" | cxx -fsyntax-only -x c++ -
+}
+
+test_wrong_element_types_do_not_compile() {
+    refused "must be plain data" compile_statement 'kfft::queue().write({}, 0, std::vector<std::vector<float>>())'
+    refused "must be plain data" compile_statement 'float *rows[2]; kfft::queue().read({}, 0, rows)'
+    refused "must be float, double" compile_statement 'kfft::plan::create_1d<std::complex<long double>>({}, 1, 8)'
+}
+
+run_tests
