@@ -2,9 +2,10 @@
 # make run      find the tones in noisy signals, on the best device
 # make test     run every test
 # make lint     check formatting, warnings and types in every language
+# make install  install under PREFIX; see docs/install.md, also for uninstall, deb, dist and check
 # make header   update the generated headers in include/ from src/ffi
 #
-# On Debian and Ubuntu each of them first installs the system packages that it lacks.
+# On Debian and Ubuntu each of them first installs the system packages that it lacks, unless INSTALL_PACKAGES=no.
 
 CARGO ?= cargo
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
@@ -59,6 +60,6 @@ clean:
 # Two runs of apt-get cannot share its lock, and cargo is parallel by itself.
 .NOTPARALLEL:
 packages-%:
-	@scripts/install-packages $(PACKAGES_$*)
+	@$(if $(filter no,$(INSTALL_PACKAGES)),:,scripts/install-packages $(PACKAGES_$*))
 
 include $(wildcard native/fftw/rules.mk bindings/python/rules.mk packaging/rules.mk)

@@ -1,0 +1,76 @@
+#!/bin/sh
+# The packages of make deb, unpacked into a directory.
+. tests/install/harness.sh
+
+libdir=usr/lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)
+packages="libkestrelfft1 libkestrelfft-fftw1 libkestrelfft-dev kestrelfft-tools"
+
+deb() {
+    echo "$TARGET/debian/${1}_$VERSION-1_$(dpkg --print-architecture).deb"
+}
+
+unpack() {
+    for package in "$@"; do dpkg-deb --extract "$(deb "$package")" .; done
+}
+
+test_the_packages_share_out_what_make_install_installs() {
+    for package in $packages; do dpkg-deb --extract "$(deb "$package")" "$package"; done
+    make_built install DESTDIR="$PWD/stage" PREFIX=/usr LIBDIR="/$libdir"
+    same "$(for package in $packages; do files_under "$package"; done | grep -v /doc/ | sort)" \
+        "$(files_under stage | grep -v /doc/)"
+}
+
+test_each_package_names_what_it_needs() {
+    needs() { contains "$(dpkg-deb --field "$(deb "$1")" Depends)" "$2"; }
+    for package in libkestrelfft1 kestrelfft-tools; do
+        needs "$package" libvulkan1
+        needs "$package" "libc6 (>= "
+    done
+    needs libkestrelfft-fftw1 "libkestrelfft1 (>= $VERSION)"
+    needs libkestrelfft-dev "libkestrelfft1 (= $VERSION-1)"
+}
+
+test_the_libraries_declare_their_sonames_and_trigger_ldconfig() {
+    for pair in libkestrelfft:libkestrelfft1 libkestrelfft_fftw:libkestrelfft-fftw1; do
+        package=${pair#*:}
+        same "$(dpkg-deb --info "$(deb "$package")" shlibs)" "${pair%:*} 1 $package (>= $VERSION)"
+        same "$(dpkg-deb --info "$(deb "$package")" triggers)" "activate-noawait ldconfig"
+    done
+}
+
+test_binaries_are_stripped_and_carry_their_notices() {
+    # shellcheck disable=SC2086 # Each package is a word.
+    unpack $packages
+    sections=$(readelf --sections --wide usr/bin/kestrelfft "$libdir"/*.so)
+    contains "$sections" .dynsym
+    lacks "$sections" .symtab
+    for package in $packages; do grep -F "The KestrelFFT developers" "usr/share/doc/$package/copyright"; done
+    for package in libkestrelfft1 libkestrelfft-dev kestrelfft-tools; do
+        contains "$(cat "usr/share/doc/$package/copyright")" "$(cat "$SHIPPED/NOTICES")"
+    done
+}
+
+test_the_runtime_package_alone_runs_a_transform() {
+    unpack libkestrelfft1
+    compile program loaded.c -I"$root/include" -pthread -ldl
+    correct ./program "$PWD/$libdir/libkestrelfft.so.1"
+}
+
+test_the_development_package_serves_cmake() {
+    unpack libkestrelfft1 libkestrelfft-dev
+    through_cmake "$PWD/usr"
+}
+
+test_the_tool_package_alone_checks_a_transform() {
+    unpack kestrelfft-tools
+    usr/bin/kestrelfft check c2c:f32:60
+}
+
+test_the_fftw_package_runs_an_fftw_program() {
+    unpack libkestrelfft1 libkestrelfft-fftw1
+    export LD_LIBRARY_PATH="$PWD/$libdir"
+    compile program fftw.c "$libdir/libkestrelfft_fftw.so.1"
+    correct ./program
+}
+
+run_tests
