@@ -33,17 +33,20 @@ static int open_files(void) {
     return count;
 }
 
+/* The thread ends after dlclose, and only then runs the library's thread-local destructors. */
+static void on_a_thread(char *path) {
+    pthread_t thread;
+    require(pthread_create(&thread, NULL, load_transform_close, path) == 0, "no thread");
+    pthread_join(thread, NULL);
+}
+
 int main(int count, char **arguments) {
     require(count == 2, "Usage: loaded LIBRARY");
-    load_transform_close(arguments[1]);
+    on_a_thread(arguments[1]);
     int files = open_files();
-    for (int round = 0; round < 4; round++) {
-        /* The thread ends after dlclose, and only then runs the library's thread-local destructors. */
-        pthread_t thread;
-        require(pthread_create(&thread, NULL, load_transform_close, arguments[1]) == 0, "no thread");
-        pthread_join(thread, NULL);
-        load_transform_close(arguments[1]);
-    }
+    for (int round = 0; round < 4; round++) on_a_thread(arguments[1]);
+    /* Last, since the main thread's pending destructors would keep any library mapped. */
+    for (int round = 0; round < 4; round++) load_transform_close(arguments[1]);
     require(open_files() == files, "files stay open after dlclose");
     puts("All correct.");
     return EXIT_SUCCESS;

@@ -79,6 +79,7 @@ test_cmake_finds_the_headers_through_a_linked_lib_directory() {
 }
 
 test_dlopen_alone_works_again_after_each_dlclose() {
+    contains "$(readelf --dynamic "$prefix/lib/libkestrelfft.so")" NODELETE
     compile program loaded.c -I"$prefix/include" -pthread -ldl
     lacks "$(ldd program)" kestrelfft
     correct env LD_LIBRARY_PATH="$prefix/lib" ./program libkestrelfft.so.1
