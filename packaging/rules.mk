@@ -21,7 +21,7 @@ SCRIPT_ENV = VERSION=$(VERSION) TARGET='$(TARGET)' RELEASE='$(RELEASE)' SHIPPED=
 all: shipped
 
 shipped: library fftw
-	$(SCRIPT_ENV) packaging/notices $(SHIPPED)
+	@$(SCRIPT_ENV) packaging/notices $(SHIPPED)
 	packaging/seal-archive $(RELEASE)/libkestrelfft.a $(SHIPPED)/libkestrelfft.a
 
 # Root seldom has cargo, so a build that is newer than all it is made from is installed as it is.
@@ -35,13 +35,13 @@ uninstall:
 	@$(SCRIPT_ENV) packaging/install remove $(PARTS)
 
 deb: packages-deb shipped
-	$(SCRIPT_ENV) packaging/debian/build $(TARGET)/debian
+	@$(SCRIPT_ENV) packaging/debian/build $(TARGET)/debian
 
 dist:
-	$(SCRIPT_ENV) packaging/dist $(DIST)
+	@$(SCRIPT_ENV) packaging/dist $(DIST)
 
 distcheck: packages-test dist
-	$(SCRIPT_ENV) tests/install/dist.sh $(DIST)
+	@$(SCRIPT_ENV) tests/install/dist.sh $(DIST)
 
 # These hold for the prerequisites too.
 check: INSTALL_PACKAGES := no
@@ -51,14 +51,14 @@ check: test-library test-fftw test-install test-cpp
 test: test-install test-deb test-cpp
 
 test-install: packages-test shipped
-	$(SCRIPT_ENV) tests/install/files.sh
-	$(SCRIPT_ENV) tests/install/programs.sh
+	@$(SCRIPT_ENV) tests/install/files.sh
+	@$(SCRIPT_ENV) tests/install/programs.sh
 
 test-deb: packages-test deb
-	$(SCRIPT_ENV) tests/install/deb.sh
+	@$(SCRIPT_ENV) tests/install/deb.sh
 
 test-cpp: packages-test library
-	$(SCRIPT_ENV) CXX='$(CXX)' CXX_FLAGS='$(CXX_FLAGS) -Werror' tests/cpp/run.sh
+	@$(SCRIPT_ENV) CXX='$(CXX)' CXX_FLAGS='$(CXX_FLAGS) -Werror' tests/cpp/run.sh
 
 lint: lint-cpp
 
