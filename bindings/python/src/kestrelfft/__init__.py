@@ -1,0 +1,95 @@
+"""FFTs on any Vulkan GPU, with the functions of scipy.fft.
+
+to_device() keeps arrays on the GPU between calls, and Device, Pool, Buffer, Queue and Plan give full control. Importing
+the package does not load the library; its first use does.
+"""
+
+from . import scipy_backend
+from ._array import DeviceArray, to_device
+from ._device import Device, DeviceInfo, current_device, list_devices, use_device
+from ._errors import ArgumentError, Error, ForkError, OutOfMemoryError, Status, UnsupportedError
+from ._memory import Buffer, Pool, PoolStats
+from ._plan import Layout, Plan, PlanInfo
+from ._queue import Queue
+from ._transforms import (
+    dct,
+    dctn,
+    dst,
+    dstn,
+    fft,
+    fft2,
+    fftn,
+    hfft,
+    hfft2,
+    hfftn,
+    idct,
+    idctn,
+    idst,
+    idstn,
+    ifft,
+    ifft2,
+    ifftn,
+    ihfft,
+    ihfft2,
+    ihfftn,
+    irfft,
+    irfft2,
+    irfftn,
+    rfft,
+    rfft2,
+    rfftn,
+)
+
+__all__ = [
+    "ArgumentError",
+    "Buffer",
+    "Device",
+    "DeviceArray",
+    "DeviceInfo",
+    "Error",
+    "ForkError",
+    "Layout",
+    "OutOfMemoryError",
+    "Plan",
+    "PlanInfo",
+    "Pool",
+    "PoolStats",
+    "Queue",
+    "Status",
+    "UnsupportedError",
+    "current_device",
+    "dct",
+    "dctn",
+    "dst",
+    "dstn",
+    "fft",
+    "fft2",
+    "fftn",
+    "hfft",
+    "hfft2",
+    "hfftn",
+    "idct",
+    "idctn",
+    "idst",
+    "idstn",
+    "ifft",
+    "ifft2",
+    "ifftn",
+    "ihfft",
+    "ihfft2",
+    "ihfftn",
+    "irfft",
+    "irfft2",
+    "irfftn",
+    "list_devices",
+    "rfft",
+    "rfft2",
+    "rfftn",
+    "scipy_backend",
+    "to_device",
+    "use_device",
+]
+
+# Tracebacks then show the names by which to catch these.
+for _exception in (Error, *Error.__subclasses__()):
+    _exception.__module__ = __name__

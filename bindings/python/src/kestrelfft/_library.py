@@ -1,0 +1,121 @@
+"""Loads the library at its first use, and keeps calls out of it after a fork and once the interpreter exits."""
+
+import atexit
+import contextlib
+import ctypes
+import functools
+import os
+import threading
+import time
+from pathlib import Path
+
+from . import _abi
+from ._errors import Error, ForkError, Status, error_for
+
+_SONAME = "libkestrelfft.so.1"
+
+# Finalisers can interrupt any code, so this state changes only by atomic operations and has no lock.
+_owner_pid: int | None = None
+_exiting_thread: int | None = None
+_calling_threads: list[int] = []
+_live: dict[int, str] = {}
+_kept: set[int] = set()
+
+
+@functools.cache
+def _load() -> ctypes.CDLL:
+    bundled = Path(__file__).with_name(_SONAME)
+    try:
+        # CDLL, unlike PyDLL, releases the GIL during each call.
+        library = ctypes.CDLL(str(bundled) if bundled.exists() else _SONAME)
+    except OSError as cause:
+        raise Error(Status.NO_DEVICE, f"the KestrelFFT library cannot be loaded: {cause}") from cause
+    for name, parameters in _abi.PROTOTYPES.items():
+        function = getattr(library, f"kfft_{name}")
+        function.argtypes, function.restype = parameters, ctypes.c_int32
+    library.kfft_last_error.restype = ctypes.c_char_p
+    return library
+
+
+def claim_for_this_process() -> None:
+    """Refuses a forked child, in which the driver's threads are gone and its locks may be held for good."""
+    global _owner_pid
+    if _owner_pid is None:
+        _owner_pid = os.getpid()
+    elif _owner_pid != os.getpid():
+        raise ForkError(
+            Status.NO_DEVICE,
+            f"this process is a fork of process {_owner_pid}, which had already used kestrelfft, and Vulkan does not "
+            "survive a fork; fork before the first use, or use multiprocessing's 'spawn' method",
+        )
+
+
+def call(name: str, *arguments: object) -> None:
+    """Calls kfft_<name>, and raises its failure."""
+    claim_for_this_process()
+    thread = threading.get_ident()
+    _calling_threads.append(thread)
+    try:
+        if _exiting_thread not in (None, thread):
+            raise SystemExit  # Ends a daemon thread quietly.
+        library = _load()
+        if status := getattr(library, f"kfft_{name}")(*arguments):
+            raise error_for(status, library.kfft_last_error().decode(errors="replace"))
+    finally:
+        _calling_threads.remove(thread)
+
+
+def create(noun: str, function: str, *arguments: object) -> int:
+    """Makes a handle, which is released at exit if it is still live."""
+    out = ctypes.c_void_p()
+    call(function, *arguments, out)
+    key = out.value or 0
+    _live[key] = noun
+    return key
+
+
+def is_live(key: int) -> bool:
+    return key in _live
+
+
+def keep_at_exit(key: int) -> None:
+    _kept.add(key)
+
+
+def release(key: int) -> None:
+    noun = _live.get(key)
+    if noun is None:
+        return
+    try:
+        call(f"{noun}_release", key)
+    except SystemExit:
+        if _exiting_thread is None:
+            raise
+        return  # A daemon thread leaves it to _shut_down.
+    except ForkError:
+        pass  # The object is the parent's.
+    except Error as error:
+        # Another thread was first. Keys are never reused, so trying is harmless.
+        if error.status != Status.INVALID_HANDLE:
+            raise
+    _live.pop(key, None)
+    _kept.discard(key)
+
+
+@atexit.register
+def _shut_down() -> None:
+    """Leaves the driver idle, since the C runtime is about to destroy what its threads use."""
+    global _exiting_thread
+    if _owner_pid != os.getpid():
+        return
+    _exiting_thread = threading.get_ident()
+    # A KeyboardInterrupt can leave this thread in the list.
+    while set(_calling_threads) - {_exiting_thread}:
+        time.sleep(0.001)
+    for key, noun in _live.copy().items():
+        if noun == "queue":
+            # A mapping may keep the device open, and only closing it would wait.
+            with contextlib.suppress(Error):
+                call("queue_finish", key, _abi.FOREVER)
+        if key not in _kept:
+            release(key)

@@ -1,0 +1,179 @@
+"""Plans and their layouts."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from . import _abi
+from ._convert import choose, flags, same_fields, unsigned, within
+from ._handle import Handle, key_of
+
+if TYPE_CHECKING:
+    from ._device import Device
+
+Kind: TypeAlias = Literal["complex", "real", "r2r"]
+Precision: TypeAlias = Literal["f16", "f32", "f64"]
+PlanNorm: TypeAlias = Literal["backward", "ortho", "forward", "none"]
+Operation: TypeAlias = Literal["forward", "inverse", "convolve"]
+
+_KINDS = {"complex": _abi.KIND_COMPLEX, "real": _abi.KIND_REAL, "r2r": _abi.KIND_R2R}
+_PRECISIONS = {"f16": _abi.PRECISION_F16, "f32": _abi.PRECISION_F32, "f64": _abi.PRECISION_F64}
+_NORMS = {
+    "backward": _abi.NORM_BACKWARD,
+    "ortho": _abi.NORM_ORTHO,
+    "forward": _abi.NORM_FORWARD,
+    "none": _abi.NORM_NONE,
+}
+_COSINES = {"dct1": _abi.DCT_1, "dct2": _abi.DCT_2, "dct3": _abi.DCT_3, "dct4": _abi.DCT_4}
+_SINES = {"dst1": _abi.DST_1, "dst2": _abi.DST_2, "dst3": _abi.DST_3, "dst4": _abi.DST_4}
+_R2R = {None: 0} | _COSINES | _SINES
+_SHIFTS = {None: _abi.SHIFT_NONE, "fftshift": _abi.SHIFT_FFTSHIFT, "ifftshift": _abi.SHIFT_IFFTSHIFT}
+_OPERATIONS = {"forward": _abi.FORWARD, "inverse": _abi.INVERSE, "convolve": _abi.CONVOLVE}
+_PREPARATIONS = {
+    "forward": _abi.PREPARE_FORWARD,
+    "inverse": _abi.PREPARE_INVERSE,
+    "convolve": _abi.PREPARE_CONVOLVE,
+    "in_place": _abi.PREPARE_IN_PLACE,
+    "window": _abi.PREPARE_WINDOW,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """How a buffer holds one side of a plan. Each field has an entry for every axis; None is whole and packed.
+
+    `strides` count elements, not bytes. The buffer holds `extent` points of a transformed axis (0: all), starting at
+    `origin`: the others read as zeros and are not written. `shift` stores an axis as that function would leave it.
+    """
+
+    strides: Sequence[int] | None = None
+    extent: Sequence[int] | None = None
+    origin: Sequence[int] | None = None
+    shift: Sequence[Literal["fftshift", "ifftshift"] | None] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanInfo:
+    """The sizes of one operation of a plan, with the fields of kfft_plan_info."""
+
+    passes: int
+    input_bytes: int
+    output_bytes: int
+    filter_bytes: int
+    window_bytes: int
+    scratch_bytes: int
+    in_place_scratch_bytes: int
+
+
+class Plan(Handle):
+    """A transform between a signal of `shape` and its spectrum, along `axes` (by default all).
+
+    The arguments are the fields and flags of kfft_plan_desc. A real plan halves its highest transformed axis. `r2r`
+    is a name from "dct1" to "dst4", or one for every axis with None on batch axes. `output` is the layout of a
+    convolution's result. `prepare` names what to compile now, by default the directions that the plan has; anything
+    else compiles at its first use.
+    """
+
+    _noun = "plan"
+
+    def __init__(
+        self,
+        device: Device,
+        shape: Sequence[int],
+        *,
+        kind: Kind = "complex",
+        precision: Precision = "f32",
+        axes: Sequence[int] | None = None,
+        norm: PlanNorm = "backward",
+        r2r: str | Sequence[str | None] | None = None,
+        signal: Layout | None = None,
+        spectrum: Layout | None = None,
+        output: Layout | None = None,
+        filter_strides: Sequence[int] | None = None,
+        window_strides: Sequence[int] | None = None,
+        power: bool = False,
+        correlate: bool = False,
+        complex_window: bool = False,
+        measure: bool = False,
+        prepare: Collection[Operation | Literal["in_place", "window"]] | None = None,
+    ) -> None:
+        rank = within(len(shape), "the length of shape", 1, _abi.MAX_RANK)
+        desc = _abi.PlanDesc(
+            kind=choose(kind, "kind", _KINDS),
+            precision=choose(precision, "precision", _PRECISIONS),
+            norm=choose(norm, "norm", _NORMS),
+            rank=rank,
+            axes=_axis_bits(axes, rank),
+            flags=flags(
+                (power, _abi.PLAN_POWER),
+                (correlate, _abi.PLAN_CORRELATE),
+                (complex_window, _abi.PLAN_COMPLEX_WINDOW),
+                (measure, _abi.PLAN_MEASURE),
+            ),
+            prepare=0 if prepare is None else _prepare_bits(prepare),
+        )
+        _store(desc, "shape", [unsigned(length, "an entry of shape") for length in shape])
+        if isinstance(r2r, str):
+            r2r = [r2r if desc.axes >> axis & 1 else None for axis in range(rank)]
+        if r2r is not None:
+            _store(desc, "r2r", [choose(name, "r2r", _R2R) for name in r2r])
+        if output is not None and output.shift is not None:
+            raise ValueError("output cannot have a shift of its own: it is shifted like the signal")
+        for side, layout in (("signal", signal), ("spectrum", spectrum), ("output", output)):
+            if layout is not None:
+                _store_layout(desc, side, layout)
+        _store_strides(desc, "filter_strides", filter_strides)
+        _store_strides(desc, "window_strides", window_strides)
+        self._create("plan_create", key_of(device, "device", "device"), desc)
+
+    def info(self, operation: Operation = "forward") -> PlanInfo:
+        info = _abi.PlanInfo()
+        self._call("get_info", choose(operation, "operation", _OPERATIONS), info)
+        return PlanInfo(**same_fields(PlanInfo, info))
+
+    def describe(self, operation: Operation = "forward") -> str:
+        """The operation's passes on one line, for people. The wording may change."""
+        code, needed = choose(operation, "operation", _OPERATIONS), ctypes.c_uint64()
+        self._call("describe", code, None, 0, needed)
+        text = ctypes.create_string_buffer(needed.value)
+        self._call("describe", code, text, len(text), None)
+        return text.value.decode()
+
+
+def _axis_bits(axes: Sequence[int] | None, rank: int) -> int:
+    if axes is None:
+        return (1 << rank) - 1
+    bits = {1 << within(axis, "an entry of axes", -rank, rank - 1) % rank for axis in axes}
+    if not bits or len(bits) != len(axes):
+        raise ValueError(f"axes is {tuple(axes)}, but must name at least one axis and none twice")
+    return sum(bits)
+
+
+def _prepare_bits(names: Collection[str]) -> int:
+    return sum({choose(name, "an entry of prepare", _PREPARATIONS) for name in names}) or _abi.PREPARE_NOTHING
+
+
+def _store(desc: _abi.PlanDesc, field: str, entries: Sequence[int]) -> None:
+    if len(entries) != desc.rank:
+        raise ValueError(f"{field} has {len(entries)} entries, but shape has {desc.rank}")
+    getattr(desc, field)[: desc.rank] = entries
+
+
+def _store_strides(desc: _abi.PlanDesc, field: str, strides: Sequence[int] | None) -> None:
+    if strides is None:
+        return
+    _store(desc, field, [within(stride, f"an entry of {field}", -(2**63), 2**63 - 1) for stride in strides])
+    if not any(strides):
+        raise ValueError(f"{field} are all 0, which the library would take for packed; for that, pass None")
+
+
+def _store_layout(desc: _abi.PlanDesc, side: str, layout: Layout) -> None:
+    _store_strides(desc, f"{side}_strides", layout.strides)
+    for field, entries in ((f"{side}_extent", layout.extent), (f"{side}_origin", layout.origin)):
+        if entries is not None:
+            _store(desc, field, [unsigned(entry, f"an entry of {field}") for entry in entries])
+    if layout.shift is not None:
+        _store(desc, f"{side}_shift", [choose(shift, f"{side}_shift", _SHIFTS) for shift in layout.shift])
