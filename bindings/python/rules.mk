@@ -1,0 +1,40 @@
+# make wheel         build the Python package, with the library inside, in target/wheels
+# make test-python   test it against SciPy, and install it by each route
+# make lint-python   check its formatting, warnings and types
+
+PYTHON ?= python3
+PYTHON_DIR := bindings/python
+PYTHON_OUT := $(TARGET)/python
+VENV := $(PYTHON_OUT)/venv
+# Keeps every cache out of the source tree. The tests start Python often, so they need the one for bytecode.
+VENV_PYTHON := PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX=$(PYTHON_OUT)/bytecode RUFF_CACHE_DIR=$(PYTHON_OUT)/ruff \
+	MYPY_CACHE_DIR=$(PYTHON_OUT)/mypy PIP_DISABLE_PIP_VERSION_CHECK=1 $(VENV)/bin/python
+
+PACKAGES_python := python3 python3-venv
+PACKAGES_test += $(PACKAGES_python) git
+PACKAGES_lint += $(PACKAGES_python)
+
+.PHONY: wheel test-python lint-python
+
+test: test-python
+lint: lint-python
+
+$(VENV)/installed: $(PYTHON_DIR)/requirements-dev.txt | packages-python
+	$(PYTHON) -m venv --clear $(VENV)
+	$(VENV_PYTHON) -m pip install --quiet --no-compile --requirement $<
+	touch $@
+
+wheel: library $(VENV)/installed
+	rm -f $(TARGET)/wheels/kestrelfft-*.whl
+	KFFT_PREBUILT_LIBRARY=$(RELEASE)/libkestrelfft.so \
+		$(VENV_PYTHON) -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir $(TARGET)/wheels ./$(PYTHON_DIR)
+
+# The source has no library inside, so it takes the one that the system's loader finds.
+test-python: packages-test wheel
+	cd $(PYTHON_DIR) && PYTHONPATH=$(CURDIR)/$(PYTHON_DIR)/src LD_LIBRARY_PATH=$(RELEASE) KFFT_TEST_TARGET=$(TARGET) \
+		$(VENV_PYTHON) -m pytest --quiet $(PYTEST_FLAGS)
+
+lint-python: packages-lint $(VENV)/installed
+	cd $(PYTHON_DIR) && $(VENV_PYTHON) -m ruff format --check
+	cd $(PYTHON_DIR) && $(VENV_PYTHON) -m ruff check
+	cd $(PYTHON_DIR) && $(VENV_PYTHON) -m mypy --strict
