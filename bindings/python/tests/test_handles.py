@@ -64,6 +64,13 @@ def test_a_released_queue_of_a_device_is_replaced(device):
     assert not device.queue.released
 
 
+def test_a_queue_outlives_its_collected_device():
+    queue = kf.Device().queue
+    gc.collect()
+    queue.finish()
+    assert not queue.released
+
+
 def test_tuning_moves_between_devices():
     with kf.Device() as first, kf.Device() as second:
         empty = second.export_tuning()

@@ -139,12 +139,10 @@ class Device(Handle):
 
     def release(self) -> None:
         """Gives up the handle, with `pool` and `queue`. The device closes with the last of its other children."""
-        # A finaliser also runs where __init__ never did.
-        if self._key:
-            super().release()
-            children, self._children = self._children, {}
-            for child in list(children.values()):
-                child.release()
+        super().release()
+        children, self._children = self._children, {}
+        for child in list(children.values()):
+            child.release()
 
     def _child(self, kind: type[_Child]) -> _Child:
         child = self._children.get(kind)

@@ -41,7 +41,7 @@ class Handle:
     def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
         # By then the exit handler has done the releasing, and the globals of any module may be gone.
         if not is_finalizing():
-            self.release()
+            _library.release(self._key)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(f"a {type(self).__name__} cannot be copied or pickled")
