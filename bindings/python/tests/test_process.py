@@ -98,7 +98,13 @@ def test_exit_with_work_in_flight_and_busy_daemon_threads():
         import numpy as np
 
         # Registered first, so it runs after the package's own handler.
-        atexit.register(lambda: print(mapped.tolist(), kf.rfft([1, 2]).real.tolist()))
+        @atexit.register
+        def afterwards():
+            assert unread.buffer.released
+            for thread in threads:
+                thread.join()
+            print(mapped.tolist(), kf.rfft([1, 2]).real.tolist())
+
         import kestrelfft as kf
 
         def compile_for_ever():
@@ -107,8 +113,9 @@ def test_exit_with_work_in_flight_and_busy_daemon_threads():
                 busy.set()
 
         busy = threading.Event()
-        for _ in range(2):
-            threading.Thread(target=compile_for_ever, daemon=True).start()
+        threads = [threading.Thread(target=compile_for_ever, daemon=True) for _ in range(2)]
+        for thread in threads:
+            thread.start()
         mapped = kf.Buffer(kf.Pool(kf.current_device(), memory="host", retain_bytes=0), 2).map()
         mapped[:] = 5
         busy.wait()
