@@ -12,7 +12,7 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 RELEASE := $(TARGET)/release
 SONAME := libkestrelfft.so.1
 C_FLAGS := -std=c99 -Iinclude -Wall -Wextra -Wpedantic -Wconversion
-C_SOURCES := $(wildcard examples-c/*.c native/*.c tests/runtime/c/*.c)
+C_SOURCES := $(wildcard examples-c/*.c native/*.c tests/*/c/*.c tests/interop/fake_cuda/*.c)
 SHELL_SOURCES := .ci/run $(wildcard scripts/*)
 
 # The included files add to these lists, and add prerequisites to all, test and lint.
@@ -45,7 +45,7 @@ lint-library: packages-lint
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
-	$(CC) $(C_FLAGS) -Werror -fsyntax-only $(C_SOURCES)
+	$(CC) $(C_FLAGS) -Itests/interop/fake_cuda -Werror -fsyntax-only $(C_SOURCES)
 	shellcheck $(SHELL_SOURCES)
 
 # Only cargo knows which of its directories holds the current ones.

@@ -4,13 +4,34 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+/// The files of `src/ffi` in the order in which to read them, each with its heading.
+const SECTIONS: &[(&str, &str)] = &[
+    ("status", "Statuses and the version"),
+    ("device", "Devices"),
+    ("pool", "Pools"),
+    ("buffer", "Buffers"),
+    ("queue", "Queues"),
+    ("commands", "Transfers and fills"),
+    ("plan_desc", "Describing a transform"),
+    ("plan", "Plans"),
+    ("execute", "Running plans"),
+    ("tuning", "Saving what a device has learnt"),
+    ("kernel", "Kernels of your own"),
+    ("sharing", "Shared memory"),
+    ("semaphore", "Semaphores"),
+    ("cuda", "CUDA"),
+];
+
+const VULKAN_SECTIONS: &[(&str, &str)] =
+    &[("vulkan/device", "Devices"), ("vulkan/objects", "Buffers and semaphores"), ("vulkan/execution", "Recording")];
+
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    for input in ["src/ffi", "cbindgen.toml", "cbindgen-vulkan.toml", "shaders", "native/layout.c"] {
+    for input in ["src/ffi", "shaders", "native/layout.c"] {
         println!("cargo::rerun-if-changed={input}");
     }
-    generate_header("cbindgen.toml", "src/ffi/mod.rs", &out.join("kestrelfft.h"));
-    generate_header("cbindgen-vulkan.toml", "src/ffi/vulkan/mod.rs", &out.join("kestrelfft_vulkan.h"));
+    generate_header("kestrelfft.h", SECTIONS, &out);
+    generate_header("kestrelfft_vulkan.h", VULKAN_SECTIONS, &out);
     check_layouts(&out);
     compile_shaders(&out);
     if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
@@ -20,14 +41,44 @@ fn main() {
     }
 }
 
-fn generate_header(config: &str, source: &str, header: &Path) {
-    let config = cbindgen::Config::from_file(config).expect("the configuration is valid");
-    cbindgen::Builder::new()
-        .with_config(config)
-        .with_src(source)
-        .generate()
-        .expect("src/ffi can be expressed in C")
-        .write_to_file(header);
+fn generate_header(name: &str, sections: &[(&str, &str)], out: &Path) {
+    let template = fs::read_to_string(format!("src/ffi/{name}.in")).expect("a header has a template");
+    let section = |(file, heading): &(&str, &str)| format!("\n/* ---- {heading} ---- */\n\n{}\n", declarations(file));
+    let header = template.replace("@SECTIONS@", &String::from_iter(sections.iter().map(section)));
+    fs::write(out.join(name), header).expect("OUT_DIR is writable");
+}
+
+fn declarations(file: &str) -> String {
+    let mut config = cbindgen::Config::default();
+    (config.language, config.style) = (cbindgen::Language::C, cbindgen::Style::Both);
+    (config.no_includes, config.line_length, config.tab_width) = (true, 120, 4);
+    config.documentation_style = cbindgen::DocumentationStyle::Doxy;
+    // Rust has to say that this pointer may be NULL.
+    config.export.exclude.push("kfft_vulkan_lookup_fn".into());
+    config.export.rename.insert("kfft_vulkan_lookup_fn".into(), "PFN_vkGetInstanceProcAddr".into());
+    // No function of their own file names these.
+    config.export.include = ["kfft_plan_desc".into()].into();
+    let bindings = cbindgen::Builder::new().with_config(config).with_src(format!("src/ffi/{file}.rs")).generate();
+    let mut text = Vec::new();
+    bindings.expect("src/ffi can be expressed in C").write(&mut text);
+    tidy(String::from_utf8(text).expect("the source is UTF-8").trim())
+}
+
+/// Puts short comments on one line, and brackets negative ones.
+fn tidy(text: &str) -> String {
+    let mut lines = Vec::<String>::new();
+    for line in text.lines() {
+        match (&lines[..], line.split_once(" -")) {
+            ([.., open, only], _) if open.trim() == "/**" && line.trim() == "*/" && only.len() <= 116 => {
+                let joined = format!("{open}{} */", &only.trim()[1..]);
+                lines.truncate(lines.len() - 2);
+                lines.push(joined);
+            }
+            (_, Some((name, value))) if line.starts_with("#define") => lines.push(format!("{name} (-{value})")),
+            _ => lines.push(line.into()),
+        }
+    }
+    lines.join("\n")
 }
 
 fn check_layouts(out: &Path) {

@@ -127,6 +127,7 @@ public:
     }
 
     kfft_device_info get_info() const { return detail::queried<kfft_device_info>(kfft_device_get_info, get()); }
+    void finish() const { check(kfft_device_finish(get(), KFFT_FOREVER)); }
 };
 
 class pool : public detail::owner<kfft_pool, kfft_pool_release> {
@@ -211,6 +212,30 @@ private:
     }
 };
 
+class kernel : public detail::owner<kfft_kernel, kfft_kernel_release> {
+public:
+    using owner::owner;
+
+    [[nodiscard]] static kernel create(const device &parent, kfft_kernel_desc desc) {
+        desc = detail::sized(desc);
+        return detail::created<kernel>(kfft_kernel_create, parent.get(), &desc);
+    }
+
+    kfft_kernel_info get_info() const { return detail::queried<kfft_kernel_info>(kfft_kernel_get_info, get()); }
+};
+
+class semaphore : public detail::owner<kfft_semaphore, kfft_semaphore_release> {
+public:
+    using owner::owner;
+
+    [[nodiscard]] static semaphore create(const device &parent, std::uint32_t flags = 0) {
+        return detail::created<semaphore>(kfft_semaphore_create, parent.get(), flags);
+    }
+
+    void signal(std::uint64_t value) const { check(kfft_semaphore_signal(get(), value)); }
+    void wait(std::uint64_t value) const { check(kfft_semaphore_wait(get(), value, KFFT_FOREVER)); }
+};
+
 /// Offsets and lengths are in bytes. A container is anything contiguous with std::data and std::size.
 class queue : public detail::owner<kfft_queue, kfft_queue_release> {
 public:
@@ -275,6 +300,20 @@ public:
                  const buffer &output) const {
         desc = detail::sized(desc);
         check(kfft_queue_execute(get(), transform.get(), operation, &desc, input.get(), output.get()));
+    }
+
+    void dispatch(const kernel &code, kfft_dispatch_desc desc, std::uint32_t groups_x, std::uint32_t groups_y = 1,
+                  std::uint32_t groups_z = 1) const {
+        desc = detail::sized(desc);
+        check(kfft_queue_dispatch(get(), code.get(), &desc, groups_x, groups_y, groups_z));
+    }
+
+    void signal_semaphore(const semaphore &counter, std::uint64_t value) const {
+        check(kfft_queue_signal_semaphore(get(), counter.get(), value));
+    }
+
+    void wait_semaphore(const semaphore &counter, std::uint64_t value, std::uint32_t flags = 0) const {
+        check(kfft_queue_wait_semaphore(get(), counter.get(), value, flags));
     }
 
     /// Returns the ticket.

@@ -19,40 +19,29 @@
 #define KESTRELFFT_VULKAN_H
 
 #include <vulkan/vulkan_core.h>
+
 #include "kestrelfft.h"
 
-/**
- * No release names more extensions than this.
- */
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Devices ---- */
+
+/** No release names more extensions than this. */
 #define KFFT_VULKAN_MAX_EXTENSIONS 32
 
-/**
- * One operation of a plan on given buffers, ready to be recorded any number of times. It keeps its kernels, tables,
- * buffers and scratch alive, whatever other handles are released.
- */
-typedef struct kfft_execution kfft_execution;
-
-/**
- * Runs on any thread, and must not call the library.
- */
+/** Runs on any thread, and must not call the library. */
 typedef void (*kfft_vulkan_queue_fn)(void *user, VkQueue queue);
 
-/**
- * A device as Vulkan knows it.
- */
+/** A device as Vulkan knows it. */
 typedef struct kfft_vulkan_device {
     uint32_t struct_size;
-    /**
-     * Of `queue`. It must support compute.
-     */
+    /** Of `queue`. It must support compute. */
     uint32_t queue_family;
-    /**
-     * NULL: the system loader's vkGetInstanceProcAddr.
-     */
+    /** NULL: the system loader's vkGetInstanceProcAddr. */
     PFN_vkGetInstanceProcAddr get_instance_proc_addr;
-    /**
-     * Created with an apiVersion of 1.2 or later.
-     */
+    /** Created with an apiVersion of 1.2 or later. */
     VkInstance instance;
     VkPhysicalDevice physical_device;
     VkDevice device;
@@ -70,24 +59,6 @@ typedef struct kfft_vulkan_device {
     kfft_vulkan_queue_fn unlock_queue;
     void *user;
 } kfft_vulkan_device;
-
-/**
- * Where a buffer lies, as Vulkan knows it.
- */
-typedef struct kfft_vulkan_buffer {
-    uint32_t struct_size;
-    VkBufferUsageFlags usage;
-    /**
-     * Other buffers may lie in the same VkBuffer.
-     */
-    VkBuffer buffer;
-    uint64_t offset;
-    uint64_t bytes;
-} kfft_vulkan_buffer;
-
-#ifdef __cplusplus
-extern "C" {
-#endif // __cplusplus
 
 /**
  * Before creating the device: turns on the features that the library needs, and those it can use that the GPU has, and
@@ -128,31 +99,17 @@ kfft_status kfft_vulkan_get_device(kfft_device *device, struct kfft_vulkan_devic
  */
 kfft_status kfft_vulkan_use_queue(kfft_device *device, kfft_vulkan_queue_fn work, void *user);
 
-/**
- * Takes what kfft_queue_execute does, and does all that recording must not: it compiles, stores the zeros of new
- * buffers, and waits for the library's commands on them. The output then counts as written.
- *
- * Scratch is `desc->scratch`, or else is taken from a pool until the execution is released. It needs the size that
- * kfft_plan_get_info gives, and for each array in a VkBuffer without device addresses, the array's size plus 512 bytes.
- */
-kfft_status kfft_execution_create(kfft_plan *plan,
-                                  int32_t operation,
-                                  const kfft_exec_desc *desc,
-                                  kfft_buffer *input,
-                                  kfft_buffer *output,
-                                  struct kfft_execution **out);
+/* ---- Buffers and semaphores ---- */
 
-/**
- * Records the execution into a command buffer of the device's queue family, outside a render pass. It never compiles,
- * allocates device memory, submits or waits. It changes the bound compute pipeline and the push constants. Runs of one
- * execution share its scratch, so they must not overlap on different queues.
- */
-kfft_status kfft_execution_record(struct kfft_execution *execution, VkCommandBuffer commands);
-
-/**
- * Release it only when no command buffer that holds it is running or will be submitted again.
- */
-kfft_status kfft_execution_release(struct kfft_execution *execution);
+/** Where a buffer lies, as Vulkan knows it. */
+typedef struct kfft_vulkan_buffer {
+    uint32_t struct_size;
+    VkBufferUsageFlags usage;
+    /** Other buffers may lie in the same VkBuffer. */
+    VkBuffer buffer;
+    uint64_t offset;
+    uint64_t bytes;
+} kfft_vulkan_buffer;
 
 /**
  * Makes a buffer handle for all of a bound VkBuffer that was created with this size and usage, for the device's queue
@@ -181,13 +138,43 @@ kfft_status kfft_vulkan_get_buffer(kfft_buffer *buffer, struct kfft_vulkan_buffe
  */
 kfft_status kfft_vulkan_wrap_semaphore(kfft_device *device, VkSemaphore semaphore, kfft_semaphore **out);
 
-/**
- * Gives the timeline semaphore behind a handle. Keep the handle until the application's work on it has finished.
- */
+/** Gives the timeline semaphore behind a handle. Keep the handle until the application's work on it has finished. */
 kfft_status kfft_vulkan_get_semaphore(kfft_semaphore *semaphore, VkSemaphore *native);
 
-#ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
+/* ---- Recording ---- */
 
-#endif  /* KESTRELFFT_VULKAN_H */
+/**
+ * One operation of a plan on given buffers, ready to be recorded any number of times. It keeps its kernels, tables,
+ * buffers and scratch alive, whatever other handles are released.
+ */
+typedef struct kfft_execution kfft_execution;
+
+/**
+ * Takes what kfft_queue_execute does, and does all that recording must not: it compiles, stores the zeros of new
+ * buffers, and waits for the library's commands on them. The output then counts as written.
+ *
+ * Scratch is `desc->scratch`, or else is taken from a pool until the execution is released. It needs the size that
+ * kfft_plan_get_info gives, and for each array in a VkBuffer without device addresses, the array's size plus 512 bytes.
+ */
+kfft_status kfft_execution_create(kfft_plan *plan,
+                                  int32_t operation,
+                                  const kfft_exec_desc *desc,
+                                  kfft_buffer *input,
+                                  kfft_buffer *output,
+                                  struct kfft_execution **out);
+
+/**
+ * Records the execution into a command buffer of the device's queue family, outside a render pass. It never compiles,
+ * allocates device memory, submits or waits. It changes the bound compute pipeline and the push constants. Runs of one
+ * execution share its scratch, so they must not overlap on different queues.
+ */
+kfft_status kfft_execution_record(struct kfft_execution *execution, VkCommandBuffer commands);
+
+/** Release it only when no command buffer that holds it is running or will be submitted again. */
+kfft_status kfft_execution_release(struct kfft_execution *execution);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

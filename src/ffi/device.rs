@@ -4,7 +4,9 @@ use std::ffi::{CString, c_char, c_void};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::arguments::{Out, OutStruct, check_flags, constant, copy_text, descriptor, nonzero_or, sized_struct};
+use super::arguments::{
+    Out, OutStruct, check_flags, constant, copy_text, descriptor, nonzero_or, sized_struct, timeout,
+};
 use super::handles::{self, Owned};
 use super::status::{gate, kfft_status};
 use crate::device::{Choice, Device, Options, Restrictions};
@@ -22,7 +24,8 @@ pub const KFFT_SELECT_DEFAULT: i32 = 0;
 pub const KFFT_SELECT_INDEX: i32 = 1;
 pub const KFFT_SELECT_UUID: i32 = 2;
 
-/// Turn on Vulkan's validation layers, with synchronization validation. Their messages go to the log.
+/// For kfft_device_desc.flags, like the next four: turn on Vulkan's validation layers, with synchronization
+/// validation. Their messages go to the log.
 pub const KFFT_DEVICE_VALIDATE: u32 = 1;
 /// Transfer through staging memory even where the host can reach the device's.
 pub const KFFT_DEVICE_FORCE_STAGING: u32 = 2;
@@ -165,6 +168,12 @@ pub unsafe extern "C" fn kfft_device_get_info(device: *mut kfft_device, info: *m
         unsafe { OutStruct::new("info", info) }?.set(describe(device.index, &device.engine.gpu.properties, None));
         Ok(())
     })
+}
+
+/// Submits all the device's queues, released ones included, and waits for their commands so far.
+#[unsafe(no_mangle)]
+pub extern "C" fn kfft_device_finish(device: *mut kfft_device, timeout_ns: u64) -> kfft_status {
+    gate(|| handles::get("device", device)?.device.engine.finish(timeout(timeout_ns)))
 }
 
 /// Forgets cached plans and kernels, and returns the library's own idle scratch, staging and table memory to the

@@ -10,3 +10,8 @@ pub fn inject_faults(only: Option<&str>, skip: u64, count: u64, code: i32) -> u6
 pub fn stall_devices(stalled: bool) {
     crate::vulkan::faults::STALLED.store(stalled, std::sync::atomic::Ordering::Release);
 }
+
+/// The device and pinned memory that the library holds in this process.
+pub fn held_bytes() -> u64 {
+    crate::vulkan::faults::BLOCK_BYTES.load(std::sync::atomic::Ordering::Relaxed)
+}

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock, Weak};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 
 use super::arguments::Out;
@@ -12,6 +12,7 @@ use crate::device::Device;
 use crate::error::{Error, Result, ensure, error};
 use crate::fft::Plan;
 use crate::memory::{Buffer, Pool};
+use crate::process;
 use crate::queue::{Detached, Queue, SharedSemaphore};
 use crate::user_kernel::UserKernel;
 
@@ -96,6 +97,12 @@ const LIVE_BIT: u64 = 1 << 32;
 static TABLE: LazyLock<Mutex<Table>> =
     LazyLock::new(|| Mutex::new(Table { entries: SlotMap::new(), salt: RandomState::new().hash_one(0) & !LIVE_BIT }));
 
+/// Every call on a handle starts here. In a forked child, even the lock may be held for good.
+#[inline]
+fn table() -> Result<MutexGuard<'static, Table>> {
+    process::ensure_not_forked().map(|()| TABLE.lock())
+}
+
 impl Table {
     #[inline]
     fn find<H: Handle>(&self, name: &str, handle: *mut H) -> Result<(DefaultKey, &H::Object, &Arc<Device>)> {
@@ -131,7 +138,7 @@ fn refusal(name: &str, wanted: &str, handle: usize, found: Option<&str>) -> Erro
 }
 
 pub fn get<H: Handle>(name: &str, handle: *mut H) -> Result<Owned<H::Object>> {
-    let table = TABLE.lock();
+    let table = table()?;
     let (_, object, device) = table.find(name, handle)?;
     Ok(Owned { object: object.clone(), device: device.clone() })
 }
@@ -155,7 +162,7 @@ pub fn try_derive<P: Handle, H: Handle>(
     parent: *mut P,
     make: impl FnOnce(&P::Object) -> Option<H::Object>,
 ) -> Option<*mut H> {
-    let mut table = TABLE.lock();
+    let mut table = table().ok()?;
     let (_, object, device) = table.find("", parent).ok()?;
     let made = Owned { object: make(object)?, device: device.clone() };
     Some(table.insert(made))
@@ -163,7 +170,7 @@ pub fn try_derive<P: Handle, H: Handle>(
 
 pub fn release<H: Handle>(handle: *mut H) -> Result<()> {
     if !handle.is_null() {
-        let mut table = TABLE.lock();
+        let mut table = table()?;
         let (key, ..) = table.find(H::noun(), handle)?;
         let entry = table.entries.remove(key);
         drop(table);

@@ -12,7 +12,6 @@ mod cuda;
 mod device;
 mod execute;
 #[cfg(feature = "fault-injection")]
-/// cbindgen:ignore
 mod faults;
 mod handles;
 mod kernel;
@@ -24,7 +23,6 @@ mod semaphore;
 mod sharing;
 mod status;
 mod tuning;
-/// cbindgen:ignore
 mod vulkan;
 
 pub use buffer::*;

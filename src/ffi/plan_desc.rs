@@ -56,8 +56,10 @@ pub const KFFT_PREPARE_CONVOLVE: u32 = 4;
 pub const KFFT_PREPARE_IN_PLACE: u32 = 8;
 /// Prepare the operations for use with a window.
 pub const KFFT_PREPARE_WINDOW: u32 = 16;
-/// Prepare no operation but those that are named.
+/// If no operation is named, prepare none in place of both directions.
 pub const KFFT_PREPARE_NOTHING: u32 = 32;
+/// Prepare the operations for use with KFFT_EXEC_OVERWRITE_INPUT.
+pub const KFFT_PREPARE_OVERWRITE_INPUT: u32 = 64;
 
 pub const KFFT_SHIFT_NONE: i32 = 0;
 /// The axis is stored as NumPy's fftshift leaves it: index 0 lies at n / 2. Writing applies fftshift, reading ifftshift.
@@ -177,11 +179,13 @@ impl kfft_plan_desc {
         check_flags(
             "prepare",
             self.prepare,
-            known | KFFT_PREPARE_IN_PLACE | KFFT_PREPARE_WINDOW | KFFT_PREPARE_NOTHING,
+            known | KFFT_PREPARE_IN_PLACE | KFFT_PREPARE_WINDOW | KFFT_PREPARE_NOTHING | KFFT_PREPARE_OVERWRITE_INPUT,
         )?;
         let wants = |bit: u32| self.prepare & bit != 0;
-        let variant =
-            |operation| problem.usual_variant(operation, wants(KFFT_PREPARE_IN_PLACE), wants(KFFT_PREPARE_WINDOW));
+        let variant = |operation| {
+            let usual = problem.usual_variant(operation, wants(KFFT_PREPARE_IN_PLACE), wants(KFFT_PREPARE_WINDOW));
+            usual.map(|usual| Variant { overwrite_input: wants(KFFT_PREPARE_OVERWRITE_INPUT), ..usual })
+        };
         if wants(known | KFFT_PREPARE_NOTHING) {
             named.into_iter().filter(|(bit, _)| wants(*bit)).map(|(_, operation)| variant(operation)).collect()
         } else {

@@ -16,9 +16,6 @@ pub struct kfft_queue;
 /// A full queue refuses a command instead of waiting for room.
 pub const KFFT_QUEUE_NONBLOCKING: u32 = 1;
 
-/// A timeout or deadline that never passes.
-pub const KFFT_FOREVER: u64 = u64::MAX;
-
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct kfft_queue_desc {

@@ -10,6 +10,7 @@ use crate::threads;
 pub type kfft_status = i32;
 
 pub const KFFT_OK: kfft_status = 0;
+/// An argument is wrong on any device.
 pub const KFFT_ERROR_INVALID_ARGUMENT: kfft_status = 1;
 /// A handle is NULL, released, of another type or from another copy of the library.
 pub const KFFT_ERROR_INVALID_HANDLE: kfft_status = 2;
@@ -23,7 +24,9 @@ pub const KFFT_ERROR_OUT_OF_HOST_MEMORY: kfft_status = 6;
 pub const KFFT_ERROR_POOL_LIMIT: kfft_status = 7;
 /// The command would read bytes of an uninitialised buffer that nothing wrote.
 pub const KFFT_ERROR_UNINITIALIZED: kfft_status = 8;
+/// A non-blocking queue holds its max_commands.
 pub const KFFT_ERROR_QUEUE_COMMAND_LIMIT: kfft_status = 9;
+/// The command does not fit the queue's max_bytes: now, if the queue is non-blocking, or ever.
 pub const KFFT_ERROR_QUEUE_BYTE_LIMIT: kfft_status = 10;
 /// The queue's deadline has passed.
 pub const KFFT_ERROR_DEADLINE: kfft_status = 11;
@@ -33,14 +36,19 @@ pub const KFFT_ERROR_TIMEOUT: kfft_status = 12;
 pub const KFFT_ERROR_DEVICE_LOST: kfft_status = 13;
 /// The driver could not map host memory into the process.
 pub const KFFT_ERROR_MAP_FAILED: kfft_status = 14;
-/// Stored data is damaged.
+/// A tuning blob or a SPIR-V module is damaged.
 pub const KFFT_ERROR_BAD_DATA: kfft_status = 15;
 /// A fault in the library or the driver.
 pub const KFFT_ERROR_INTERNAL: kfft_status = 16;
 
+/// A timeout or deadline that never passes.
+pub const KFFT_FOREVER: u64 = u64::MAX;
+
 pub const KFFT_VERSION_MAJOR: u32 = 1;
 pub const KFFT_VERSION_MINOR: u32 = 0;
 pub const KFFT_VERSION_PATCH: u32 = 0;
+/// This header's version. A library whose kfft_version is at least this has all that the header declares.
+pub const KFFT_VERSION: u32 = KFFT_VERSION_MAJOR << 16 | KFFT_VERSION_MINOR << 8 | KFFT_VERSION_PATCH;
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
@@ -49,7 +57,7 @@ thread_local! {
 /// The library's version, as major << 16 | minor << 8 | patch.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_version() -> u32 {
-    KFFT_VERSION_MAJOR << 16 | KFFT_VERSION_MINOR << 8 | KFFT_VERSION_PATCH
+    KFFT_VERSION
 }
 
 /// The constant's name, such as "KFFT_ERROR_TIMEOUT". Never NULL, and valid for good.

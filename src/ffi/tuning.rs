@@ -10,8 +10,8 @@ use crate::error::ensure;
 
 /// Writes one versioned, checksummed blob: the choices of KFFT_PLAN_MEASURE, the driver's code for the kernels in the
 /// device's cache, and everything imported. `size` receives its length. With a `capacity` of 0 that is all, and `data`
-/// may be NULL; any other capacity that is too small is refused. The first export that
-/// includes a kernel compiles it again. The library itself never writes a file.
+/// may be NULL; any other capacity that is too small is refused, as can happen if another thread plans in between. The
+/// first export that includes a kernel compiles it again. The library itself never writes a file.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_device_export_tuning(
     device: *mut kfft_device,

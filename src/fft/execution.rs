@@ -12,7 +12,7 @@ use super::planner::Variant;
 use super::problem::{Operation, Problem};
 use crate::error::{Result, ensure, error};
 use crate::memory::{Buffer, Region};
-use crate::queue::{Command, Coverage, Detached, Keep, Op, Queue, Workspace};
+use crate::queue::{Command, Coverage, Detached, Op, Queue, Workspace};
 
 const READ_SIDES: [(Side, &str); 3] = [(Side::Input, "input"), (Side::Filter, "filter"), (Side::Window, "window")];
 
@@ -67,7 +67,7 @@ impl Execution {
         if let Some(mut checked) = self.check(catalog, &mut command)? {
             self.append(catalog, &mut checked, &mut command)?;
         }
-        catalog.engine.detach(command, Arc::new(self) as Keep)
+        catalog.engine.detach(command, Box::new(self))
     }
 
     /// Declares the caller's buffers in `command`. None if there is nothing to do.

@@ -2,12 +2,31 @@
 
 use std::sync::Arc;
 
-use super::command::Keep;
+use super::command::Op;
 use super::semaphores::{Gate, Signal};
 use super::stream::Load;
 use crate::error::Result;
-use crate::memory::{Slab, Uses};
-use crate::vulkan::{CommandBuffer, Passage, Timeline};
+use crate::memory::{Buffer, Slab, Uses};
+use crate::vulkan::{CommandBuffer, Encoder, Passage, Timeline};
+
+/// What a batch has recorded. It keeps the memory and pipelines alive, and lets the batch be recorded again.
+#[derive(Default)]
+pub struct Contents {
+    /// Each with whether a barrier comes before it.
+    ops: Vec<(bool, Op)>,
+    /// Reserved until the work has finished.
+    pub buffers: Vec<Buffer>,
+    /// Shared memory is the library's only from its first use in a batch to the batch's end.
+    acquired: Vec<Arc<Slab>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Recording,
+    /// The driver ran out of memory while recording, which it tells only at the end.
+    Spoiled,
+    Ended,
+}
 
 pub struct Batch {
     pub commands: CommandBuffer,
@@ -15,46 +34,41 @@ pub struct Batch {
     pub waits: Uses,
     pub gates: Vec<Gate>,
     pub signal: Option<Signal>,
-    pub keep: Vec<Keep>,
+    pub contents: Contents,
     pub load: Load,
-    pub ops: usize,
     pub writes_host_memory: bool,
-    /// Shared memory is the library's only from its first use in a batch to the batch's end.
-    acquired: Vec<Arc<Slab>>,
-    /// Nothing more can be recorded.
-    pub sealed: bool,
+    state: State,
 }
 
 impl Batch {
     pub fn new(commands: CommandBuffer, value: u64) -> Self {
-        let (waits, gates, keep, load, acquired) = Default::default();
-        let (writes_host_memory, sealed) = (false, false);
-        Self { commands, value, waits, gates, signal: None, keep, load, ops: 0, writes_host_memory, acquired, sealed }
-    }
-
-    pub fn keep(&mut self, kept: Keep) {
-        if !self.keep.iter().rev().take(8).any(|known| Arc::ptr_eq(known, &kept)) {
-            self.keep.push(kept);
+        let (waits, gates, signal, contents, load) = Default::default();
+        Self {
+            commands,
+            value,
+            waits,
+            gates,
+            signal,
+            contents,
+            load,
+            writes_host_memory: false,
+            state: State::Recording,
         }
     }
 
-    pub fn acquire_if_shared(&mut self, slab: &Arc<Slab>) {
-        if slab.block.is_shared() && !self.acquired.iter().any(|known| Arc::ptr_eq(known, slab)) {
-            self.commands.encoder.pass_ownership(&slab.block, Passage::Acquire);
-            self.acquired.push(slab.clone());
-        }
+    pub fn ops(&self) -> usize {
+        self.contents.ops.len()
     }
 
-    pub fn seal(&mut self) -> Result<()> {
-        for slab in self.acquired.drain(..) {
-            self.commands.encoder.pass_ownership(&slab.block, Passage::Release);
-        }
-        if self.writes_host_memory {
-            self.commands.encoder.host_barrier();
-        }
-        self.commands.end()?;
-        self.sealed = true;
-        Ok(())
+    pub fn is_recording(&self) -> bool {
+        self.state == State::Recording
+    }
+
+    pub fn push(&mut self, after_barrier: bool, op: Op) {
+        self.writes_host_memory |=
+            op.accesses().any(|(region, writing)| writing && region.block().is_host_accessible());
+        encode(&mut self.commands.encoder, &mut self.contents.acquired, after_barrier, &op);
+        self.contents.ops.push((after_barrier, op));
     }
 
     /// Whether the driver would have to wait for a signal that it has yet to be given. That would hold up all that
@@ -63,8 +77,9 @@ impl Batch {
         self.waits.are_held() || !self.gates.iter().all(Gate::is_open)
     }
 
-    /// Gives the sealed batch to the driver.
-    pub fn dispatch(&self, timeline: &Timeline) -> Result<()> {
+    /// Gives the batch to the driver. After a failure it can be tried again.
+    pub fn dispatch(&mut self, timeline: &Timeline) -> Result<()> {
+        self.end()?;
         let waits = self.waits.iter().map(|wait| (&wait.timeline.semaphore, wait.value));
         let gates = self.gates.iter().map(|gate| (&gate.semaphore.raw, gate.value));
         let signal = self.signal.iter().map(|signal| (&signal.semaphore.raw, signal.value));
@@ -72,4 +87,40 @@ impl Batch {
         self.signal.iter().for_each(|signal| signal.semaphore.note_dispatched(signal.value));
         Ok(())
     }
+
+    fn end(&mut self) -> Result<()> {
+        let Contents { ops, acquired, .. } = &mut self.contents;
+        match self.state {
+            State::Ended => return Ok(()),
+            State::Recording => self.state = State::Spoiled,
+            State::Spoiled => {
+                self.commands.begin()?;
+                ops.iter()
+                    .for_each(|(after_barrier, op)| encode(&mut self.commands.encoder, acquired, *after_barrier, op));
+            }
+        }
+        release(&mut self.commands.encoder, acquired);
+        if self.writes_host_memory {
+            self.commands.encoder.host_barrier();
+        }
+        self.commands.end().map(|()| self.state = State::Ended)
+    }
+}
+
+/// Records `op`, having acquired the shared memory that it is the first to use.
+pub fn encode(encoder: &mut Encoder, acquired: &mut Vec<Arc<Slab>>, after_barrier: bool, op: &Op) {
+    for (region, _) in op.accesses().filter(|(region, _)| region.block().is_shared() && op.runs_here()) {
+        if !acquired.iter().any(|known| Arc::ptr_eq(known, &region.slab)) {
+            encoder.pass_ownership(region.block(), Passage::Acquire);
+            acquired.push(region.slab.clone());
+        }
+    }
+    if after_barrier {
+        encoder.barrier();
+    }
+    op.encode(encoder);
+}
+
+pub fn release(encoder: &mut Encoder, acquired: &mut Vec<Arc<Slab>>) {
+    acquired.drain(..).for_each(|slab| encoder.pass_ownership(&slab.block, Passage::Release));
 }

@@ -1,6 +1,5 @@
 //! A command as plain data: operations, the memory they touch, and the buffers whose state they change.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
@@ -9,9 +8,6 @@ use super::semaphores::{Gate, Signal};
 use crate::error::{Result, ensure, error};
 use crate::memory::{Buffer, Contents, Region, Uses};
 use crate::vulkan::{Bindings, Encoder, PUSH_CONSTANT_WORDS, Pipeline, Timestamps, Usage};
-
-/// Something that must outlive the work that uses it. It must not hold the engine, which would then never drop.
-pub type Keep = Arc<dyn Any + Send + Sync>;
 
 /// Word 0 is the index of a dispatch's first group, which the recorder fills in.
 pub type Constants = SmallVec<[u32; PUSH_CONSTANT_WORDS]>;
@@ -25,7 +21,7 @@ enum Action {
         groups: u32,
     },
     Program {
-        bindings: Arc<Bindings>,
+        bindings: Bindings,
         push: Vec<u8>,
         groups: [u32; 3],
     },
@@ -49,7 +45,7 @@ impl Op {
 
     /// A dispatch of a caller's kernel.
     pub fn program(bindings: Bindings, push: Vec<u8>, groups: [u32; 3], reads: Regions, writes: Regions) -> Self {
-        Self { action: Action::Program { bindings: Arc::new(bindings), push, groups }, reads, writes }
+        Self { action: Action::Program { bindings, push, groups }, reads, writes }
     }
 
     /// Records nothing, but is ordered as a write of `region`.
@@ -103,32 +99,20 @@ impl Op {
         })
     }
 
-    /// Records the operation, and returns what it needs kept alive besides its memory.
-    pub(super) fn encode(&self, encoder: &mut Encoder) -> Option<Keep> {
+    pub(super) fn encode(&self, encoder: &mut Encoder) {
         match &self.action {
-            Action::Dispatch { pipeline, constants, groups } => {
-                encoder.dispatch(pipeline, constants, *groups);
-                Some(pipeline.clone())
-            }
-            Action::Program { bindings, push, groups } => {
-                encoder.dispatch_program(bindings, push, *groups);
-                Some(bindings.clone())
-            }
+            Action::Dispatch { pipeline, constants, groups } => encoder.dispatch(pipeline, constants, *groups),
+            Action::Program { bindings, push, groups } => encoder.dispatch_program(bindings, push, *groups),
             Action::Copy => {
                 let (source, target) = (&self.reads[0], &self.writes[0]);
                 encoder.copy(source.block(), source.start, target.block(), target.start, target.len);
-                None
             }
             Action::Fill(word) => {
                 let target = &self.writes[0];
                 encoder.fill(target.block(), target.start, target.len, *word);
-                None
             }
-            Action::Timestamp(timestamps, slot) => {
-                encoder.timestamp(timestamps, *slot);
-                Some(timestamps.clone())
-            }
-            Action::Outside => None,
+            Action::Timestamp(timestamps, slot) => encoder.timestamp(timestamps, *slot),
+            Action::Outside => {}
         }
     }
 }

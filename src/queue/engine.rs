@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -106,6 +107,10 @@ impl Engine {
         Ok(table)
     }
 
+    pub fn finish(&self, timeout: Duration) -> Result<()> {
+        self.scheduler.settle_within(&self.scheduler.all_work(), timeout).map(|()| self.collect())
+    }
+
     /// Lets go of finished work, and of the memory that pools kept only for its sake.
     pub fn collect(&self) {
         self.scheduler.collect();
@@ -126,7 +131,10 @@ impl Reclaim for Engine {
     }
 
     fn release_spare_memory(&self) -> Result<()> {
-        self.scheduler.settle_all()?;
+        let mut work = self.scheduler.all_work();
+        // A signal may never come.
+        work.retain(|one| !one.timeline.is_held(one.value));
+        self.scheduler.settle(&work)?;
         self.collect();
         self.own_pools().into_iter().try_for_each(|pool| pool.trim(0, self))
     }

@@ -25,7 +25,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 pub use admission::{Bounds, NO_DEADLINE};
-pub use command::{Command, Constants, Coverage, Keep, Op, Regions};
+pub use command::{Command, Constants, Coverage, Op, Regions};
 pub use engine::Engine;
 pub use outside::Detached;
 pub use semaphores::{Gate, SharedSemaphore};

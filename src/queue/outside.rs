@@ -1,13 +1,17 @@
 //! Readies buffers and commands for use outside the library's queues.
 
+use std::any::Any;
 use std::sync::Arc;
 
-use super::command::{Command, Coverage, Keep, Op};
+use super::batch;
+use super::command::{Command, Coverage, Op};
 use super::engine::Engine;
 use super::stream::Load;
 use crate::error::{Result, ensure};
-use crate::memory::{Buffer, Contents, Slab};
-use crate::vulkan::{Encoder, Location, Passage};
+use crate::memory::{Buffer, Contents};
+use crate::vulkan::{Encoder, Location};
+
+type Keep = Box<dyn Any + Send + Sync>;
 
 /// A command that the application records into command buffers of its own, as often as it likes.
 pub struct Detached {
@@ -72,17 +76,8 @@ impl Engine {
 
 impl Detached {
     pub fn record(&self, encoder: &mut Encoder) {
-        let mut shared: Vec<&Slab> = Vec::new();
-        for (region, _) in self.command.ops.iter().flat_map(Op::accesses) {
-            if region.block().is_shared() && !shared.iter().any(|&known| std::ptr::eq(known, &*region.slab)) {
-                shared.push(&region.slab);
-                encoder.pass_ownership(region.block(), Passage::Acquire);
-            }
-        }
-        for op in &self.command.ops {
-            encoder.barrier();
-            op.encode(encoder);
-        }
-        shared.iter().for_each(|slab| encoder.pass_ownership(&slab.block, Passage::Release));
+        let mut acquired = Vec::new();
+        self.command.ops.iter().for_each(|op| batch::encode(encoder, &mut acquired, true, op));
+        batch::release(encoder, &mut acquired);
     }
 }

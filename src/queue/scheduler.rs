@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::command::{Command, Op};
 use super::stream::{Garbage, Load, Stream};
 use super::watcher::Watcher;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::memory::{Region, Slab, Use, Uses};
 use crate::vulkan::{Block, Gpu, Location, Timeline};
 
@@ -111,14 +111,14 @@ impl Scheduler {
             if ops().next().is_some() || has_waits || command.signal.is_some() {
                 stream.prepare(&waits, command.gate.take(), garbage)?;
             }
-            ops().for_each(|op| stream.encode(op));
+            zeroing.into_iter().chain(command.ops.drain(..)).for_each(|op| stream.encode(op));
             owed.iter().chain(&command.written).for_each(|buffer| buffer.mark_written());
             if let Some(signal) = command.signal.take() {
                 stream.submit_with(signal)?;
             }
             stream.attach(load, &mut command);
             if has_waits && stream.is_blocked() {
-                // From now on its memory counts as held. The command stays accepted even if this fails.
+                // From now on its memory counts as held. This can fail only if the signal has come meanwhile.
                 let _ = stream.submit();
             }
             if has_waits && stream.is_held() {
@@ -153,8 +153,17 @@ impl Scheduler {
 
     /// Submits `uses` and waits for them.
     pub fn settle(&self, uses: &Uses) -> Result<()> {
+        self.settle_within(uses, Duration::MAX)
+    }
+
+    pub fn settle_within(&self, uses: &Uses, timeout: Duration) -> Result<()> {
+        let start = Instant::now();
         self.locked(|streams, _| streams.submit_producers(uses))?;
-        uses.iter().try_for_each(|one| one.timeline.wait(one.value, Duration::MAX).map(drop))
+        for one in uses.iter() {
+            let done = one.timeline.wait(one.value, timeout.saturating_sub(start.elapsed()))?;
+            ensure!(done, Timeout, "the device's work did not finish within {} ns", timeout.as_nanos());
+        }
+        Ok(())
     }
 
     /// Waits for the work that the host's access to `region` must follow, including a command being recorded now.
@@ -162,13 +171,13 @@ impl Scheduler {
         self.settle(&self.locked(|_, _| Ok(region.conflicts(writing)))?)
     }
 
-    /// Submits and awaits everything recorded so far, except on queues that wait for a signal.
-    pub fn settle_all(&self) -> Result<()> {
+    /// Everything recorded so far.
+    pub fn all_work(&self) -> Uses {
         let mut latest = Uses::default();
-        for stream in self.streams.lock().by_id.values().filter(|stream| !stream.is_held()) {
+        for stream in self.streams.lock().by_id.values() {
             latest.add(&Use { timeline: stream.timeline.clone(), value: stream.latest_value(), epoch: 0 });
         }
-        self.settle(&latest)
+        latest
     }
 
     /// Lets go of all finished work. Failures are left for the calls that wait to report.

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 
-use super::batch::Batch;
-use super::command::{Command, Keep, Op};
+use super::batch::{Batch, Contents};
+use super::command::{Command, Op};
 use super::semaphores::{Gate, Signal};
 use crate::error::Result;
 use crate::log::Level;
@@ -41,7 +41,7 @@ impl SubAssign for Load {
 }
 
 /// What finished work held. Dropping it can call the driver, so that happens outside the lock.
-pub type Garbage = Vec<Keep>;
+pub type Garbage = Vec<Contents>;
 
 pub struct Stream {
     gpu: Arc<Gpu>,
@@ -52,6 +52,8 @@ pub struct Stream {
     /// Its queue was released; it goes when its work has.
     pub closed: bool,
     epoch: u64,
+    /// The next operation must follow all earlier ones, whatever memory it uses.
+    owes_barrier: bool,
     /// A submission's waits hold for all later ones too.
     waited: Uses,
     open: Option<Batch>,
@@ -72,6 +74,7 @@ impl Stream {
             load,
             closed: false,
             epoch: 0,
+            owes_barrier: false,
             waited,
             open,
             in_flight,
@@ -103,7 +106,7 @@ impl Stream {
         if self
             .open
             .as_ref()
-            .is_some_and(|batch| batch.sealed || batch.ops > 0 && (!waits.is_empty() || gate.is_some()))
+            .is_some_and(|batch| !batch.is_recording() || batch.ops() > 0 && (!waits.is_empty() || gate.is_some()))
         {
             self.submit()?;
         }
@@ -120,37 +123,21 @@ impl Stream {
     }
 
     /// Records into the prepared batch, behind a barrier if earlier work on this queue conflicts.
-    pub fn encode(&mut self, op: &Op) {
+    pub fn encode(&mut self, op: Op) {
+        let batch = self.open.as_mut().expect("a batch was prepared");
         let mut conflicts = Uses::default();
         op.accesses().for_each(|(region, writing)| region.collect_conflicts(writing, &mut conflicts));
         let follows = |other: &Use| Arc::ptr_eq(&other.timeline, &self.timeline) && other.epoch == self.epoch;
-        if conflicts.iter().any(follows) {
-            self.barrier();
-        }
-        let batch = self.open.as_mut().expect("a batch was prepared");
-        if op.runs_here() {
-            op.accesses().for_each(|(region, _)| batch.acquire_if_shared(&region.slab));
-        }
-        if let Some(kept) = op.encode(&mut batch.commands.encoder) {
-            batch.keep(kept);
+        let after_barrier =
+            std::mem::replace(&mut self.owes_barrier, op.holds_back_later_work()) || conflicts.iter().any(follows);
+        if after_barrier {
+            self.gpu.log().trace(format_args!("barrier queue={}", self.timeline.id()));
+            self.epoch += 1;
         }
         let this_use = Use { timeline: self.timeline.clone(), value: batch.value, epoch: self.epoch };
-        for (region, writing) in op.accesses() {
-            region.record(writing, &this_use);
-            batch.keep(region.slab.clone());
-            batch.writes_host_memory |= writing && region.block().is_host_accessible();
-        }
-        batch.ops += 1;
-        trace(&self.gpu, &this_use, op);
-        if op.holds_back_later_work() {
-            self.barrier();
-        }
-    }
-
-    fn barrier(&mut self) {
-        self.open.as_mut().expect("a batch was prepared").commands.encoder.barrier();
-        self.gpu.log().trace(format_args!("barrier queue={}", self.timeline.id()));
-        self.epoch += 1;
+        op.accesses().for_each(|(region, writing)| region.record(writing, &this_use));
+        trace_op(&self.gpu, &this_use, &op);
+        batch.push(after_barrier, op);
     }
 
     /// Makes the latest batch answer for `load`, which is already counted, and take over the command's buffers.
@@ -163,9 +150,9 @@ impl Stream {
         self.load.staged_bytes -= load.staged_bytes;
         load.staged_bytes = command.staging.iter().map(Buffer::capacity).sum();
         self.load.staged_bytes += load.staged_bytes;
-        batch.keep.extend(command.staging.drain(..).chain(command.held.drain(..)).map(|held| Arc::new(held) as Keep));
+        batch.contents.buffers.extend(command.staging.drain(..).chain(command.held.drain(..)));
         batch.load += load;
-        if batch.ops >= OPS_PER_BATCH {
+        if batch.ops() >= OPS_PER_BATCH {
             // The command stays accepted; the next call retries the submission and reports its failure.
             let _ = self.submit();
         }
@@ -173,14 +160,8 @@ impl Stream {
 
     /// Returns the value that stands for all work so far.
     pub fn submit(&mut self) -> Result<u64> {
-        let (log, timeline) = (self.gpu.log(), &self.timeline);
+        let timeline = &self.timeline;
         if let Some(batch) = &mut self.open {
-            if !batch.sealed {
-                batch.seal()?;
-                if batch.writes_host_memory {
-                    log.trace(format_args!("host-barrier queue={}", timeline.id()));
-                }
-            }
             if timeline.is_held(batch.value) {
                 // It stays behind the earlier ones.
             } else if batch.is_blocked() {
@@ -188,11 +169,7 @@ impl Stream {
             } else {
                 batch.dispatch(timeline)?;
             }
-            if log.wants(Level::Trace) {
-                let waits: String =
-                    batch.waits.iter().map(|wait| format!(" wait={}:{}", wait.timeline.id(), wait.value)).collect();
-                log.trace(format_args!("submit queue={} value={}{waits}", timeline.id(), batch.value));
-            }
+            trace_submission(&self.gpu, timeline, batch);
             timeline.set_submitted(batch.value);
         }
         self.in_flight.extend(self.open.take());
@@ -216,14 +193,14 @@ impl Stream {
     /// Gives the driver the held batches that are no longer blocked. Returns whether there were any.
     pub fn release_held(&mut self) -> bool {
         let first = self.in_flight.partition_point(|batch| !self.timeline.is_held(batch.value));
-        let last = self.timeline.submitted();
-        // A failed submission is tried again next time.
-        let released = self
-            .in_flight
-            .range(first..)
-            .take_while(|batch| !batch.is_blocked() && batch.dispatch(&self.timeline).is_ok());
-        let moved = released.inspect(|batch| self.timeline.hold_from((batch.value < last).then_some(batch.value + 1)));
-        moved.count() > 0
+        for batch in self.in_flight.range_mut(first..) {
+            // A failed submission is tried again next time.
+            if batch.is_blocked() || batch.dispatch(&self.timeline).is_err() {
+                break;
+            }
+            self.timeline.hold_from((batch.value < self.timeline.submitted()).then_some(batch.value + 1));
+        }
+        self.in_flight.get(first).is_some_and(|batch| !self.timeline.is_held(batch.value))
     }
 
     /// Lets go of finished batches.
@@ -233,7 +210,7 @@ impl Stream {
         {
             let batch = self.in_flight.pop_front().expect("a batch is in flight");
             self.load -= batch.load;
-            garbage.extend(batch.keep);
+            garbage.push(batch.contents);
             if self.spare.len() < SPARE_COMMAND_BUFFERS {
                 self.spare.push(batch.commands);
             }
@@ -261,7 +238,7 @@ impl Stream {
     }
 }
 
-fn trace(gpu: &Gpu, at: &Use, op: &Op) {
+fn trace_op(gpu: &Gpu, at: &Use, op: &Op) {
     if gpu.log().wants(Level::Trace) {
         let verb = |writing| if writing { "write" } else { "read" };
         let accesses: String = op
@@ -269,5 +246,16 @@ fn trace(gpu: &Gpu, at: &Use, op: &Op) {
             .map(|(region, writing)| format!(" {}={}+{}", verb(writing), region.address(), region.len))
             .collect();
         gpu.log().trace(format_args!("op queue={} value={}{accesses}", at.timeline.id(), at.value));
+    }
+}
+
+fn trace_submission(gpu: &Gpu, timeline: &Timeline, batch: &Batch) {
+    if gpu.log().wants(Level::Trace) {
+        if batch.writes_host_memory {
+            gpu.log().trace(format_args!("host-barrier queue={}", timeline.id()));
+        }
+        let waits: String =
+            batch.waits.iter().map(|wait| format!(" wait={}:{}", wait.timeline.id(), wait.value)).collect();
+        gpu.log().trace(format_args!("submit queue={} value={}{waits}", timeline.id(), batch.value));
     }
 }

@@ -127,6 +127,8 @@ impl Block {
         }
         // SAFETY: `info` is complete, and no caller asks for an empty block.
         let buffer = gpu.call("vkCreateBuffer", |device| unsafe { device.create_buffer(&info, None) })?;
+        #[cfg(feature = "fault-injection")]
+        super::faults::BLOCK_BYTES.fetch_add(len, std::sync::atomic::Ordering::Relaxed);
         let (gpu, memory) = (gpu.clone(), Memory::Unbound);
         Ok(Self { gpu, buffer, memory, address: 0, len, location, usage: USAGE, concurrent })
     }
@@ -244,6 +246,8 @@ impl Drop for Block {
         if matches!(memory, Memory::Borrowed) {
             return;
         }
+        #[cfg(feature = "fault-injection")]
+        super::faults::BLOCK_BYTES.fetch_sub(self.len, std::sync::atomic::Ordering::Relaxed);
         if self.address != 0 {
             self.trace("free", &(0..self.len));
         }

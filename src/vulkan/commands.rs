@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::encoder::Encoder;
 use super::gpu::Gpu;
 use super::semaphore::Semaphore;
-use crate::error::{Result, error};
+use crate::error::Result;
 
 pub struct CommandBuffer {
     pub encoder: Encoder,
@@ -42,14 +42,11 @@ impl CommandBuffer {
         gpu.call("vkBeginCommandBuffer", |device| unsafe { device.begin_command_buffer(*raw, &info) })
     }
 
-    /// A failure here loses commands that were accepted, which no retry can mend, so it counts as a lost device.
+    /// After a failure the buffer must be begun and recorded again.
     pub fn end(&mut self) -> Result<()> {
         let Encoder { gpu, raw, .. } = &self.encoder;
         // SAFETY: the buffer is recording.
-        gpu.call("vkEndCommandBuffer", |device| unsafe { device.end_command_buffer(*raw) }).map_err(|cause| {
-            gpu.latch_loss();
-            error!(DeviceLost, "accepted commands were lost: {cause}")
-        })
+        gpu.call("vkEndCommandBuffer", |device| unsafe { device.end_command_buffer(*raw) })
     }
 
     /// Submits the ended buffer. A failed submission can be retried.

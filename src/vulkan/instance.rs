@@ -11,6 +11,7 @@ use super::adapter::Adapter;
 use super::call::call;
 use crate::error::{Kind, Result, error};
 use crate::log::{Level, Log};
+use crate::process;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
@@ -33,6 +34,7 @@ pub struct Instance {
 
 impl Instance {
     pub fn new(validate: bool, log: Log) -> Result<Arc<Self>> {
+        process::before_driver()?;
         let entry = loader()?;
         let log = Box::new(log);
         let lifecycle = LIFECYCLE.lock();
@@ -52,6 +54,7 @@ impl Instance {
         raw: vk::Instance,
         log: Log,
     ) -> Result<Arc<Self>> {
+        process::before_driver()?;
         let lookup = lookup.map_or_else(|| loader().map(|entry| entry.static_fn().get_instance_proc_addr), Ok)?;
         // SAFETY: passed on from the caller.
         let raw = unsafe { ash::Instance::load(&ash::StaticFn { get_instance_proc_addr: lookup }, raw) };

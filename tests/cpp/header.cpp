@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <fstream>
 #include <iostream>
 
 #include "reference.hpp"
@@ -75,6 +76,7 @@ void owners_release_exactly_once(const fixture &on) {
     check_ownership(kfft_queue_release, [&] { return kfft::queue::create(on.device); });
     check_ownership(kfft_buffer_release, [&] { return kfft::buffer::create(on.pool, 8); });
     check_ownership(kfft_plan_release, [&] { return kfft::plan::create_1d<float>(on.device, 1, 8); });
+    check_ownership(kfft_semaphore_release, [&] { return kfft::semaphore::create(on.device); });
 }
 
 void errors_keep_their_status_and_sentence(const fixture &on) {
@@ -188,6 +190,29 @@ void execute_takes_a_window(const fixture &on) {
                               reference::dft(std::vector<float>{3, 0, 14, -11}, {1, 1, 1, 4})));
 }
 
+void a_kernel_runs_between_semaphores(const fixture &on) {
+    std::ifstream file("double.spv", std::ios::binary);
+    const std::vector<char> code(std::istreambuf_iterator<char>(file), {});
+    kfft_kernel_desc source{};
+    source.code = code.data();
+    source.code_bytes = code.size();
+    check_ownership(kfft_kernel_release, [&] { return kfft::kernel::create(on.device, source); });
+    const auto kernel = kfft::kernel::create(on.device, source);
+    REQUIRE(kernel.get_info().bindings == 1);
+
+    const auto values = on.holding(std::vector<int>{1, 2, 3});
+    const kfft_kernel_buffer argument{values.get(), KFFT_ACCESS_READ | KFFT_ACCESS_WRITE, KFFT_PASS_BINDING, 0, 0, 0, 0};
+    const auto turn = kfft::semaphore::create(on.device);
+    on.queue.wait_semaphore(turn, 1);
+    on.queue.dispatch(kernel, {0, 1, &argument, nullptr, 0}, 2);
+    REQUIRE(!on.queue.finish(1000000));
+    turn.signal(1);
+    on.queue.signal_semaphore(turn, 2);
+    turn.wait(2);
+    on.device.finish();
+    REQUIRE(on.queue.read_all<int>(values) == std::vector<int>{2, 4, 3});
+}
+
 }  // namespace
 
 int main() {
@@ -200,4 +225,5 @@ int main() {
     waits_end_with_the_work(on);
     the_element_type_chooses_kind_and_precision(on);
     execute_takes_a_window(on);
+    a_kernel_runs_between_semaphores(on);
 }

@@ -14,6 +14,9 @@ run_program() {
 }
 
 test_owners_transfers_and_transforms() {
+    echo '#version 450
+        layout(binding = 0) buffer Values { int at[]; };
+        void main() { at[gl_WorkGroupID.x] *= 2; }' | glslangValidator -V --stdin -S comp -o double.spv
     run_program tests/cpp/header.cpp
 }
 

@@ -10,10 +10,8 @@ const LOST: vk::Result = vk::Result::ERROR_DEVICE_LOST;
 #[test]
 fn a_loss_is_latched_wherever_it_is_first_seen() {
     let driver = Driver::take();
-    let out_of_memory = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
-    // A command buffer that cannot be ended loses accepted commands, whatever the cause.
-    let faults = [("vkQueueSubmit", LOST), ("vkGetSemaphoreCounterValue", LOST), ("vkEndCommandBuffer", out_of_memory)];
-    for ((function, code), flags) in faults.into_iter().flat_map(|one| [(one, 0), (one, KFFT_DEVICE_FORCE_STAGING)]) {
+    let faults = ["vkQueueSubmit", "vkGetSemaphoreCounterValue", "vkEndCommandBuffer"];
+    for (function, flags) in faults.into_iter().flat_map(|one| [(one, 0), (one, KFFT_DEVICE_FORCE_STAGING)]) {
         let device = Device::with_flags(flags);
         let (pool, queue, bystander) = (device.host_pool(), device.queue(), device.queue());
         let (buffer, settled) = (pool.buffer(100), queue.upload(&pool, &[1; 100]));
@@ -21,7 +19,7 @@ fn a_loss_is_latched_wherever_it_is_first_seen() {
         let ticket = queue.submit().unwrap();
         queue.finish().unwrap();
         queue.set(&buffer, 2).unwrap();
-        let first = driver.failing(function, 1, code, || queue.read(&buffer, 0, 100));
+        let first = driver.failing(function, 1, LOST, || queue.read(&buffer, 0, 100));
         assert_fails(first, KFFT_ERROR_DEVICE_LOST, &[function]);
 
         // The driver reports success again by now.

@@ -29,7 +29,9 @@ fn a_wait_holds_back_only_what_depends_on_it() {
         let (first, second, host) = (pool.buffer(MIB), pool.buffer(MIB), device.host_pool().buffer(MIB));
         held.await_signal(&semaphore, 1).and_then(|()| held.set(&first, 1)).unwrap();
         dependent.copy(&first, 0, &second, 0, MIB).and_then(|()| dependent.copy(&second, 0, &host, 0, MIB)).unwrap();
-        for queue in [&held, &dependent] { assert_fails(queue.finish_within(BRIEFLY), KFFT_ERROR_TIMEOUT, &[]); }
+        for queue in [&held, &dependent] {
+            assert_fails(queue.finish_within(BRIEFLY), KFFT_ERROR_TIMEOUT, &[]);
+        }
 
         // Tables, long transfers, trimming and transforms all go on.
         let (original, noise) = (signal(1, 700), noise(2, 3 * MIB));

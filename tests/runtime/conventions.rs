@@ -122,7 +122,7 @@ fn unknown_constants_and_flags_and_null_results_are_refused() {
         (pool_with(kfft_pool_desc { reserved: 1, ..pool_desc }), "reserved"),
         (pool_with(kfft_pool_desc { flags: KFFT_POOL_RETAIN_NOTHING, retain_bytes: 1, ..pool_desc }), "retain_bytes"),
         (device.queue_with(kfft_queue_desc { flags: 2, ..Default::default() }).map(drop), "flags"),
-        (pool.buffer_with(8, 4).map(drop), "flags"),
+        (pool.buffer_with(8, 1 << 31).map(drop), "flags"),
         (call!(kfft_buffer_create(pool.raw, 8, 0, null_mut())), "out is NULL"),
         (call!(kfft_pool_get_stats(pool.raw, null_mut())), "stats is NULL"),
         (call!(kfft_queue_mark(queue.raw, null_mut())), "mark is NULL"),

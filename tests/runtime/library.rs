@@ -102,7 +102,7 @@ fn the_layout_assertions_cover_every_field_of_every_struct() {
 #[test]
 fn the_shared_library_exports_the_headers_functions_and_nothing_else() {
     let declared: BTreeSet<_> = declarations()
-        .filter(|line| !line.starts_with("typedef"))
+        .filter(|line| !line.starts_with("typedef") && !line.starts_with('#'))
         .filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next())
         .collect();
     let symbols = stdout(command("nm").args(["--dynamic", "--defined-only"]).arg(library("so")));

@@ -3,7 +3,7 @@
 //! Every device runs under the validation layers and logs its trace. When its last handle goes, a validation message
 //! or an unordered conflict fails the test.
 
-#![allow(dead_code, reason = "each test binary uses a part")]
+#![allow(dead_code, unused_imports, reason = "each test binary uses a part")]
 
 mod application;
 mod interop;

@@ -64,9 +64,9 @@ def pattern_of(ctype):
     if ctype in C_TYPES:
         return f"{C_TYPES[ctype]} "
     if ctype is ctypes.c_void_p:
-        return r"(struct kfft_(device|pool|buffer|queue|plan)|void|char) \*"
+        return r"((struct )?kfft_(device|pool|buffer|queue|plan)|void|char) \*"
     if issubclass(ctype, _abi.Sized):
-        return f"struct {c_name(ctype)} "
+        return f"(struct )?{c_name(ctype)} "
     return pattern_of(ctype._type_) + r"\*"
 
 

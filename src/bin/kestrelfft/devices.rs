@@ -113,6 +113,10 @@ fn describe(info: &kfft_device_info, mark: &str) {
         ("f64", has(KFFT_FEATURE_F64).into()),
         ("f16", has(KFFT_FEATURE_F16).into()),
         ("timestamps", has(KFFT_FEATURE_MARKS).into()),
+        ("sharing", {
+            let (buffers, semaphores) = (has(KFFT_FEATURE_SHARED_BUFFERS), has(KFFT_FEATURE_SHARED_SEMAPHORES));
+            format!("buffers {buffers}, semaphores {semaphores}, host memory {}", has(KFFT_FEATURE_HOST_IMPORT))
+        }),
         ("usable", format!("{} {}", has(KFFT_FEATURE_USABLE), text(&info.rejection))),
     ];
     say(format_args!("\n{}: {}{mark}", info.index, title(info)));

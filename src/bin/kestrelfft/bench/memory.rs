@@ -55,7 +55,8 @@ const WORKS: [(&str, Work); 12] = [
 pub fn run(ours: &Kestrel, cuda: Option<&Cuda>, timer: Timer, options: &Options) -> usize {
     let bytes = options.bytes.unwrap_or(USUAL_BYTES).next_multiple_of(ROW_BYTES);
     let sample = Precision::F32.random(bytes, &mut Random::new(0, 0));
-    let (table, progress) = (Table { columns: COLUMNS, tsv: options.tsv }, Progress::new(WORKS.len() + 1));
+    let (table, progress) =
+        (Table { columns: COLUMNS, tsv: options.tsv }, Progress::new(WORKS.len() + usize::from(cuda.is_some())));
     progress.say(table.heading());
     let mut failures = 0;
     for (name, work) in WORKS {
@@ -78,16 +79,18 @@ pub fn run(ours: &Kestrel, cuda: Option<&Cuda>, timer: Timer, options: &Options)
         let speedup = fixed(cuda_time.zip(time).map(|(theirs, ours)| theirs / ours), 3);
         progress.say(table.row([name.into(), micros(time), micros(cuda_time), speedup, rate(time), rate(cuda_time)]));
     }
-    let name = "a hand-over to CUDA and back";
-    let outcome = progress.step(name, || cuda.map(|cuda| cuda.time_hand_over(ours, timer)).transpose());
-    match &outcome {
+    let (name, Some(cuda)) = ("a hand-over to CUDA and back", cuda) else { return failures };
+    match progress.step(name, || cuda.time_hand_over(ours, timer)) {
         Ok(time) => {
-            let [time, none] = [time.map(|time| time * 1e6), None].map(|time| fixed(time, 3));
+            let [time, none] = [Some(time * 1e6), None].map(|time| fixed(time, 3));
             progress.say(table.row([name.into(), time, none.clone(), none.clone(), none.clone(), none]));
         }
-        Err(failure) => progress.say(format_args!("# FAIL {name}: {failure}")),
+        Err(failure) => {
+            progress.say(format_args!("# FAIL {name}: {failure}"));
+            failures += 1;
+        }
     }
-    failures + usize::from(outcome.is_err())
+    failures
 }
 
 fn chunk_rows(bytes: usize) -> usize {

@@ -23,7 +23,9 @@ impl Cuda {
             queue.copy(&slots, ours, &slots, theirs, SLOT_BYTES)?;
             // SAFETY: the stream is alive, and both slots lie in the buffer, whose release waits for CUDA.
             unsafe {
-                queue.lend(&slots, stream.raw, || self.runtime.cudaMemcpyAsync(to, from, SLOT_BYTES, ANY_DIRECTION, stream.raw))
+                queue.lend(&slots, stream.raw, || {
+                    self.runtime.cudaMemcpyAsync(to, from, SLOT_BYTES, ANY_DIRECTION, stream.raw)
+                })
             }
         };
         let run = || {
