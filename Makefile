@@ -5,9 +5,11 @@
 # make install  install under PREFIX; see docs/install.md, also for uninstall, deb, dist and check
 # make header   update the generated headers in include/ from src/ffi
 #
+# The files that are included at the end list more targets.
 # On Debian and Ubuntu each of them first installs the system packages that it lacks, unless INSTALL_PACKAGES=no.
 
 CARGO ?= cargo
+CARGO_TEST = $(CARGO) test --locked --features fault-injection
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 RELEASE := $(TARGET)/release
 SONAME := libkestrelfft.so.1
@@ -21,7 +23,7 @@ PACKAGES_run = $(PACKAGES_build) libvulkan1 mesa-vulkan-drivers
 PACKAGES_test = $(PACKAGES_run) g++ binutils libvulkan-dev vulkan-validationlayers spirv-tools
 PACKAGES_lint = $(PACKAGES_build) libvulkan-dev shellcheck
 
-.PHONY: all library run test test-library lint lint-library header clean
+.PHONY: all library test test-library lint lint-library header clean
 
 all: library
 
@@ -30,14 +32,10 @@ library: packages-build
 	$(CARGO) build --locked --release
 	ln -sf libkestrelfft.so $(RELEASE)/$(SONAME)
 
-run: packages-run library
-	$(CC) $(C_FLAGS) -O2 examples-c/tones.c -o $(RELEASE)/tones -L$(RELEASE) -Wl,-rpath,'$$ORIGIN' -lkestrelfft -lm
-	$(RELEASE)/tones
-
 test: test-library
 
 test-library: packages-test
-	$(CARGO) test --locked --features fault-injection
+	$(CARGO_TEST)
 
 lint: lint-library
 
@@ -62,4 +60,4 @@ clean:
 packages-%:
 	@$(if $(filter no,$(INSTALL_PACKAGES)),:,scripts/install-packages $(PACKAGES_$*))
 
-include $(wildcard native/fftw/rules.mk bindings/python/rules.mk packaging/rules.mk)
+include examples-c/rules.mk native/fftw/rules.mk bindings/python/rules.mk packaging/rules.mk tests/rules.mk

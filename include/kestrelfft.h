@@ -9,7 +9,10 @@
  *           refusals: work may have run. The library never prints, aborts or unwinds.
  * Handles   A released, foreign or wrong-typed handle gets KFFT_ERROR_INVALID_HANDLE. Releasing NULL succeeds.
  *           Children and accepted commands keep what they need alive, so release in any order, on any thread.
- * Threads   Every call is thread-safe. A process may exit with live handles and work in flight.
+ * Threads   Every call is thread-safe.
+ * Exit      A process may exit with live handles and work in flight. Exit handlers and destructors of globals that
+ *           predate the first device run after the drivers have gone: they can still release, but other calls get
+ *           KFFT_ERROR_DEVICE_LOST, as do those of other threads.
  * Fork      Drivers do not survive a fork. In the child of a process that has listed or opened devices, every fallible
  *           call gets KFFT_ERROR_UNSUPPORTED. Fork first, or exec.
  * Structs   Zero a struct, then set struct_size to its sizeof; that goes for result structs too. Zero is each field's
@@ -270,9 +273,10 @@ kfft_status kfft_device_trim(struct kfft_device *device);
 kfft_status kfft_device_release(struct kfft_device *device);
 
 /**
- * Releases the device and every handle that came from it, and returns once its work has finished, calls on other
+ * Releases the device and every handle that came from it, and returns once its queues' work has finished, calls on other
  * threads have returned, and all its Vulkan objects are destroyed. From then on no callback runs, and whatever the
- * library borrowed (an adopted device, wrapped buffers, imported host memory) may be destroyed.
+ * library borrowed (an adopted device, wrapped buffers, imported host memory) may be destroyed. Waits for a signal that
+ * has not come are given up. Command buffers of your own that use its objects must have finished first.
  */
 kfft_status kfft_device_shutdown(struct kfft_device *device);
 
@@ -521,9 +525,10 @@ kfft_status kfft_queue_release(struct kfft_queue *queue);
 /* ---- Transfers and fills ---- */
 
 /**
- * Copies `bytes` bytes from the caller's memory, at any offset, and is done with `src` when it returns. A queue stages
- * at most 64 MiB, so beyond that the call waits for the device, even on a non-blocking queue. For a transfer that never
- * waits, copy from a KFFT_MEMORY_HOST buffer.
+ * Copies `bytes` bytes from the caller's memory, at any offset, and is done with `src` when it returns. It may
+ * wait for the queue's earlier commands, even on a non-blocking queue, if it has more than 4 MiB or the queue already
+ * stages 64 MiB. Behind a semaphore that has no signal yet, the first limit is 32 MiB. For a transfer that never waits,
+ * copy from a KFFT_MEMORY_HOST buffer.
  */
 kfft_status kfft_queue_write(kfft_queue *queue, kfft_buffer *dst, uint64_t offset, const void *src, uint64_t bytes);
 
@@ -963,7 +968,8 @@ typedef struct kfft_dispatch_desc {
 /**
  * Compiles an entry point of a module. Equal kernels are shared through the device's cache. A damaged module gets
  * KFFT_ERROR_BAD_DATA, a missing entry point or constant KFFT_ERROR_INVALID_ARGUMENT, and one that needs more than the
- * device has, or descriptors other than storage buffers, KFFT_ERROR_UNSUPPORTED.
+ * device has, or descriptors other than storage buffers, KFFT_ERROR_UNSUPPORTED. On an adopted device, capabilities
+ * that the library does not know are taken to be enabled.
  */
 kfft_status kfft_kernel_create(kfft_device *device, const struct kfft_kernel_desc *desc, struct kfft_kernel **out);
 
@@ -986,7 +992,10 @@ kfft_status kfft_queue_dispatch(kfft_queue *queue,
 
 /* ---- Shared memory ---- */
 
-/** The allocation is dedicated to its VkBuffer, and an importer must say so. */
+/**
+ * The allocation is dedicated to its VkBuffer, and an importer must say so and repeat that buffer: its size,
+ * exclusive sharing, and the usages storage buffer, device address, and transfer source and destination.
+ */
 #define KFFT_SHARED_DEDICATED 1
 
 /**
@@ -1084,10 +1093,10 @@ kfft_status kfft_queue_signal_semaphore(kfft_queue *queue,
                                         uint64_t value);
 
 /**
- * Makes the queue's later commands wait until the semaphore has at least `value`. The call itself does not wait, and
- * the signal may come at any later time: until it has, a thread of the library holds back those commands and the ones
- * that need their results, while all others go on. Memory that held commands use is not reused. `flags` has KFFT_WAIT_
- * bits.
+ * Makes the queue's later commands wait until the semaphore has at least `value`. It is a command like any other,
+ * and the signal may come at any later time: until it has, a thread of the library holds back those commands and the
+ * ones that need their results, while all others go on. Memory that held commands use is not reused. `flags` has
+ * KFFT_WAIT_ bits.
  */
 kfft_status kfft_queue_wait_semaphore(kfft_queue *queue,
                                       struct kfft_semaphore *semaphore,
@@ -1098,24 +1107,30 @@ kfft_status kfft_queue_wait_semaphore(kfft_queue *queue,
 
 /**
  * Gives CUDA's device pointer to a buffer that is KFFT_BUFFER_EXPORTABLE or imported, or to a view of one. It is valid
- * in the GPU's primary context, which CUDA's runtime uses, until the buffer is released; as with cudaFree, the release
- * may then wait for CUDA's work. The zeros of a new buffer are stored first.
+ * in the GPU's primary context, which CUDA's runtime uses, until the buffer is released. As with cudaFree, CUDA's work
+ * is then awaited: by the release, or by the call that sees the buffer's last command finish. The zeros of a new buffer
+ * are stored first.
  *
- * CUDA's driver is loaded on demand. Without it, or if it does not have this GPU, the three CUDA calls get
+ * CUDA's driver (12.0 or later) is loaded on demand. Without it, or if it does not have this GPU, the three CUDA calls get
  * KFFT_ERROR_UNSUPPORTED.
  */
-kfft_status kfft_buffer_get_cuda_pointer(kfft_buffer *buffer, void **out);
+kfft_status kfft_buffer_get_cuda_pointer(kfft_buffer *buffer,
+                                         void **out);
 
 /**
  * Submits the queue, and makes the later work of `stream` wait for its commands so far and for any queue's on `buffer`.
- * The host does not wait. `stream` is a cudaStream_t or CUstream; NULL is the legacy default stream. Enqueue nothing
- * on the buffer until it is taken back. Other buffers that only this queue uses need no call of their own.
+ * Like any command, it waits on the host only if the queue is full. `stream` is a cudaStream_t or CUstream that is not
+ * being captured; NULL is the legacy default stream. Enqueue nothing on the buffer until it is taken back. Other buffers
+ * that only this queue uses need no call of their own.
  */
-kfft_status kfft_queue_give_to_cuda(kfft_queue *queue, kfft_buffer *buffer, void *stream);
+kfft_status kfft_queue_give_to_cuda(kfft_queue *queue,
+                                    kfft_buffer *buffer,
+                                    void *stream);
 
 /**
- * Makes the queue's later commands, and any queue's on `buffer`, wait for the work of `stream` so far. The host does
- * not wait. The whole buffer then counts as written. It need not have been given first.
+ * Makes the queue's later commands, and any queue's on `buffer`, wait for the work of `stream` so far. That work
+ * must not depend on anything that has yet to be submitted. The whole buffer then counts as written. It need not have
+ * been given first.
  */
 kfft_status kfft_queue_take_from_cuda(kfft_queue *queue, kfft_buffer *buffer, void *stream);
 

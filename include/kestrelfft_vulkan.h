@@ -11,8 +11,8 @@
  *            The caller's are the barrier before it from any other stage, and the one after it to whatever comes next,
  *            the host included.
  *            Against the commands of a kfft_queue, use a semaphore (kfft_queue_signal_semaphore and _wait_semaphore),
- *            or wait on the host. On one VkQueue, kfft_queue_submit and a barrier of the caller's to or from those two
- *            stages do as well, unless the commands are held back for a semaphore.
+ *            or wait on the host. On an adopted queue, kfft_queue_submit and a barrier of the caller's to or from
+ *            those two stages do as well, unless the commands are held back for a semaphore.
  */
 
 #ifndef KESTRELFFT_VULKAN_H

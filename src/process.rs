@@ -1,13 +1,17 @@
-//! What the library asks of the C runtime.
+//! What the library asks of the C runtime: its clock, and word of forks and of the exit.
 
 #![allow(unsafe_code)]
 
 use std::sync::Once;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, error};
 
-static FORKED: AtomicBool = AtomicBool::new(false);
+const RUNNING: u8 = 0;
+const FORKED: u8 = 1;
+const EXITING: u8 = 2;
+
+static STATE: AtomicU8 = AtomicU8::new(RUNNING);
 
 /// `CLOCK_MONOTONIC` in nanoseconds, which callers can also read for themselves.
 pub fn monotonic_ns() -> u64 {
@@ -17,29 +21,49 @@ pub fn monotonic_ns() -> u64 {
     now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
 }
 
+/// Refuses a call if drivers can no longer be used.
+#[inline]
+pub fn ensure_running() -> Result<()> {
+    match STATE.load(Ordering::Relaxed) {
+        RUNNING => Ok(()),
+        FORKED => Err(error!(
+            Unsupported,
+            "this process was forked from one that had used a Vulkan driver, which does not survive that; fork first, \
+             or exec"
+        )),
+        _ => Err(error!(DeviceLost, "the process is exiting, and its drivers with it")),
+    }
+}
+
+/// From now on a forked child is refused: it would have a driver's state and locks, but not its threads.
+pub fn before_driver() -> Result<()> {
+    extern "C" fn in_child() {
+        STATE.store(FORKED, Ordering::Relaxed);
+    }
+    static REGISTERED: Once = Once::new();
+    // SAFETY: the handler only stores to an atomic, and the library's code is never unmapped.
+    REGISTERED.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+    ensure_running()
+}
+
 /// Runs `handler` at exit, before the handlers of the drivers that are loaded by now.
 pub fn at_exit(handler: extern "C" fn()) {
     // SAFETY: the library's code is never unmapped.
     unsafe { libc::atexit(handler) };
 }
 
-/// From now on a forked child is refused: it would have a driver's state and locks, but not its threads.
-pub fn before_driver() -> Result<()> {
-    extern "C" fn in_child() {
-        FORKED.store(true, Ordering::Relaxed);
-    }
-    static REGISTERED: Once = Once::new();
-    // SAFETY: the handler only stores to an atomic, and the library's code is never unmapped.
-    REGISTERED.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
-    ensure_not_forked()
+pub fn begin_exit() {
+    STATE.store(EXITING, Ordering::Relaxed);
 }
 
-#[inline]
-pub fn ensure_not_forked() -> Result<()> {
-    ensure!(
-        !FORKED.load(Ordering::Relaxed),
-        Unsupported,
-        "this process was forked from one that had used a Vulkan driver, which does not survive that; fork first, or exec"
-    );
-    Ok(())
+pub fn is_main_thread() -> bool {
+    // SAFETY: these calls take nothing and cannot fail.
+    #[cfg(target_os = "linux")]
+    return unsafe { libc::gettid() == libc::getpid() };
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
+pub fn is_exiting() -> bool {
+    STATE.load(Ordering::Relaxed) == EXITING
 }

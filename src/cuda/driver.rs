@@ -17,8 +17,6 @@ pub const MEMORY_FD: c_int = 1;
 /// The type of a timeline semaphore's descriptor.
 pub const TIMELINE_FD: c_int = 9;
 pub const DEDICATED: c_uint = 1;
-/// The stream that is a different one on each thread.
-pub const PER_THREAD_STREAM: Object = Object(2);
 
 const OUT_OF_MEMORY: c_int = 2;
 
@@ -105,6 +103,8 @@ driver! {
     cuCtxPopCurrent_v2(context: &mut Object);
     cuCtxSynchronize();
     cuStreamGetCtx(stream: Object, context: &mut Object);
+    cuStreamGetId(stream: Object, id: &mut u64);
+    cuStreamIsCapturing(stream: Object, status: &mut c_int);
     cuImportExternalMemory(memory: &mut Object, desc: &MemoryDesc);
     cuExternalMemoryGetMappedBuffer(address: &mut u64, memory: Object, desc: &MappingDesc);
     cuMemFree_v2(address: u64);
@@ -152,7 +152,7 @@ unsafe fn symbol<F>(library: *mut c_void, name: &str) -> Result<F> {
     // SAFETY: passed on from the caller.
     let address = unsafe { libc::dlsym(library, name.as_ptr().cast()) };
     let name = name.trim_end_matches('\0');
-    ensure!(!address.is_null(), Unsupported, "CUDA's driver lacks {name}; version 11.4 or later is needed");
+    ensure!(!address.is_null(), Unsupported, "CUDA's driver lacks {name}; version 12.0 or later is needed");
     // SAFETY: passed on from the caller.
     Ok(unsafe { std::mem::transmute_copy(&address) })
 }

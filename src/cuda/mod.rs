@@ -48,7 +48,7 @@ struct Link {
     to_cuda: Crossing,
     from_cuda: Crossing,
     /// The stream that last signalled, under the lock that keeps its values in order.
-    last_stream: Mutex<Option<usize>>,
+    last_stream: Mutex<u64>,
 }
 
 /// One semaphore as both sides see it.
@@ -85,7 +85,7 @@ impl Bridge {
 
     /// Puts the stream's later work behind the queue's commands so far, and behind all commands on `buffer`.
     pub fn give(&self, queue: &Arc<Queue>, buffer: &Buffer, stream: &Stream) -> Result<()> {
-        let (link, command) = self.start(queue, buffer, stream)?;
+        let (link, command, _) = self.start(queue, buffer, stream)?;
         let value = queue.signal(command, &link.to_cuda.ours, |latest| latest + 1)?;
         link.to_cuda.latest.fetch_max(value, Ordering::AcqRel);
         link.to_cuda.cuda.wait(stream, value)
@@ -93,16 +93,16 @@ impl Bridge {
 
     /// Puts the queue's later commands, and all on `buffer`, behind the stream's work so far.
     pub fn take(&self, queue: &Arc<Queue>, buffer: &Buffer, stream: &Stream) -> Result<()> {
-        let (link, command) = self.start(queue, buffer, stream)?;
+        let (link, command, stream_id) = self.start(queue, buffer, stream)?;
         let (Crossing { cuda, latest, .. }, mut last_stream) = (&link.from_cuda, link.last_stream.lock());
         let value = latest.load(Ordering::Acquire);
         // A signal that overtook another stream's would end that one's wait early.
-        if value > 0 && (last_stream.is_none() || *last_stream != stream.identity()) {
+        if value > 0 && *last_stream != stream_id {
             cuda.wait(stream, value)?;
         }
         cuda.signal(stream, value + 1)?;
         latest.store(value + 1, Ordering::Release);
-        *last_stream = stream.identity();
+        *last_stream = stream_id;
         let gate = link.from_cuda.gate();
         drop(last_stream);
         queue.wait_for_semaphore(command, gate, self.cuda_can_finish())
@@ -113,14 +113,14 @@ impl Bridge {
         self.links.lock().iter().all(|(_, link)| link.to_cuda.gate().is_open())
     }
 
-    /// The queue's link, and the command that stands for CUDA's use of `buffer`.
-    fn start(&self, queue: &Arc<Queue>, buffer: &Buffer, stream: &Stream) -> Result<(Arc<Link>, Command)> {
+    /// The queue's link, the command that stands for CUDA's use of `buffer`, and the stream's number.
+    fn start(&self, queue: &Arc<Queue>, buffer: &Buffer, stream: &Stream) -> Result<(Arc<Link>, Command, u64)> {
         let context = self.context(&queue.engine().gpu)?;
         let mut command = Command::default();
         command.ops.push(Op::outside(buffer.shared_region().ok_or_else(not_shared)?));
         command.write(buffer, Coverage::Strided);
-        context.check_stream(stream)?;
-        Ok((self.link(queue, context)?, command))
+        let stream_id = context.identify(stream)?;
+        Ok((self.link(queue, context)?, command, stream_id))
     }
 
     fn link(&self, queue: &Arc<Queue>, context: &Arc<Context>) -> Result<Arc<Link>> {

@@ -57,16 +57,22 @@ impl Context {
         outcome
     }
 
-    pub fn check_stream(&self, stream: &Stream) -> Result<()> {
-        let mut owner = Object::default();
+    /// Checks a stream, and returns a number that no other has had.
+    pub fn identify(&self, stream: &Stream) -> Result<u64> {
+        let (mut capturing, mut owner, mut id) = (0, Object::default(), 0);
         // SAFETY: the stream is alive.
-        self.current(|driver| unsafe { driver.cuStreamGetCtx(stream.0, &mut owner) })?;
+        self.current(|driver| unsafe {
+            driver.cuStreamIsCapturing(stream.0, &mut capturing)?;
+            // Its signal would become a node of a graph, and the queue would wait for it in vain.
+            ensure!(capturing == 0, Unsupported, "stream is being captured into a graph");
+            driver.cuStreamGetCtx(stream.0, &mut owner).and_then(|()| driver.cuStreamGetId(stream.0, &mut id))
+        })?;
         ensure!(
             owner == self.raw,
             Unsupported,
             "stream belongs to a different GPU, or not to this one's primary context"
         );
-        Ok(())
+        Ok(id)
     }
 
     pub fn synchronize(&self) -> Result<()> {
@@ -121,11 +127,6 @@ impl Stream {
     /// `raw` is a CUDA stream that outlives the result, or one of the default streams.
     pub unsafe fn new(raw: usize) -> Self {
         Self(Object(raw))
-    }
-
-    /// A number that stands for the same stream on every thread, if there is one.
-    pub fn identity(&self) -> Option<usize> {
-        (self.0 != PER_THREAD_STREAM).then_some(self.0.0)
     }
 }
 

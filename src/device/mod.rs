@@ -32,10 +32,14 @@ impl Restrictions {
         properties.shared_bytes = properties.shared_bytes.min(self.shared_bytes.unwrap_or(u32::MAX));
         properties.max_threads = properties.max_threads.min(self.threads.unwrap_or(u32::MAX));
         properties.max_groups = properties.max_groups.map(|most| most.min(self.groups.unwrap_or(u32::MAX)));
-        properties.features.remove_if(Feature::Int64, self.no_int64);
-        properties.features.remove_if(Feature::Int64Atomics, self.no_int64);
-        properties.features.remove_if(Feature::Float64, self.no_f64);
-        properties.features.remove_if(Feature::Storage16, self.no_f16);
+        let denied = [
+            (self.no_int64, &[Feature::Int64, Feature::Int64Atomics, Feature::SharedInt64Atomics][..]),
+            (self.no_f64, &[Feature::Float64]),
+            (self.no_f16, &[Feature::Storage16, Feature::UniformStorage16]),
+        ];
+        for (is_denied, features) in denied {
+            features.iter().for_each(|&feature| properties.features.remove_if(feature, is_denied));
+        }
     }
 }
 

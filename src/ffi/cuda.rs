@@ -10,10 +10,11 @@ use super::status::{gate, kfft_status};
 use crate::cuda::Stream;
 
 /// Gives CUDA's device pointer to a buffer that is KFFT_BUFFER_EXPORTABLE or imported, or to a view of one. It is valid
-/// in the GPU's primary context, which CUDA's runtime uses, until the buffer is released; as with cudaFree, the release
-/// may then wait for CUDA's work. The zeros of a new buffer are stored first.
+/// in the GPU's primary context, which CUDA's runtime uses, until the buffer is released. As with cudaFree, CUDA's work
+/// is then awaited: by the release, or by the call that sees the buffer's last command finish. The zeros of a new buffer
+/// are stored first.
 ///
-/// CUDA's driver is loaded on demand. Without it, or if it does not have this GPU, the three CUDA calls get
+/// CUDA's driver (12.0 or later) is loaded on demand. Without it, or if it does not have this GPU, the three CUDA calls get
 /// KFFT_ERROR_UNSUPPORTED.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_buffer_get_cuda_pointer(buffer: *mut kfft_buffer, out: *mut *mut c_void) -> kfft_status {
@@ -28,8 +29,9 @@ pub unsafe extern "C" fn kfft_buffer_get_cuda_pointer(buffer: *mut kfft_buffer, 
 }
 
 /// Submits the queue, and makes the later work of `stream` wait for its commands so far and for any queue's on `buffer`.
-/// The host does not wait. `stream` is a cudaStream_t or CUstream; NULL is the legacy default stream. Enqueue nothing
-/// on the buffer until it is taken back. Other buffers that only this queue uses need no call of their own.
+/// Like any command, it waits on the host only if the queue is full. `stream` is a cudaStream_t or CUstream that is not
+/// being captured; NULL is the legacy default stream. Enqueue nothing on the buffer until it is taken back. Other buffers
+/// that only this queue uses need no call of their own.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_queue_give_to_cuda(
     queue: *mut kfft_queue,
@@ -43,8 +45,9 @@ pub unsafe extern "C" fn kfft_queue_give_to_cuda(
     })
 }
 
-/// Makes the queue's later commands, and any queue's on `buffer`, wait for the work of `stream` so far. The host does
-/// not wait. The whole buffer then counts as written. It need not have been given first.
+/// Makes the queue's later commands, and any queue's on `buffer`, wait for the work of `stream` so far. That work
+/// must not depend on anything that has yet to be submitted. The whole buffer then counts as written. It need not have
+/// been given first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_queue_take_from_cuda(
     queue: *mut kfft_queue,

@@ -7,12 +7,14 @@ use std::time::Duration;
 use super::arguments::{
     Out, OutStruct, check_flags, constant, copy_text, descriptor, nonzero_or, sized_struct, timeout,
 };
+use super::exit;
 use super::handles::{self, Owned};
 use super::status::{gate, kfft_status};
 use crate::device::{Choice, Device, Options, Restrictions};
 use crate::error::{Result, ensure};
 use crate::log::{Level, Log};
 use crate::memory::Reclaim;
+use crate::process;
 use crate::vulkan::{DeviceType, Feature, Properties};
 
 /// A GPU, with a cache of plans and kernels. Objects of two device handles never mix, even on one GPU.
@@ -154,9 +156,7 @@ pub unsafe extern "C" fn kfft_device_list(infos: *mut kfft_device_info, capacity
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_device_create(desc: *const kfft_device_desc, out: *mut *mut kfft_device) -> kfft_status {
     // SAFETY: the caller's pointers.
-    gate(|| unsafe {
-        handles::create(out, || Ok(Owned { object: (), device: Arc::new(Device::open(options(&descriptor(desc)?)?)?) }))
-    })
+    gate(|| unsafe { handles::create(out, || Device::open(options(&descriptor(desc)?)?).map(own)) })
 }
 
 /// Describes an open device, with the limits and features that its descriptor left it.
@@ -194,25 +194,31 @@ pub extern "C" fn kfft_device_release(device: *mut kfft_device) -> kfft_status {
     gate(|| handles::release(device))
 }
 
-/// Releases the device and every handle that came from it, and returns once its work has finished, calls on other
+/// Releases the device and every handle that came from it, and returns once its queues' work has finished, calls on other
 /// threads have returned, and all its Vulkan objects are destroyed. From then on no callback runs, and whatever the
-/// library borrowed (an adopted device, wrapped buffers, imported host memory) may be destroyed.
+/// library borrowed (an adopted device, wrapped buffers, imported host memory) may be destroyed. Waits for a signal that
+/// has not come are given up. Command buffers of your own that use its objects must have finished first.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_device_shutdown(device: *mut kfft_device) -> kfft_status {
     gate(|| {
-        if device.is_null() {
+        if device.is_null() || process::is_exiting() {
             return Ok(());
         }
         let (device, witness) = handles::get("device", device)
-            .map(|owned| (Arc::downgrade(&owned.device), owned.device.engine.gpu.witness()))?;
+            .map(|owned| (Arc::downgrade(&owned.device), owned.device.engine.gpu.begin_closing()))?;
         // A call that is under way may still add a handle.
         handles::release_all(&device);
-        while witness.strong_count() > 0 {
+        while witness.strong_count() > 0 && !process::is_exiting() {
             std::thread::sleep(Duration::from_micros(200));
             handles::release_all(&device);
         }
         Ok(())
     })
+}
+
+pub(super) fn own(device: Device) -> Owned<()> {
+    exit::prepare();
+    Owned { object: (), device: Arc::new(device) }
 }
 
 pub(super) fn options(desc: &kfft_device_desc) -> Result<Options> {

@@ -100,7 +100,7 @@ static TABLE: LazyLock<Mutex<Table>> =
 /// Every call on a handle starts here. In a forked child, even the lock may be held for good.
 #[inline]
 fn table() -> Result<MutexGuard<'static, Table>> {
-    process::ensure_not_forked().map(|()| TABLE.lock())
+    process::ensure_running().map(|()| TABLE.lock())
 }
 
 impl Table {
@@ -151,7 +151,8 @@ pub unsafe fn create<H: Handle>(out: *mut *mut H, make: impl FnOnce() -> Result<
     let out = unsafe { Out::new("out", out) }?;
     out.set(std::ptr::null_mut());
     let made = make()?;
-    out.set(TABLE.lock().insert(made));
+    let mut table = table()?;
+    out.set(table.insert(made));
     Ok(())
 }
 
@@ -169,7 +170,8 @@ pub fn try_derive<P: Handle, H: Handle>(
 }
 
 pub fn release<H: Handle>(handle: *mut H) -> Result<()> {
-    if !handle.is_null() {
+    // Destructors of globals may release their handles after the driver has gone.
+    if !handle.is_null() && !process::is_exiting() {
         let mut table = table()?;
         let (key, ..) = table.find(H::noun(), handle)?;
         let entry = table.entries.remove(key);
@@ -187,4 +189,12 @@ pub fn release_all(device: &Weak<Device>) {
     let entries = Vec::from_iter(keys.into_iter().map(|key| table.entries.remove(key)));
     drop(table);
     drop(entries);
+}
+
+/// Each device that has handles.
+pub fn devices() -> Result<Vec<Arc<Device>>> {
+    let mut devices = Vec::from_iter(table()?.entries.values().map(|entry| entry.device.clone()));
+    devices.sort_unstable_by_key(Arc::as_ptr);
+    devices.dedup_by_key(|device| Arc::as_ptr(device));
+    Ok(devices)
 }

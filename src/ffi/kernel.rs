@@ -102,7 +102,8 @@ sized_struct!(kfft_dispatch_desc, 32);
 
 /// Compiles an entry point of a module. Equal kernels are shared through the device's cache. A damaged module gets
 /// KFFT_ERROR_BAD_DATA, a missing entry point or constant KFFT_ERROR_INVALID_ARGUMENT, and one that needs more than the
-/// device has, or descriptors other than storage buffers, KFFT_ERROR_UNSUPPORTED.
+/// device has, or descriptors other than storage buffers, KFFT_ERROR_UNSUPPORTED. On an adopted device, capabilities
+/// that the library does not know are taken to be enabled.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_kernel_create(
     device: *mut kfft_device,

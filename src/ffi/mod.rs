@@ -11,6 +11,7 @@ mod commands;
 mod cuda;
 mod device;
 mod execute;
+mod exit;
 #[cfg(feature = "fault-injection")]
 mod faults;
 mod handles;

@@ -107,10 +107,10 @@ pub extern "C" fn kfft_queue_signal_semaphore(
     })
 }
 
-/// Makes the queue's later commands wait until the semaphore has at least `value`. The call itself does not wait, and
-/// the signal may come at any later time: until it has, a thread of the library holds back those commands and the ones
-/// that need their results, while all others go on. Memory that held commands use is not reused. `flags` has KFFT_WAIT_
-/// bits.
+/// Makes the queue's later commands wait until the semaphore has at least `value`. It is a command like any other,
+/// and the signal may come at any later time: until it has, a thread of the library holds back those commands and the
+/// ones that need their results, while all others go on. Memory that held commands use is not reused. `flags` has
+/// KFFT_WAIT_ bits.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_queue_wait_semaphore(
     queue: *mut kfft_queue,

@@ -12,7 +12,8 @@ use crate::error::ensure;
 use crate::memory::{Buffer, Slab};
 use crate::vulkan::{Block, Sharing, not_shared};
 
-/// The allocation is dedicated to its VkBuffer, and an importer must say so.
+/// The allocation is dedicated to its VkBuffer, and an importer must say so and repeat that buffer: its size,
+/// exclusive sharing, and the usages storage buffer, device address, and transfer source and destination.
 pub const KFFT_SHARED_DEDICATED: u32 = 1;
 
 /// An allocation as an opaque file descriptor, with all that an importer needs. Another process gets the descriptor over

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -13,12 +14,14 @@ pub struct Slab {
     /// Another API's mapping of the block, which goes first.
     pub alias: OnceLock<Box<dyn Any + Send + Sync>>,
     pub block: Block,
+    /// The application has its Vulkan handle, and may order its own work on it by barriers, which the host cannot follow.
+    pub is_lent: AtomicBool,
     history: Mutex<History>,
 }
 
 impl Slab {
     pub fn new(block: Block) -> Arc<Self> {
-        Arc::new(Self { alias: OnceLock::new(), block, history: Mutex::default() })
+        Arc::new(Self { alias: OnceLock::new(), block, is_lent: false.into(), history: Mutex::default() })
     }
 
     pub fn whole(self: Arc<Self>) -> Region {

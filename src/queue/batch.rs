@@ -65,8 +65,7 @@ impl Batch {
     }
 
     pub fn push(&mut self, after_barrier: bool, op: Op) {
-        self.writes_host_memory |=
-            op.accesses().any(|(region, writing)| writing && region.block().is_host_accessible());
+        self.writes_host_memory |= op.accesses().any(|(region, writing)| writing && region.block().may_be_mapped());
         encode(&mut self.commands.encoder, &mut self.contents.acquired, after_barrier, &op);
         self.contents.ops.push((after_barrier, op));
     }
@@ -82,8 +81,9 @@ impl Batch {
         self.end()?;
         let waits = self.waits.iter().map(|wait| (&wait.timeline.semaphore, wait.value));
         let gates = self.gates.iter().map(|gate| (&gate.semaphore.raw, gate.value));
-        let signal = self.signal.iter().map(|signal| (&signal.semaphore.raw, signal.value));
-        self.commands.submit(waits.chain(gates), [(&timeline.semaphore, self.value)].into_iter().chain(signal))?;
+        let signal = self.signal.as_ref().map(|signal| (&signal.semaphore.raw, signal.value));
+        // The timeline comes last, since it tells when the other semaphore may be destroyed.
+        self.commands.submit(waits.chain(gates), signal, (&timeline.semaphore, self.value))?;
         self.signal.iter().for_each(|signal| signal.semaphore.note_dispatched(signal.value));
         Ok(())
     }

@@ -35,13 +35,11 @@ impl Queue {
     pub(super) fn has_carrier(&self, regions: &[&Region]) -> bool {
         // All queues share the carriers, so one that waits for a signal must not hold them up.
         let suits = |region: &&Region| {
-            region.len >= SHORTEST_CARRIED
-                && region.block().suits_transfer_queues()
-                && !region.conflicts(true).are_held()
+            region.len >= SHORTEST_CARRIED && region.block().suits_transfer_queues() && !self.is_held_up(region)
         };
         // A lone queue has nothing to overlap with, and its own transfers are a few percent faster.
         let is_shared = self.engine.carriers.is_some() && self.engine.queues.load(Ordering::Relaxed) > 1;
-        is_shared && regions.iter().all(suits) && !self.timeline.is_held(self.timeline.submitted())
+        is_shared && regions.iter().all(suits)
     }
 
     /// `prelude` runs first, on the queue itself: transfer queues are slow to zero what a transfer will read.

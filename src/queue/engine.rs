@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -109,6 +109,11 @@ impl Engine {
 
     pub fn finish(&self, timeout: Duration) -> Result<()> {
         self.scheduler.settle_within(&self.scheduler.all_work(), timeout).map(|()| self.collect())
+    }
+
+    /// Waits for the work that the driver has, even on a device that counts as lost.
+    pub fn drain(&self, deadline: Instant) {
+        self.scheduler.drain(Some(deadline));
     }
 
     /// Lets go of finished work, and of the memory that pools kept only for its sake.

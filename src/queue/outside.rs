@@ -2,13 +2,14 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::batch;
 use super::command::{Command, Coverage, Op};
 use super::engine::Engine;
 use super::stream::Load;
 use crate::error::{Result, ensure};
-use crate::memory::{Buffer, Contents};
+use crate::memory::{Buffer, Contents, Region};
 use crate::vulkan::{Encoder, Location};
 
 type Keep = Box<dyn Any + Send + Sync>;
@@ -56,10 +57,15 @@ impl Engine {
         self.scheduler.settle(&zeroing)
     }
 
-    /// Also waits for all work on `buffer`, an earlier owner's included.
+    /// Also waits for all work on `buffer`, which is not empty, an earlier owner's included.
     pub fn expose(&self, buffer: &Buffer) -> Result<()> {
         self.store_zeros(buffer)?;
-        if buffer.is_empty() { Ok(()) } else { self.scheduler.settle_region(&buffer.region(), true) }
+        self.lend(&buffer.region(), true)
+    }
+
+    fn lend(&self, region: &Region, writing: bool) -> Result<()> {
+        region.slab.is_lent.store(true, Ordering::Relaxed);
+        self.scheduler.settle_region(region, writing)
     }
 
     /// Waits for all that `command` must follow. `keep` reserves the memory that it uses and does not itself hold.
@@ -67,7 +73,7 @@ impl Engine {
         command.ops.iter().try_for_each(Op::check_usage)?;
         command.observed.iter().chain(&command.written).try_for_each(|buffer| self.store_zeros(buffer))?;
         for (region, writing) in command.ops.iter().flat_map(Op::accesses) {
-            self.scheduler.settle_region(region, writing)?;
+            self.lend(region, writing)?;
         }
         command.written.iter().for_each(Buffer::mark_written);
         Ok(Detached { command, _keep: keep })

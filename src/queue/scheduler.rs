@@ -137,6 +137,11 @@ impl Scheduler {
         Ok(())
     }
 
+    /// Under the watcher's lock, since validation layers stall if a poll overtakes a signal from the host.
+    pub fn signal_and_release(&self, signal: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.locked(|streams, _| signal().map(|()| _ = streams.release_held(&self.gpu)))
+    }
+
     /// Does at once what the watcher would after a pause.
     pub fn release_held(&self) {
         if self.watcher.get().is_some() {
@@ -180,6 +185,11 @@ impl Scheduler {
         latest
     }
 
+    /// Waits for what the driver was given, and submits nothing.
+    pub fn drain(&self, deadline: Option<Instant>) {
+        self.all_work().iter().for_each(|latest| latest.timeline.drain(deadline));
+    }
+
     /// Lets go of all finished work. Failures are left for the calls that wait to report.
     pub fn collect(&self) {
         let _ = self.locked(|streams, garbage| {
@@ -206,9 +216,8 @@ impl Drop for Scheduler {
     /// What still waits for a signal is given up, since the signal may never come.
     fn drop(&mut self) {
         self.watcher.take();
-        let mut streams = self.streams.lock();
-        streams.release_held(&self.gpu);
-        streams.by_id.values().for_each(|stream| stream.timeline.drain());
+        self.streams.lock().release_held(&self.gpu);
+        self.drain(None);
         self.gpu.log().trace(format_args!("idle"));
     }
 }

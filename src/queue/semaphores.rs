@@ -10,7 +10,7 @@ use super::Queue;
 use super::command::Command;
 use super::engine::Engine;
 use crate::error::{Result, ensure};
-use crate::memory::Use;
+use crate::memory::{Region, Use};
 use crate::vulkan::Semaphore;
 
 pub struct SharedSemaphore {
@@ -54,7 +54,10 @@ impl SharedSemaphore {
 
     pub fn wait(&self, engine: &Engine, value: u64, timeout: Duration) -> Result<()> {
         self.check_reach(engine, value)?;
-        let done = self.raw.wait(value, timeout, || Ok(self.raw.value()? >= value))?;
+        let done = self.raw.wait(value, timeout, || {
+            engine.gpu.ensure_not_closing()?;
+            Ok(self.raw.value()? >= value)
+        })?;
         ensure!(done, Timeout, "the semaphore did not reach {value} within {} ns", timeout.as_nanos());
         Ok(())
     }
@@ -65,10 +68,7 @@ impl SharedSemaphore {
         let current = self.check_rise(engine, value, &latest)?;
         let pending = latest.as_ref().map_or(0, |(pending, _)| *pending);
         ensure!(pending <= current, InvalidArgument, "value is {value}, but a queue has yet to signal {pending}");
-        self.raw.signal(value)?;
-        drop(latest);
-        engine.scheduler.release_held();
-        Ok(())
+        engine.scheduler.signal_and_release(|| self.raw.signal(value))
     }
 
     /// Returns the current value.
@@ -97,6 +97,11 @@ impl SharedSemaphore {
 }
 
 impl Queue {
+    /// Whether a command on `region` could be held back for a signal.
+    pub(super) fn is_held_up(&self, region: &Region) -> bool {
+        self.timeline.is_held(self.timeline.submitted()) || region.conflicts(true).are_held()
+    }
+
     /// Makes `command`, and all that follows it, wait for a semaphore. `is_submitted` vouches that a driver has the signal.
     pub fn wait_for_semaphore(&self, mut command: Command, gate: Gate, is_submitted: bool) -> Result<()> {
         gate.semaphore.check_reach(&self.engine, gate.value)?;

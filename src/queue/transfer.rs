@@ -3,6 +3,7 @@
 //! A long transfer is cut into stripes, one per thread, since one core copies more slowly than the bus. Each thread
 //! alternates between two staging chunks, so its copying overlaps the device's.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::Queue;
@@ -94,7 +95,8 @@ impl Queue {
         let permit = self.admit_staged(target.len(), target.len().min(STAGING_BYTES))?;
         let (mut command, region) = (Command::default(), target.region());
         command.write(target, Coverage::Whole);
-        if target.len() <= CHUNK_BYTES {
+        // Reusing a chunk means waiting for the device, and so for any signal that the queue waits for.
+        if target.len() <= CHUNK_BYTES || target.len() <= STAGING_BYTES && self.is_held_up(&region) {
             let staged = command.stage(&self.engine, bytes)?;
             command.ops.push(Op::copy(staged, region));
         } else if self.reaches_directly(&region) && self.claim_if_idle(target)? {
@@ -134,7 +136,7 @@ impl Queue {
     }
 
     fn reaches_directly(&self, region: &Region) -> bool {
-        !self.engine.always_stage && region.block().is_host_accessible()
+        !self.engine.always_stage && region.block().is_host_accessible() && !region.slab.is_lent.load(Ordering::Relaxed)
     }
 
     /// Whether the host may write `target` now. If so it counts as written, so that no other thread has it zeroed.

@@ -1,22 +1,17 @@
 //! A thread that polls while batches are held back, since their signal may come from another process.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Once};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use parking_lot::RwLock;
-
 use crate::error::{Result, error};
+use crate::threads;
 use crate::vulkan::POLLING;
-use crate::{process, threads};
 
 /// Each pause is this part of the time waited so far, which bounds the delay that it adds.
 const PAUSES_PER_WAIT: u32 = 32;
 const LONGEST_PAUSE: Duration = Duration::from_millis(1);
-
-/// Taken for good when the process exits, before drivers are torn down.
-static RUNNING: RwLock<()> = RwLock::new(());
 
 pub struct Watcher {
     thread: Option<JoinHandle<()>>,
@@ -27,8 +22,6 @@ pub struct Watcher {
 impl Watcher {
     /// After each `wake`, calls `poll` until it returns false.
     pub fn start(poll: impl Fn() -> bool + Send + 'static) -> Result<Self> {
-        static AT_EXIT: Once = Once::new();
-        AT_EXIT.call_once(|| process::at_exit(halt_all));
         let (stopping, woken) = <(Arc<AtomicBool>, Arc<AtomicBool>)>::default();
         let (should_stop, was_woken) = (stopping.clone(), woken.clone());
         let watch = move || {
@@ -37,9 +30,7 @@ impl Watcher {
                 if was_woken.swap(false, Ordering::AcqRel) {
                     since = Instant::now();
                 }
-                let running = RUNNING.read();
                 let is_waiting = threads::contain(|| Ok(poll())).unwrap_or(false);
-                drop(running);
                 match since.elapsed() {
                     _ if !is_waiting => thread::park(),
                     waited if waited < POLLING => thread::yield_now(),
@@ -64,9 +55,4 @@ impl Drop for Watcher {
         self.wake();
         self.thread.take().map(JoinHandle::join);
     }
-}
-
-extern "C" fn halt_all() {
-    // A forked child inherits the lock without the thread that held it.
-    std::mem::forget(RUNNING.try_write_for(Duration::from_millis(200)));
 }

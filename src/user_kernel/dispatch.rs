@@ -12,6 +12,9 @@ const ADDRESS_BYTES: u64 = 8;
 /// A C struct may end in this much padding, less one byte.
 const PADDING: u64 = 16;
 
+/// A block that is not used has not been checked against the device's limit, which is no higher than this.
+const MOST_PUSH_BYTES: u64 = 4096;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     Read,
@@ -81,16 +84,21 @@ impl Dispatch<'_> {
             };
             let views = || interface.bindings.iter().filter(|view| view.slot == slot);
             let Some(least) = views().map(|view| view.least_bytes.max(1)).max() else {
-                if interface.idle_slots.contains(&slot) {
-                    continue;
+                match (interface.idle_slots.contains(&slot), access) {
+                    (false, _) => return refuse(format_args!("which the module does not have")),
+                    (true, Access::Overwrite) => {
+                        return refuse(format_args!("which is unused, so cannot be overwritten"));
+                    }
+                    (true, _) => continue,
                 }
-                return refuse(format_args!("which the module does not have"));
             };
             let (len, limits) = (buffer.len(), &device.kernel_limits);
             if bound.iter().any(|(known, _)| *known == slot) {
                 return refuse(format_args!("which an earlier buffer already fills"));
             } else if *access == Access::Read && views().any(|view| view.may_write) {
                 return refuse(format_args!("which the kernel writes, but its access is KFFT_ACCESS_READ"));
+            } else if *access == Access::Overwrite && !views().any(|view| view.may_write) {
+                return refuse(format_args!("which the kernel never writes, but its access is KFFT_ACCESS_OVERWRITE"));
             } else if !(least..=limits.binding_bytes).contains(&len) {
                 return refuse(format_args!("which takes {least} to {} bytes, but has {len}", limits.binding_bytes));
             }
@@ -115,7 +123,7 @@ impl Dispatch<'_> {
     fn push_constants(&self, interface: &Interface) -> Result<Vec<u8>> {
         let (size, given) = (interface.push_bytes, self.push.len() as u64);
         ensure!(
-            given <= size.next_multiple_of(PADDING),
+            given <= size.max(interface.idle_push_bytes.min(MOST_PUSH_BYTES)).next_multiple_of(PADDING),
             InvalidArgument,
             "push_bytes is {given}, but the kernel takes {size}"
         );

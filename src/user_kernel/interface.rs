@@ -11,6 +11,7 @@ use crate::vulkan::Slot;
 #[derive(Default)]
 pub struct Interface {
     pub capabilities: Vec<Capability>,
+    pub has_debug_info: bool,
     pub group_size: [u64; 3],
     pub shared_bytes: u64,
     pub push_bytes: u64,
@@ -18,6 +19,7 @@ pub struct Interface {
     pub bindings: Vec<Binding>,
     /// Declared in the module, but not used by this entry point.
     pub idle_slots: Vec<Slot>,
+    pub idle_push_bytes: u64,
 }
 
 pub struct Binding {
@@ -40,6 +42,7 @@ impl Interface {
         };
         let mut interface = Self {
             capabilities: module.all(Op::Capability).filter_map(capability).collect(),
+            has_debug_info: module.all(Op::Extension).any(|one| one.operands == ["SPV_KHR_non_semantic_info".into()]),
             group_size: group_size(module, function)?,
             ..Self::default()
         };
@@ -60,9 +63,18 @@ impl Interface {
         let slot = decoration(Decoration::DescriptorSet).zip(decoration(Decoration::Binding));
         let Some(&is_written) = usage.get(&name) else {
             self.idle_slots.extend(slot);
+            if class == StorageClass::PushConstant {
+                self.idle_push_bytes = self.idle_push_bytes.max(module.size(kind));
+            }
             return Ok(());
         };
         match class {
+            StorageClass::Workgroup | StorageClass::PushConstant if !module.is_measured(kind) => {
+                return Err(error!(
+                    Unsupported,
+                    "the length of an array in {class:?} memory is too involved to work out"
+                ));
+            }
             StorageClass::Workgroup => self.shared_bytes = self.shared_bytes.saturating_add(module.size(kind)),
             StorageClass::PushConstant => {
                 (self.push_bytes, self.push_members) = (module.size(kind), module.members(kind))

@@ -8,6 +8,9 @@ use crate::vulkan::{Feature, Gpu};
 
 pub fn check(interface: &Interface, gpu: &Gpu) -> Result<()> {
     interface.capabilities.iter().try_for_each(|&capability| check_capability(capability, gpu))?;
+    if interface.has_debug_info {
+        gpu.require(Feature::NonSemanticInfo, "a module with non-semantic instructions")?;
+    }
     let (device, size) = (&gpu.properties, interface.group_size);
     let limits = &device.kernel_limits;
     ensure!(!size.contains(&0), InvalidArgument, "the kernel's workgroup size is {size:?}, which has no threads");
@@ -41,14 +44,6 @@ fn check_capability(capability: Capability, gpu: &Gpu) -> Result<()> {
         C::Shader | C::Matrix | C::DeviceGroup | C::PhysicalStorageBufferAddresses | C::ShaderNonUniform => {
             return Ok(());
         }
-        // These only restrict the compiler.
-        C::DenormPreserve
-        | C::DenormFlushToZero
-        | C::SignedZeroInfNanPreserve
-        | C::RoundingModeRTE
-        | C::RoundingModeRTZ => {
-            return Ok(());
-        }
         C::Float64 => Feature::Float64,
         C::Float16 => Feature::Float16,
         C::Int64 => Feature::Int64,
@@ -57,14 +52,23 @@ fn check_capability(capability: Capability, gpu: &Gpu) -> Result<()> {
         C::Int64Atomics => Feature::Int64Atomics,
         C::StorageBuffer16BitAccess => Feature::Storage16,
         C::StorageBuffer8BitAccess => Feature::Storage8,
+        C::UniformAndStorageBuffer16BitAccess => Feature::UniformStorage16,
+        C::UniformAndStorageBuffer8BitAccess => Feature::UniformStorage8,
+        C::StoragePushConstant16 => Feature::Push16,
+        C::StoragePushConstant8 => Feature::Push8,
+        C::VulkanMemoryModel | C::VulkanMemoryModelDeviceScope => Feature::MemoryModel,
         C::VariablePointersStorageBuffer => Feature::BufferPointers,
         C::VariablePointers => Feature::VariablePointers,
         _ => {
-            // Vulkan's flags for subgroup operations come in the order of these capabilities.
-            let flag = (capability as u32).checked_sub(C::GroupNonUniform as u32).filter(|&flag| flag < 8);
-            let operations = gpu.properties.kernel_limits.subgroup_operations;
-            // An application may have enabled more than the library knows of.
-            let is_offered = flag.map_or(gpu.is_adopted(), |flag| operations >> flag & 1 != 0);
+            let (limits, after) =
+                (&gpu.properties.kernel_limits, |first: C| (capability as u32).wrapping_sub(first as u32));
+            let is_offered = match (after(C::GroupNonUniform), after(C::DenormPreserve)) {
+                // Vulkan's flags come in the order of these capabilities.
+                (operation @ 0..8, _) => limits.subgroup_operations >> operation & 1 != 0,
+                (_, control @ 0..5) => limits.float_controls[control as usize],
+                // An application may have enabled more than the library knows of.
+                _ => gpu.is_adopted(),
+            };
             ensure!(is_offered, Unsupported, "the module needs the capability {capability:?}, which is not enabled");
             return Ok(());
         }

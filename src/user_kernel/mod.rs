@@ -4,6 +4,8 @@ mod dispatch;
 mod interface;
 mod limits;
 mod module;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::CString;
 use std::sync::Arc;

@@ -5,7 +5,7 @@
 use rspirv::binary::{Consumer, ParseAction, parse_words};
 use rspirv::dr::{Instruction, ModuleHeader, Operand};
 use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Result, ensure, error};
 use crate::threads;
@@ -23,6 +23,8 @@ pub struct Module {
     decorations: FxHashMap<(Id, Option<u32>, Decoration), u32>,
     values: FxHashMap<Id, u64>,
     sizes: FxHashMap<Id, u64>,
+    /// Types with an array whose length could not be worked out.
+    vague: FxHashSet<Id>,
 }
 
 /// A member of a struct.
@@ -74,7 +76,7 @@ impl Module {
         let [high, major, minor, low] = version.to_be_bytes();
         ensure!(high | low == 0 && major > 0, BadData, "code has {version:#010x} where its SPIR-V version should be");
         ensure!(version <= LATEST_VERSION, Unsupported, "code is SPIR-V {major}.{minor}; Vulkan 1.2 takes up to 1.5");
-        check_framing(words)?;
+        let words = &for_parser(words)?;
         let mut module = Self::default();
         // The parser panics on some operands that it does not expect.
         threads::contain(|| Ok(parse_words(words, &mut module).map_err(|cause| cause.to_string())))
@@ -110,6 +112,10 @@ impl Module {
     /// Without the part that only the run or the driver's arithmetic decides.
     pub fn size(&self, id: Id) -> u64 {
         self.sizes.get(&id).copied().unwrap_or(0)
+    }
+
+    pub fn is_measured(&self, id: Id) -> bool {
+        !self.vague.contains(&id)
     }
 
     /// Members without an offset are taken as packed.
@@ -159,6 +165,14 @@ impl Module {
             Some(bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
         });
         let (value, size) = (given.or_else(|| self.evaluate(instruction)), self.measure(instruction));
+        let has_vague_part =
+            instruction.operands.iter().filter_map(Operand::id_ref_any).any(|part| !self.is_measured(part));
+        let opcode = instruction.class.opcode;
+        if matches!(opcode, Op::TypeArray | Op::TypeStruct) && has_vague_part
+            || opcode == Op::TypeArray && size.is_none()
+        {
+            self.vague.insert(result);
+        }
         self.values.extend(value.map(|value| (result, value)));
         self.sizes.extend(size.map(|size| (result, size)));
         Ok(())
@@ -166,21 +180,21 @@ impl Module {
 
     /// Enough of integer arithmetic for the usual lengths of arrays.
     fn evaluate(&self, constant: &Instruction) -> Option<u64> {
-        let operand = |position: usize| self.value(id(constant, position)?);
-        match (constant.class.opcode, constant.operands.first()?) {
+        // From 2^31 on, signs and wrapping would matter.
+        let operand = |position: usize| self.value(id(constant, position)?).filter(|&value| value < 1 << 31);
+        match (constant.class.opcode, constant.operands.first()) {
             (Op::Constant | Op::SpecConstant, _) => literal(constant, 0),
-            (Op::SpecConstantOp, Operand::LiteralSpecConstantOpInteger(operation)) => match operation {
-                Op::IAdd => operand(1)?.checked_add(operand(2)?),
-                Op::ISub => operand(1)?.checked_sub(operand(2)?),
-                Op::IMul => operand(1)?.checked_mul(operand(2)?),
-                Op::UDiv | Op::SDiv => operand(1)?.checked_div(operand(2)?),
+            (Op::ConstantTrue | Op::SpecConstantTrue, _) => Some(1),
+            (Op::ConstantFalse | Op::SpecConstantFalse, _) => Some(0),
+            (Op::SpecConstantOp, Some(Operand::LiteralSpecConstantOpInteger(operation))) => match operation {
                 Op::CompositeExtract => {
                     self.value(id(self.definition(id(constant, 1)?)?, literal(constant, 2)? as usize)?)
                 }
-                _ => None,
-            }
-            // Beyond this, signs and wrapping would matter.
-            .filter(|&value| value < 1 << 31),
+                Op::Select => operand(if operand(1)? != 0 { 2 } else { 3 }),
+                Op::UConvert | Op::SConvert => operand(1),
+                Op::LogicalNot => Some((operand(1)? == 0).into()),
+                _ => arithmetic(*operation, operand(1)?, operand(2)?),
+            },
             _ => None,
         }
     }
@@ -221,18 +235,48 @@ impl Module {
     }
 }
 
-fn check_framing(words: &[u32]) -> Result<()> {
-    let mut position = 5;
-    while let Some(first) = words.get(position) {
-        let len = (first >> 16) as usize;
-        let fits = len > 0 && position + len <= words.len();
+fn arithmetic(operation: Op, a: u64, b: u64) -> Option<u64> {
+    Some(match operation {
+        Op::IAdd => a + b,
+        Op::ISub => a.checked_sub(b)?,
+        Op::IMul => a * b,
+        Op::UDiv | Op::SDiv => a.checked_div(b)?,
+        Op::UMod | Op::SMod | Op::SRem => a.checked_rem(b)?,
+        Op::ShiftLeftLogical if b < 32 => a << b,
+        Op::ShiftRightLogical | Op::ShiftRightArithmetic if b < 32 => a >> b,
+        Op::BitwiseAnd | Op::LogicalAnd => a & b,
+        Op::BitwiseOr | Op::LogicalOr => a | b,
+        Op::BitwiseXor => a ^ b,
+        Op::IEqual | Op::LogicalEqual => (a == b).into(),
+        Op::INotEqual | Op::LogicalNotEqual => (a != b).into(),
+        Op::ULessThan | Op::SLessThan => (a < b).into(),
+        Op::ULessThanEqual | Op::SLessThanEqual => (a <= b).into(),
+        Op::UGreaterThan | Op::SGreaterThan => (a > b).into(),
+        Op::UGreaterThanEqual | Op::SGreaterThanEqual => (a >= b).into(),
+        _ => return None,
+    })
+}
+
+/// Checks the instructions' lengths, and cuts each constant operation's list of indices to the one that the parser takes.
+fn for_parser(words: &[u32]) -> Result<Vec<u32>> {
+    let (mut kept, mut rest) = (words[..5].to_vec(), &words[5..]);
+    while let Some(first) = rest.first() {
+        let (len, opcode, byte) = ((first >> 16) as usize, first & 0xffff, 4 * (words.len() - rest.len()));
         ensure!(
-            fits,
+            (1..=rest.len()).contains(&len),
             BadData,
-            "code is cut short or damaged: the instruction at byte {} claims {len} words",
-            4 * position
+            "code is cut short or damaged: the instruction at byte {byte} claims {len} words"
         );
-        position += len;
+        let operation =
+            rest[..len].get(3).filter(|_| opcode == Op::SpecConstantOp as u32).and_then(|&number| Op::from_u32(number));
+        let taken = match operation {
+            Some(Op::CompositeExtract) => len.min(6),
+            Some(Op::VectorShuffle | Op::CompositeInsert) => len.min(7),
+            _ => len,
+        };
+        kept.push((taken as u32) << 16 | opcode);
+        kept.extend(&rest[1..taken]);
+        rest = &rest[len..];
     }
-    Ok(())
+    Ok(kept)
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use ash::{amd, nv, vk};
+use ash::{amd, khr, nv, vk};
 
 use super::call::call;
 use super::features::{Feature, FeatureStructs, Features};
@@ -32,6 +32,8 @@ pub struct Properties {
     /// Changes whenever compiled pipelines stop being valid.
     pub pipeline_uuid: [u8; 16],
     pub memory_bytes: u64,
+    /// In memory of any kind.
+    pub largest_buffer_bytes: u64,
     pub shared_bytes: u32,
     pub max_threads: u32,
     pub max_groups: [u32; 3],
@@ -62,6 +64,8 @@ pub struct KernelLimits {
     pub binding_alignment: u64,
     /// `VkSubgroupFeatureFlags`.
     pub subgroup_operations: u32,
+    /// For f32, in the order of SPIR-V's capabilities from `DenormPreserve` on.
+    pub float_controls: [bool; 5],
 }
 
 pub struct Adapter {
@@ -96,6 +100,7 @@ impl Adapter {
             model_id: core.device_id,
             pipeline_uuid: core.pipeline_cache_uuid,
             memory_bytes: device_heaps.map(|heap| heap.size).max().unwrap_or(0),
+            largest_buffer_bytes: memory.memory_heaps_as_slice().iter().map(|heap| heap.size).max().unwrap_or(0),
             shared_bytes: limits.max_compute_shared_memory_size,
             max_threads: limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]),
             max_groups: limits.max_compute_work_group_count,
@@ -107,7 +112,7 @@ impl Adapter {
                 bindings: limits.max_per_stage_descriptor_storage_buffers,
                 binding_bytes: limits.max_storage_buffer_range.into(),
                 binding_alignment: limits.min_storage_buffer_offset_alignment,
-                subgroup_operations: 0,
+                ..KernelLimits::default()
             },
             ..Properties::default()
         };
@@ -144,6 +149,7 @@ impl Adapter {
     }
 
     fn read_extended_properties(&mut self, instance: &ash::Instance, offers: impl Fn(&CStr) -> bool) {
+        let mut sizes = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
         let mut host = vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default();
         let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
@@ -156,6 +162,9 @@ impl Adapter {
         if offers(amd::shader_core_properties2::NAME) {
             chain = chain.push_next(&mut radeon);
         }
+        if offers(khr::maintenance4::NAME) {
+            chain = chain.push_next(&mut sizes);
+        }
         if self.properties.features.has(Feature::HostMemory) {
             chain = chain.push_next(&mut host);
         }
@@ -164,6 +173,15 @@ impl Adapter {
         let properties = &mut self.properties;
         (properties.uuid, properties.driver_uuid) = (v11.device_uuid, v11.driver_uuid);
         properties.host_import_alignment = host.min_imported_host_pointer_alignment;
+        properties.largest_buffer_bytes = properties.largest_buffer_bytes.min(sizes.max_buffer_size);
+        properties.kernel_limits.float_controls = [
+            v12.shader_denorm_preserve_float32,
+            v12.shader_denorm_flush_to_zero_float32,
+            v12.shader_signed_zero_inf_nan_preserve_float32,
+            v12.shader_rounding_mode_rte_float32,
+            v12.shader_rounding_mode_rtz_float32,
+        ]
+        .map(|offered| offered == vk::TRUE);
         properties.semaphore_reach = v12.max_timeline_semaphore_value_difference;
         properties.kernel_limits.subgroup_operations = v11.subgroup_supported_operations.as_raw();
         properties.subgroup_size = v11.subgroup_size;
@@ -178,29 +196,40 @@ impl Adapter {
         // SAFETY: the device has Vulkan 1.2.
         unsafe { instance.get_physical_device_features2(self.raw, &mut chain) };
         self.properties.features = Features::read(FeatureStructs { core: chain.features, v11, v12 }, offers);
+        // Without the second, the first would forbid what other kernels do.
+        let features = &mut self.properties.features;
+        features.remove_if(Feature::MemoryModel, !features.has(Feature::DeviceScope));
     }
 
     /// An extension may be offered only for other kinds of object or handle than the library shares.
     fn check_sharing(&mut self, instance: &ash::Instance) {
         use vk::{ExternalMemoryFeatureFlags as Memory, ExternalSemaphoreFeatureFlags as Semaphore};
-        let buffer =
-            vk::PhysicalDeviceExternalBufferInfo::default().usage(block::USAGE).handle_type(external::OPAQUE_FD);
+        let buffers = |handles| {
+            let mut found = vk::ExternalBufferProperties::default();
+            let buffer = vk::PhysicalDeviceExternalBufferInfo::default().usage(block::USAGE).handle_type(handles);
+            // SAFETY: the query is part of Vulkan 1.1, and the kind of handle is too, or of an extension that is offered.
+            unsafe { instance.get_physical_device_external_buffer_properties(self.raw, &buffer, &mut found) };
+            found.external_memory_properties.external_memory_features
+        };
         let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-        let semaphore = vk::PhysicalDeviceExternalSemaphoreInfo::default()
-            .handle_type(semaphore::OPAQUE_FD)
-            .push_next(&mut timeline);
-        let (mut buffers, mut semaphores) = Default::default();
-        // SAFETY: both queries are part of Vulkan 1.1.
+        let kind = vk::PhysicalDeviceExternalSemaphoreInfo::default().handle_type(semaphore::OPAQUE_FD);
+        let mut found = vk::ExternalSemaphoreProperties::default();
+        // SAFETY: the query is part of Vulkan 1.1.
         unsafe {
-            instance.get_physical_device_external_buffer_properties(self.raw, &buffer, &mut buffers);
-            instance.get_physical_device_external_semaphore_properties(self.raw, &semaphore, &mut semaphores);
-        }
-        let (buffers, semaphores) =
-            (buffers.external_memory_properties.external_memory_features, semaphores.external_semaphore_features);
+            instance.get_physical_device_external_semaphore_properties(
+                self.raw,
+                &kind.push_next(&mut timeline),
+                &mut found,
+            )
+        };
+        let (files, semaphores) = (buffers(external::OPAQUE_FD), found.external_semaphore_features);
         let features = &mut self.properties.features;
-        features.remove_if(Feature::MemoryFd, !buffers.contains(Memory::EXPORTABLE | Memory::IMPORTABLE));
+        let imports_host =
+            features.has(Feature::HostMemory) && buffers(external::HOST_POINTER).contains(Memory::IMPORTABLE);
+        features.remove_if(Feature::HostMemory, !imports_host);
+        features.remove_if(Feature::MemoryFd, !files.contains(Memory::EXPORTABLE | Memory::IMPORTABLE));
         features.remove_if(Feature::SemaphoreFd, !semaphores.contains(Semaphore::EXPORTABLE | Semaphore::IMPORTABLE));
-        self.properties.shares_only_dedicated = buffers.contains(Memory::DEDICATED_ONLY);
+        self.properties.shares_only_dedicated = files.contains(Memory::DEDICATED_ONLY);
     }
 
     fn choose_queue_families(&mut self, families: &[vk::QueueFamilyProperties]) -> Option<&'static str> {

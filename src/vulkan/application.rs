@@ -115,13 +115,16 @@ unsafe fn enabled_structs(info: &vk::DeviceCreateInfo) -> FeatureStructs {
         read!(PhysicalDeviceFeatures2, |link| found.core = link.features);
         read!(PhysicalDeviceVulkan11Features, |link| found.v11 = link);
         read!(PhysicalDeviceVulkan12Features, |link| found.v12 = link);
-        read!(PhysicalDevice16BitStorageFeatures, v11: storage_buffer16_bit_access);
+        read!(PhysicalDevice16BitStorageFeatures, v11: storage_buffer16_bit_access, uniform_and_storage_buffer16_bit_access,
+            storage_push_constant16);
         read!(PhysicalDeviceVariablePointersFeatures, v11: variable_pointers_storage_buffer, variable_pointers);
         read!(PhysicalDeviceTimelineSemaphoreFeatures, v12: timeline_semaphore);
         read!(PhysicalDeviceBufferDeviceAddressFeatures, v12: buffer_device_address);
-        read!(PhysicalDevice8BitStorageFeatures, v12: storage_buffer8_bit_access);
+        read!(PhysicalDevice8BitStorageFeatures, v12: storage_buffer8_bit_access, uniform_and_storage_buffer8_bit_access,
+            storage_push_constant8);
         read!(PhysicalDeviceShaderFloat16Int8Features, v12: shader_float16, shader_int8);
-        read!(PhysicalDeviceShaderAtomicInt64Features, v12: shader_buffer_int64_atomics);
+        read!(PhysicalDeviceShaderAtomicInt64Features, v12: shader_buffer_int64_atomics, shader_shared_int64_atomics);
+        read!(PhysicalDeviceVulkanMemoryModelFeatures, v12: vulkan_memory_model, vulkan_memory_model_device_scope);
         read!(PhysicalDeviceScalarBlockLayoutFeatures, v12: scalar_block_layout);
         read!(PhysicalDeviceShaderSubgroupExtendedTypesFeatures, v12: shader_subgroup_extended_types);
         next = p_next;

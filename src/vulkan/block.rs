@@ -8,6 +8,7 @@ use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 use gpu_allocator::{AllocationError, MemoryLocation};
 
+use super::adapter::Properties;
 use super::external::{OPAQUE_FD, Sharing};
 use super::gpu::Gpu;
 use crate::error::{Error, Kind, Result, ensure, error};
@@ -63,9 +64,6 @@ pub struct Block {
 pub(super) const PADDING: u64 = 16;
 
 impl Block {
-    /// Beyond any address space. Drivers and layers overflow when they round such sizes up.
-    pub(super) const IMPOSSIBLE_BYTES: u64 = 1 << 48;
-
     pub fn new(gpu: &Arc<Gpu>, location: Location, len: u64) -> Result<Self> {
         Self::check_size(gpu, location, len)?;
         Self::allocate(gpu, location, len).map_err(|failure| match failure.kind {
@@ -76,8 +74,8 @@ impl Block {
 
     /// Refuses a size that freeing memory could never make room for.
     pub fn check_size(gpu: &Gpu, location: Location, len: u64) -> Result<()> {
-        let possible =
-            len < Self::IMPOSSIBLE_BYTES && (location == Location::Host || len <= gpu.properties.memory_bytes);
+        let Properties { memory_bytes, largest_buffer_bytes, .. } = gpu.properties;
+        let possible = len <= largest_buffer_bytes && (location == Location::Host || len <= memory_bytes);
         if possible { Ok(()) } else { Err(exhausted(gpu, location, len)) }
     }
 
@@ -197,6 +195,11 @@ impl Block {
         let fast = Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
         self.location == Location::Host
             || matches!(&self.memory, Memory::Private(allocation) if allocation.memory_properties().contains(fast))
+    }
+
+    /// By the library, or by whoever else knows the memory.
+    pub fn may_be_mapped(&self) -> bool {
+        self.is_host_accessible() || !matches!(self.memory, Memory::Private(_))
     }
 
     /// The address at which the library's caller may read and write `range`.

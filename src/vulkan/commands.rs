@@ -49,30 +49,36 @@ impl CommandBuffer {
         gpu.call("vkEndCommandBuffer", |device| unsafe { device.end_command_buffer(*raw) })
     }
 
-    /// Submits the ended buffer. A failed submission can be retried.
+    /// Submits the ended buffer, to signal `first` and then `last`. A failed submission can be retried.
     pub fn submit<'a>(
         &self,
         waits: impl Iterator<Item = (&'a Semaphore, u64)>,
-        signals: impl Iterator<Item = (&'a Semaphore, u64)>,
+        first: Option<(&Semaphore, u64)>,
+        last: (&Semaphore, u64),
     ) -> Result<()> {
         type Few<T> = SmallVec<[T; 4]>;
         let native = |(semaphore, value): (&Semaphore, u64)| (semaphore.native(), value);
         let (waits, wait_values): (Few<_>, Few<_>) = waits.map(native).unzip();
-        let (signals, signal_values): (Few<_>, Few<_>) = signals.map(native).unzip();
+        let (signals, signal_values): (Few<_>, Few<_>) = first.into_iter().chain([last]).map(native).unzip();
         let stages = Few::from_elem(vk::PipelineStageFlags::ALL_COMMANDS, waits.len());
         let (gpu, buffers) = (&self.encoder.gpu, [self.encoder.raw]);
-        let mut values = vk::TimelineSemaphoreSubmitInfo::default()
-            .wait_semaphore_values(&wait_values)
-            .signal_semaphore_values(&signal_values);
-        let info = [vk::SubmitInfo::default()
-            .wait_semaphores(&waits)
-            .wait_dst_stage_mask(&stages)
-            .command_buffers(&buffers)
-            .signal_semaphores(&signals)
-            .push_next(&mut values)];
+        let values = vk::TimelineSemaphoreSubmitInfo::default();
+        let mut of_work = values.wait_semaphore_values(&wait_values).signal_semaphore_values(&signal_values[..1]);
+        let mut of_sequel = values.signal_semaphore_values(&signal_values[1..]);
+        // The signals of one of these have no order among themselves.
+        let infos = [
+            vk::SubmitInfo::default()
+                .wait_semaphores(&waits)
+                .wait_dst_stage_mask(&stages)
+                .command_buffers(&buffers)
+                .signal_semaphores(&signals[..1])
+                .push_next(&mut of_work),
+            vk::SubmitInfo::default().signal_semaphores(&signals[1..]).push_next(&mut of_sequel),
+        ];
+        let infos = &infos[..signals.len()];
         gpu.queues[self.hardware_queue].locked(|queue| {
-            // SAFETY: the lock gives exclusive use of the queue, and everything in `info` is alive.
-            gpu.call("vkQueueSubmit", |device| unsafe { device.queue_submit(queue, &info, vk::Fence::null()) })
+            // SAFETY: the lock gives exclusive use of the queue, and everything in `infos` is alive.
+            gpu.call("vkQueueSubmit", |device| unsafe { device.queue_submit(queue, infos, vk::Fence::null()) })
         })
     }
 }

@@ -13,7 +13,8 @@ use super::gpu::Gpu;
 use crate::error::{Kind, Result, ensure, error};
 
 pub(super) const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
-const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+pub(super) const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags =
+    vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
 /// What an importer must repeat of an allocation.
 #[derive(Clone, Copy)]
@@ -49,10 +50,11 @@ impl Block {
     pub fn import(gpu: &Arc<Gpu>, original: RawFd, sharing: Sharing, len: u64) -> Result<Self> {
         gpu.require(Feature::MemoryFd, "importing a buffer")?;
         let Sharing { allocation_bytes, memory_type, dedicated } = sharing;
+        let most = gpu.properties.largest_buffer_bytes;
         ensure!(
-            (1..=allocation_bytes).contains(&len) && allocation_bytes < Self::IMPOSSIBLE_BYTES,
+            (1..=allocation_bytes).contains(&len) && allocation_bytes <= most,
             InvalidArgument,
-            "bytes is {len} and allocation_bytes {allocation_bytes}; they must be 0 < bytes <= allocation_bytes < 2^48"
+            "bytes is {len} and allocation_bytes {allocation_bytes}, but 0 < bytes <= allocation_bytes <= {most} must hold"
         );
         let file = fd::duplicate(original)?;
         let mut block = Self::unbound(gpu, Location::Device, len, len, OPAQUE_FD)?;
@@ -91,9 +93,10 @@ impl Block {
             "address is {address:p} and bytes {len}; both must be nonzero multiples of host_import_alignment, {alignment}"
         );
         // SAFETY: an asynchronous sync changes nothing, and fails where the range is not mapped.
-        let is_mapped =
-            len < Self::IMPOSSIBLE_BYTES && unsafe { libc::msync(address.cast(), len as usize, libc::MS_ASYNC) } == 0;
+        let is_mapped = (address.addr() as u64).checked_add(len).is_some()
+            && unsafe { libc::msync(address.cast(), len as usize, libc::MS_ASYNC) } == 0;
         ensure!(is_mapped, InvalidArgument, "the {len} bytes at address {address:p} are not all mapped");
+        Self::check_size(gpu, Location::Host, len)?;
         let mut block = Self::unbound(gpu, Location::Host, len, len, HOST_POINTER)?;
         let mut pointer = vk::MemoryHostPointerPropertiesEXT::default();
         let query = ext::external_memory_host::Device::new(gpu.instance(), gpu.raw());

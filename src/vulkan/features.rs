@@ -48,6 +48,13 @@ features! {
     Storage16: v11.storage_buffer16_bit_access, "storageBuffer16BitAccess";
     // Only the caller's kernels use the rest.
     Storage8: v12.storage_buffer8_bit_access, "storageBuffer8BitAccess";
+    UniformStorage16: v11.uniform_and_storage_buffer16_bit_access, "uniformAndStorageBuffer16BitAccess";
+    UniformStorage8: v12.uniform_and_storage_buffer8_bit_access, "uniformAndStorageBuffer8BitAccess";
+    Push16: v11.storage_push_constant16, "storagePushConstant16";
+    Push8: v12.storage_push_constant8, "storagePushConstant8";
+    MemoryModel: v12.vulkan_memory_model, "vulkanMemoryModel";
+    DeviceScope: v12.vulkan_memory_model_device_scope, "vulkanMemoryModelDeviceScope";
+    SharedInt64Atomics: v12.shader_shared_int64_atomics, "shaderSharedInt64Atomics";
     Float16: v12.shader_float16, "shaderFloat16";
     Int16: core.shader_int16, "shaderInt16";
     Int8: v12.shader_int8, "shaderInt8";
@@ -60,6 +67,7 @@ features! {
     MemoryFd: khr::external_memory_fd::NAME;
     SemaphoreFd: khr::external_semaphore_fd::NAME;
     HostMemory: ext::external_memory_host::NAME;
+    NonSemanticInfo: khr::shader_non_semantic_info::NAME;
     PortabilitySubset: khr::portability_subset::NAME;
 }
 

@@ -24,6 +24,7 @@ pub struct Gpu {
     pub(super) queues: Vec<HardwareQueue>,
     pub(super) layout: vk::PipelineLayout,
     lost: AtomicBool,
+    closing: AtomicBool,
     // Fields drop in order, and the allocator needs the device.
     pub(super) allocator: Mutex<Allocator>,
     device: Logical,
@@ -84,6 +85,7 @@ impl Gpu {
             queue_families: adapter.queue_families,
             queues,
             lost: AtomicBool::new(false),
+            closing: AtomicBool::new(false),
             allocator: Mutex::new(allocator),
             device,
             open: Arc::default(),
@@ -100,6 +102,12 @@ impl Gpu {
 
     pub fn ensure_alive(&self) -> Result<()> {
         ensure!(!self.is_lost(), DeviceLost, "the device is lost; release its handles and create a new one");
+        Ok(())
+    }
+
+    /// For a wait that only a signal from outside can end: once the handles are gone, nobody may be left to give it.
+    pub fn ensure_not_closing(&self) -> Result<()> {
+        ensure!(!self.closing.load(Ordering::Acquire), InvalidHandle, "the device was shut down during the wait");
         Ok(())
     }
 
@@ -120,8 +128,9 @@ impl Gpu {
         !self.is_adopted() || self.queues[0].has_application_lock()
     }
 
-    /// Has no strong count once every Vulkan object of the library's on this device is destroyed.
-    pub fn witness(&self) -> Weak<()> {
+    /// The result has no strong count once every Vulkan object of the library's on this device is destroyed.
+    pub fn begin_closing(&self) -> Weak<()> {
+        self.closing.store(true, Ordering::Release);
         Arc::downgrade(&self.open)
     }
 
@@ -144,7 +153,7 @@ impl Gpu {
         &self.device.raw
     }
 
-    pub(super) fn latch_loss(&self) {
+    pub fn latch_loss(&self) {
         self.lost.store(true, Ordering::Release);
     }
 

@@ -15,6 +15,14 @@ use crate::process;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
+/// macOS has no loader of its own, and does not search where they get installed.
+const MACOS_LOADERS: &[&str] = &[
+    "libvulkan.1.dylib",
+    "/usr/local/lib/libvulkan.1.dylib",
+    "/opt/homebrew/lib/libvulkan.1.dylib",
+    "libMoltenVK.dylib",
+];
+
 /// Loaders and layers have raced with themselves when instances and devices come and go on several threads.
 pub(super) static LIFECYCLE: Mutex<()> = Mutex::new(());
 
@@ -111,7 +119,11 @@ fn loader() -> Result<&'static ash::Entry> {
         return Ok(entry);
     }
     // SAFETY: the system's Vulkan loader is trusted to have sound initialisers.
-    let entry = unsafe { ash::Entry::load() }.map_err(|cause| {
+    let entry = unsafe {
+        let others = if cfg!(target_os = "macos") { MACOS_LOADERS } else { &[] };
+        others.iter().fold(ash::Entry::load(), |found, name| found.or_else(|_| ash::Entry::load_from(name)))
+    };
+    let entry = entry.map_err(|cause| {
         error!(NoDevice, "the Vulkan loader is missing (Debian and Ubuntu: apt-get install libvulkan1): {cause}")
     })?;
     Ok(ENTRY.get_or_init(|| entry))

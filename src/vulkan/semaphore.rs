@@ -115,9 +115,10 @@ impl Semaphore {
     }
 
     /// Waits even after a loss, until the driver says that `value` is reached or never will be.
-    pub(super) fn drain(&self, value: u64) {
-        while let Ok(false) | Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) =
-            self.sleep(value, LONGEST_SLEEP)
+    pub(super) fn drain(&self, value: u64, deadline: Option<Instant>) {
+        while deadline.is_none_or(|deadline| Instant::now() < deadline)
+            && let Ok(false) | Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) =
+                self.sleep(value, LONGEST_SLEEP)
         {}
     }
 

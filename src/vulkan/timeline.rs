@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::gpu::Gpu;
 use super::semaphore::Semaphore;
@@ -80,11 +80,16 @@ impl Timeline {
 
     /// Waits for a submitted value. Returns false if `timeout` passes first.
     pub fn wait(&self, value: u64, timeout: Duration) -> Result<bool> {
-        self.semaphore.wait(value, timeout, || self.has_reached(value))
+        self.semaphore.wait(value, timeout, || {
+            if self.is_held(value) {
+                self.semaphore.gpu.ensure_not_closing()?;
+            }
+            self.has_reached(value)
+        })
     }
 
     /// Waits for all that the driver was given, whether or not the device is lost.
-    pub fn drain(&self) {
-        self.semaphore.drain(self.submitted().min(self.held_from.load(Ordering::Acquire) - 1));
+    pub fn drain(&self, deadline: Option<Instant>) {
+        self.semaphore.drain(self.submitted().min(self.held_from.load(Ordering::Acquire) - 1), deadline);
     }
 }

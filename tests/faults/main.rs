@@ -6,6 +6,8 @@ mod support;
 
 mod loss;
 mod memory;
+mod soak;
+mod sweep;
 mod waiting;
 
 use ash::vk;

@@ -25,6 +25,7 @@ pub fn program(source: &str, flags: &[&str]) -> Command {
     let own = ["-I", FAKE, "-L", LIBRARIES.to_str().unwrap(), "-l:libcuda.so.1"];
     let mut command = toolchain::command(toolchain::build_with(source, Linkage::Shared, &[flags, &own].concat()));
     command.env("LD_LIBRARY_PATH", &*LIBRARIES).env("KFFT_DEVICE", "llvmpipe").env_remove("CUDA_VISIBLE_DEVICES");
+    command.env("VK_LAYER_MESSAGE_ID_FILTER", LAYERS_OWN_RACE);
     command
 }
 

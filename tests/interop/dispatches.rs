@@ -91,7 +91,7 @@ fn a_call_that_does_not_match_the_interface_is_refused() {
     let (input, output) = (x.bound(0, READ), y.bound(3, WRITE));
     let (from, to) = (x.addressed(8, READ), y.addressed(16, WRITE));
     let stray = [[0; 16].as_slice(), &y.address().unwrap().to_ne_bytes()].concat();
-    let cases: [(_, &[kfft_kernel_buffer], &[u8], _); 17] = [
+    let cases: [(_, &[kfft_kernel_buffer], &[u8], _); 19] = [
         (&scale, &[input], &[0; 4], "set 0 binding 3, but no buffer"),
         (
             &scale,
@@ -101,6 +101,8 @@ fn a_call_that_does_not_match_the_interface_is_refused() {
         ),
         (&scale, &[input, output, output], &[0; 4], "already fills"),
         (&scale, &[input, y.bound(3, READ)], &[0; 4], "which the kernel writes"),
+        (&scale, &[x.bound(0, KFFT_ACCESS_OVERWRITE), output], &[0; 4], "never writes"),
+        (&scale, &[input, output, x.bound(5, KFFT_ACCESS_OVERWRITE)], &[0; 4], "unused"),
         (&scale, &[input, tiny.bound(3, WRITE)], &[0; 4], "takes 4 to"),
         (&scale, &[input, skewed.bound(3, WRITE)], &[0; 4], "its offset, 1,"),
         (&scale, &[input, y.bound(3, 0)], &[0; 4], "buffers[1].access is 0"),

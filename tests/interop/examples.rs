@@ -37,7 +37,34 @@ fn sources() -> Vec<std::path::PathBuf> {
     sources
 }
 
+/// The leak checker sees the library's allocations too.
+#[test]
+fn every_example_is_clean_under_the_address_and_leak_sanitizers() {
+    for source in sources() {
+        let mut example =
+            build(&source, &["-fsanitize=address", "-g", "-rdynamic", "tests/interop/c/excuse_drivers.c"]);
+        assert!(toolchain::stdout(&mut example).ends_with("All correct.\n"), "{source:?}");
+    }
+}
+
 #[test]
 fn every_example_builds_and_passes_its_own_check() {
     sources().iter().for_each(|source| assert_all_correct(&mut build(source, &[])));
+}
+
+#[test]
+fn the_programs_in_the_readme_and_the_guide_print_what_they_say() {
+    for page in ["README.md", "docs/guide.md"] {
+        let text = std::fs::read_to_string(page).unwrap();
+        let blocks = text.split("```c\n").skip(1).map(|block| block.split_once("```").unwrap().0);
+        let programs = Vec::from_iter(blocks.filter(|block| block.contains("int main")));
+        assert!(!programs.is_empty(), "{page}");
+        for program in programs {
+            let source = toolchain::scratch_directory("page").join("program.c");
+            std::fs::write(&source, program).unwrap();
+            let (_, promise) = program.split_once("/* prints ").unwrap();
+            support::take_turn();
+            assert_eq!(toolchain::stdout(&mut build(&source, &[])).trim(), promise.split_once(" */").unwrap().0);
+        }
+    }
 }

@@ -77,9 +77,9 @@ fn kernels_share_the_bounded_cache_with_plans() {
     let device = Device::with(kfft_device_desc { cache_entries: 2, ..Default::default() }).unwrap();
     let (code, value) = (glsl(SPECIALISED), 2u32.to_ne_bytes());
     let compiles = |constants: &[(u32, &[u8])]| {
-        let before = device.compilations();
+        let before = device.logged("compiling");
         specialised(&device, &code, constants).unwrap();
-        device.compilations() > before
+        device.logged("compiling") > before
     };
     assert!(compiles(&[(1, &value), (7, &value)]) && !compiles(&[(7, &value), (1, &value)]));
     assert!(compiles(&[]) && !compiles(&[(1, &value), (7, &value)]));
@@ -105,7 +105,7 @@ fn a_damaged_module_is_refused() {
     }
     assert_fails(device.kernel(&changed(4, 0x1_0600)), KFFT_ERROR_UNSUPPORTED, &["SPIR-V 1.6"]);
     assert!((0..code.len()).step_by(4).all(|len| device.kernel(&code[..len]).is_err()));
-    assert_eq!(device.compilations(), 0);
+    assert_eq!(device.logged("compiling"), 0);
 }
 
 #[test]
@@ -123,5 +123,40 @@ fn a_module_that_needs_more_than_the_device_has_is_refused() {
         let source =
             format!("{declarations}\nlayout(binding = 0) buffer A {{ float y; }}; void main() {{ y = {value}; }}");
         assert_fails(device.kernel(&glsl(&source)), KFFT_ERROR_UNSUPPORTED, &[words]);
+    }
+}
+
+#[test]
+fn sizes_follow_the_arithmetic_of_constants() {
+    let device = Device::open();
+    let kernel = |declaration: &str| {
+        let constants = "layout(local_size_x_id = 0) in; layout(constant_id = 1) const int L = 3; const uvec2 T = gl_WorkGroupSize.xy;";
+        device.kernel(&glsl(&format!(
+            "{constants} {declaration}; layout(binding = 0) buffer B {{ uint y; }}; void main() {{ y = x[T.y]; }}"
+        )))
+    };
+    assert_eq!(info(&kernel("shared uint x[L > 2 ? 8 : 1 << 20]").unwrap()).0, [1; 3]);
+    assert_fails(
+        kernel("layout(push_constant) uniform P { uint x[L << 10]; }"),
+        KFFT_ERROR_UNSUPPORTED,
+        &["12288 bytes of push"],
+    );
+    assert_fails(kernel("shared uint x[(1 << L + 13) + L % 2]"), KFFT_ERROR_UNSUPPORTED, &["262148 bytes of shared"]);
+    assert_fails(kernel("shared uint x[-(L - 70000)]"), KFFT_ERROR_UNSUPPORTED, &["too involved"]);
+}
+
+#[test]
+fn small_types_and_an_idle_push_block_are_accepted() {
+    let source = "
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(binding = 0) buffer B { uint8_t y; };
+        layout(push_constant) uniform P { uint16_t x; };
+        void main() { y = VALUE; }";
+    let device = Device::open();
+    let (queue, output) = (device.queue(), device.pool().buffer(1));
+    for (value, expected) in [("uint8_t(x)", 5), ("uint8_t(6)", 6)] {
+        let kernel = device.kernel(&glsl(&source.replace("VALUE", value))).unwrap();
+        queue.dispatch(&kernel, &[output.bound(0, KFFT_ACCESS_WRITE)], &[5, 0], [1; 3]).unwrap();
+        assert_eq!(queue.contents(&output), [expected]);
     }
 }

@@ -30,10 +30,10 @@ fn an_execution_outlives_all_else_and_records_without_compiling_or_submitting() 
         queue.set(&pool.buffer(MIB), 0xff).and_then(|()| queue.finish()).unwrap();
         drop(device.plan_1d(1, N + 8).unwrap());
 
-        let before = (device.compilations(), device.trace().len());
+        let before = (device.logged("compiling"), device.trace().len());
         let commands = application
             .record(|commands| (0..2).for_each(|_| call!(kfft_execution_record(execution.raw, commands)).unwrap()));
-        assert_eq!((device.compilations(), device.trace().len()), before);
+        assert_eq!((device.logged("compiling"), device.trace().len()), before);
         assert!(output.contents().iter().all(|&byte| byte == 0));
         application.run(commands);
         assert_accurate(&output.contents(), &expected);
@@ -52,6 +52,9 @@ fn pending_writes_and_owed_zeros_come_before_a_recording_and_never_after_it() {
     let execution = plan.execution(KFFT_FORWARD, &Default::default(), &input, &output).unwrap();
     application.run(application.record(|commands| call!(kfft_execution_record(execution.raw, commands)).unwrap()));
     assert_accurate(&queue.contents(&output), &spectrum(&original, 64));
+    // Even where the host could read the memory, only a command on the queue follows the application's barriers.
+    let before = device.traced("op");
+    assert_eq!((queue.contents(&input), device.traced("op")), (original, before + 1));
     assert_fails(
         call!(kfft_execution_record(execution.raw, Default::default())),
         KFFT_ERROR_INVALID_ARGUMENT,

@@ -134,3 +134,41 @@ fn an_exported_semaphore_orders_two_devices_or_is_refused() {
     first.set(&buffer, 1).and_then(|()| first.signal(&own, 1)).and_then(|()| first.await_signal(&own, 2)).unwrap();
     assert_eq!(first.read(&buffer, 0, 3).unwrap(), [1, 2, 2]);
 }
+
+#[test]
+fn a_finished_queue_has_signalled_so_its_semaphore_may_go_at_once() {
+    let device = Device::open();
+    let (queue, kept) = (device.queue(), device.semaphore());
+    for value in 1..1500 {
+        queue.signal(&device.semaphore(), 1).and_then(|()| queue.finish()).unwrap();
+        queue.signal(&kept, value).and_then(|()| queue.finish()).unwrap();
+        assert_eq!(kept.value(), Ok(value));
+    }
+}
+
+#[test]
+fn a_long_write_behind_a_wait_returns_before_the_signal() {
+    let device = Device::open();
+    let (held, other, semaphore, data) = (device.queue(), device.queue(), device.semaphore(), noise(1, 32 * MIB));
+    let buffer = device.pool().buffer(32 * MIB);
+    held.await_signal(&semaphore, 1).and_then(|()| held.write(&buffer, 0, &data[1..])).unwrap();
+    other.write(&buffer, 0, &data).and_then(|()| semaphore.signal(1)).unwrap();
+    assert_bytes(&held.contents(&buffer), &data, "the later write");
+}
+
+#[test]
+fn a_shutdown_ends_the_waits_that_nobody_can_end_any_more() {
+    let device = Device::open();
+    let (queue, semaphore, buffer) = (device.bounded_queue(0, 1, 0), device.semaphore(), device.pool().buffer(8));
+    queue.await_signal(&semaphore, 1).unwrap();
+    std::thread::scope(|scope| {
+        let waiters = [
+            scope.spawn(|| queue.finish()),
+            scope.spawn(|| semaphore.wait(1, KFFT_FOREVER)),
+            scope.spawn(|| queue.set(&buffer, 1)),
+        ];
+        assert_fails(check(kfft_device_finish(device.raw, BRIEFLY)), KFFT_ERROR_TIMEOUT, &[]);
+        device.shut_down();
+        waiters.into_iter().for_each(|waiter| assert_fails(waiter.join().unwrap(), KFFT_ERROR_INVALID_HANDLE, &[]));
+    });
+}

@@ -93,3 +93,12 @@ fn a_command_that_needs_a_missing_usage_is_refused() {
         assert_accurate(&queue.contents(&own), &spectrum(&original, 8));
     }
 }
+
+#[test]
+fn the_application_may_read_its_own_mapping_once_the_queue_has_finished() {
+    let mut application = Application::new();
+    let (device, native) = (application.adopt(), application.buffer(DIRECT, &[0; 8]));
+    let queue = device.queue();
+    queue.set(&native.wrap(&device).unwrap(), 3).and_then(|()| queue.finish()).unwrap();
+    assert_eq!((native.contents(), device.traced("host-barrier")), (vec![3; 8], 1));
+}

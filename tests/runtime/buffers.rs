@@ -52,10 +52,12 @@ fn zeroing_happens_once_and_never_for_overwritten_bytes() {
     let device = Device::open();
     let (pool, queue) = (device.pool(), device.queue());
     let (overwritten, untouched) = (pool.buffer(1024), pool.buffer(1024));
+    // A staged read is an operation too.
+    let fills = || device.trace().iter().filter(|line| line.starts_with("op") && !line.contains("read=")).count();
     queue.set(&overwritten, 1).unwrap();
-    assert_eq!((queue.contents(&overwritten), device.traced("op")), (vec![1; 1024], 1));
+    assert_eq!((queue.contents(&overwritten), fills()), (vec![1; 1024], 1));
     for _ in 0..2 {
-        assert_eq!((queue.contents(&untouched), device.traced("op")), (vec![0; 1024], 2));
+        assert_eq!((queue.contents(&untouched), fills()), (vec![0; 1024], 2));
     }
 }
 

@@ -4,25 +4,9 @@ use std::collections::BTreeSet;
 use std::ffi::CString;
 use std::fs;
 
+use crate::support::header::{self, HEADER, VULKAN_HEADER, code, constants};
 use crate::support::toolchain::{self, Linkage, STRICT, command, library, stdout};
 use crate::support::*;
-
-const HEADER: &str = include_str!("../../include/kestrelfft.h");
-const VULKAN_HEADER: &str = include_str!("../../include/kestrelfft_vulkan.h");
-
-/// A header's lines that are not comments.
-fn code(header: &str) -> impl Iterator<Item = &str> {
-    header.lines().map(str::trim).filter(|line| !line.starts_with(['*', '/']))
-}
-
-fn declarations() -> impl Iterator<Item = &'static str> {
-    code(HEADER).chain(code(VULKAN_HEADER))
-}
-
-/// Each `#define`'s name and value.
-fn constants() -> impl Iterator<Item = (&'static str, &'static str)> {
-    declarations().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '))
-}
 
 #[test]
 fn the_committed_headers_are_the_generated_ones() {
@@ -48,7 +32,7 @@ fn the_headers_compile_without_warnings_as_c99_and_cpp17_with_their_pinned_layou
 fn the_header_keeps_to_portable_types() {
     let includes = Vec::from_iter(code(HEADER).filter(|line| line.starts_with("#include")));
     assert_eq!(includes, ["#include <stddef.h>", "#include <stdint.h>"]);
-    for line in declarations() {
+    for line in code(&header::current()) {
         let mut words = line.split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter));
         let unportable = ["enum", "bool", "int", "long", "short", "unsigned", "size_t", "union", "..."];
         assert!(!words.any(|word| unportable.contains(&word)), "{line}");
@@ -57,7 +41,9 @@ fn the_header_keeps_to_portable_types() {
 
 #[test]
 fn the_versions_agree() {
-    let part = |name: &str| constants().find(|(constant, _)| *constant == format!("KFFT_VERSION_{name}")).unwrap().1;
+    let part = |name: &str| {
+        constants(HEADER).into_iter().find(|(constant, _)| *constant == format!("KFFT_VERSION_{name}")).unwrap().1
+    };
     assert_eq!(["MAJOR", "MINOR", "PATCH"].map(part).join("."), env!("CARGO_PKG_VERSION"));
     let [_, major, minor, patch] = kfft_version().to_be_bytes();
     assert_eq!(format!("{major}.{minor}.{patch}"), env!("CARGO_PKG_VERSION"));
@@ -71,7 +57,9 @@ fn every_status_has_its_number_and_its_name() {
     for (status, name) in (1..).zip(names.split(' ')) {
         assert_eq!(text(kfft_status_name(status)), format!("KFFT_ERROR_{name}"));
     }
-    for (name, status) in constants().filter(|(name, _)| *name == "KFFT_OK" || name.starts_with("KFFT_ERROR_")) {
+    for (name, status) in
+        constants(HEADER).into_iter().filter(|(name, _)| *name == "KFFT_OK" || name.starts_with("KFFT_ERROR_"))
+    {
         assert_eq!(text(kfft_status_name(status.parse().unwrap())), name);
     }
     assert!(!text(kfft_status_name(-1)).is_empty());
@@ -80,31 +68,25 @@ fn every_status_has_its_number_and_its_name() {
 #[test]
 fn the_layout_assertions_cover_every_field_of_every_struct() {
     let assertions = fs::read_to_string("native/layout.c").unwrap();
-    let (mut lines, mut structs) = (declarations(), 0);
-    while let Some(name) = lines.find_map(|line| line.strip_prefix("typedef struct ")?.strip_suffix(" {")) {
-        let fields = lines.by_ref().take_while(|line| !line.starts_with('}'));
-        let mut end = "0";
-        for (position, field) in fields.enumerate() {
-            let field = field.rsplit([' ', '*']).next().unwrap().split(['[', ';']).next().unwrap();
-            let is_element = ["kfft_kernel_constant", "kfft_kernel_buffer"].contains(&name);
-            assert!(position > 0 || is_element || field == "struct_size", "{name} starts with {field}");
+    let structs = header::structs(&header::current());
+    for header::Declaration { name, items } in &structs {
+        let is_element = ["kfft_kernel_constant", "kfft_kernel_buffer"].contains(&name.as_str());
+        assert!(is_element || items[0].name == "struct_size", "{name} starts with {}", items[0].name);
+        let mut end = 0;
+        for field in items {
             // Each field must start where the last one ended, which leaves no padding.
-            let wanted = format!("FIELD({name}, {field}, {end}, ");
-            let (_, rest) = assertions.split_once(&wanted).unwrap_or_else(|| panic!("native/layout.c lacks {wanted}"));
-            end = rest.split_once(')').unwrap().0;
+            let place = header::place(name, &field.name).filter(|place| place.start == end);
+            end = place.unwrap_or_else(|| panic!("native/layout.c lacks {name}.{} at {end}", field.name)).end;
         }
         assert!(assertions.contains(&format!("SIZE({name}, {end});")), "native/layout.c lacks the size of {name}");
-        structs += 1;
     }
-    assert_eq!(structs, assertions.matches("\nSIZE(").count());
+    assert_eq!(structs.len(), assertions.matches("\nSIZE(").count());
 }
 
 #[test]
 fn the_shared_library_exports_the_headers_functions_and_nothing_else() {
-    let declared: BTreeSet<_> = declarations()
-        .filter(|line| !line.starts_with("typedef") && !line.starts_with('#'))
-        .filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next())
-        .collect();
+    let functions = header::functions(&header::current());
+    let declared: BTreeSet<_> = functions.iter().map(|function| function.name.as_str()).collect();
     let symbols = stdout(command("nm").args(["--dynamic", "--defined-only"]).arg(library("so")));
     let exported: BTreeSet<_> = symbols.lines().filter_map(|line| line.rsplit(' ').next()).collect();
     assert_eq!(exported, declared);

@@ -57,7 +57,8 @@ unsafe extern "system" fn hear(
     data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
     observed: *mut c_void,
 ) -> vk::Bool32 {
-    vulkan!((*observed.cast::<Observed>()).messages.lock().unwrap().push(text((*data).p_message)));
+    let (observed, message) = vulkan!((&*observed.cast::<Observed>(), text((*data).p_message)));
+    observed.messages.lock().unwrap().extend(Some(message).filter(|message| !message.contains(LAYERS_OWN_RACE)));
     vk::FALSE
 }
 
@@ -153,7 +154,7 @@ impl Application {
     ) -> Outcome<Device> {
         self.described(|mut native| {
             change(&mut native);
-            Device::logged(desc, |desc, out| call!(kfft_vulkan_adopt(&native, desc, out)))
+            Device::journalled(desc, |desc, out| call!(kfft_vulkan_adopt(&native, desc, out)))
         })
     }
 
@@ -179,12 +180,17 @@ impl Application {
         Mapped { raw, usage, address, len }
     }
 
-    /// A command buffer with what `work` records, and then a barrier to the host.
-    pub fn record(&self, work: impl FnOnce(vk::CommandBuffer)) -> vk::CommandBuffer {
-        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+    pub fn begin(&self) -> vk::CommandBuffer {
         let info = vk::CommandBufferAllocateInfo::default().command_pool(self.commands).command_buffer_count(1);
         let commands = vulkan!(self.device.allocate_command_buffers(&info)).unwrap()[0];
         vulkan!(self.device.begin_command_buffer(commands, &Default::default())).unwrap();
+        commands
+    }
+
+    /// A command buffer with what `work` records, and then a barrier to the host.
+    pub fn record(&self, work: impl FnOnce(vk::CommandBuffer)) -> vk::CommandBuffer {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+        let commands = self.begin();
         work(commands);
         let barrier =
             [vk::MemoryBarrier::default().src_access_mask(Access::MEMORY_WRITE).dst_access_mask(Access::HOST_READ)];

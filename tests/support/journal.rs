@@ -11,7 +11,7 @@ pub struct Journal {
     messages: Mutex<Vec<(i32, String)>>,
     /// The test races on purpose, so its conflicts have no order to check.
     pub unordered: AtomicBool,
-    pub shut_down: AtomicBool,
+    pub lost_handles: AtomicBool,
 }
 
 impl Journal {

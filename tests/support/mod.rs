@@ -6,10 +6,13 @@
 #![allow(dead_code, unused_imports, reason = "each test binary uses a part")]
 
 mod application;
+pub mod blobs;
+pub mod header;
 mod interop;
 mod journal;
 mod objects;
 pub mod ordering;
+mod profile;
 mod queue;
 pub mod signals;
 pub mod toolchain;
@@ -21,6 +24,10 @@ pub use application::Application;
 pub use interop::*;
 pub use kestrelfft::*;
 pub use objects::*;
+
+/// The layers (1.3.239, at least) report this fault of their own if one thread polls a semaphore while another signals
+/// it from the host. The library never does both, but an application or CUDA's stand-in does one while it does the other.
+pub const LAYERS_OWN_RACE: &str = "UNASSIGNED-VkSemaphore-state-timeout";
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;

@@ -39,9 +39,9 @@ impl<H> Handle<H> {
         self.journal.lines(KFFT_LOG_TRACE)
     }
 
-    /// How many kernels the device has compiled so far.
-    pub fn compilations(&self) -> usize {
-        self.journal.lines(KFFT_LOG_INFO).iter().filter(|line| line.starts_with("compiling")).count()
+    /// How many of the device's notes so far start with `prefix`.
+    pub fn logged(&self, prefix: &str) -> usize {
+        self.journal.lines(KFFT_LOG_INFO).iter().filter(|line| line.starts_with(prefix)).count()
     }
 
     /// How many lines of the trace start with `prefix`.
@@ -52,11 +52,10 @@ impl<H> Handle<H> {
 
 impl<H> Drop for Handle<H> {
     fn drop(&mut self) {
-        let expected = if self.journal.shut_down.load(Ordering::Relaxed) { KFFT_ERROR_INVALID_HANDLE } else { KFFT_OK };
-        assert_eq!(
-            (self.release)(self.raw),
-            expected,
-            "a handle is live until it is released or its device shuts down"
+        let status = (self.release)(self.raw);
+        assert!(
+            status == KFFT_OK || self.journal.lost_handles.load(Ordering::Relaxed),
+            "a live handle can always be released"
         );
     }
 }
@@ -72,16 +71,17 @@ impl Device {
 
     pub fn with(mut desc: kfft_device_desc) -> Outcome<Self> {
         desc.flags |= KFFT_DEVICE_VALIDATE;
-        Self::logged(desc, |desc, out| call!(kfft_device_create(desc, out)))
+        Self::journalled(desc, |desc, out| call!(kfft_device_create(desc, out)))
     }
 
     /// Owns the device that `create` makes from `desc`, with the journal added to that.
-    pub fn logged(
+    pub fn journalled(
         mut desc: kfft_device_desc,
         create: impl FnOnce(&kfft_device_desc, &mut *mut kfft_device) -> Outcome<()>,
     ) -> Outcome<Self> {
         take_turn();
         let journal = Arc::new(Journal::default());
+        desc = profile::apply(desc);
         desc.log = Some(Journal::receive);
         desc.log_user = Arc::as_ptr(&journal).cast_mut().cast();
         desc.log_level = KFFT_LOG_TRACE;
@@ -95,7 +95,26 @@ impl Device {
 
     pub fn shut_down(&self) {
         check(kfft_device_shutdown(self.raw)).unwrap();
-        self.journal.shut_down.store(true, Ordering::Relaxed);
+        self.expect_lost_handles();
+    }
+
+    /// For a test that ends handles behind their owners' backs.
+    pub fn expect_lost_handles(&self) {
+        self.journal.lost_handles.store(true, Ordering::Relaxed);
+    }
+
+    pub fn export_tuning(&self) -> Outcome<Vec<u8>> {
+        let export = |blob: &mut [u8]| {
+            returned(|size| {
+                call!(kfft_device_export_tuning(self.raw, blob.as_mut_ptr().cast(), blob.len() as u64, size))
+            })
+        };
+        let mut blob = vec![0; export(&mut [])? as usize];
+        export(&mut blob).map(|_| blob)
+    }
+
+    pub fn import_tuning(&self, blob: &[u8]) -> Outcome<()> {
+        call!(kfft_device_import_tuning(self.raw, blob.as_ptr().cast(), blob.len() as u64))
     }
 
     pub fn has(&self, feature: u32) -> bool {

@@ -44,6 +44,7 @@ impl Harness {
     pub fn with(desc: kfft_device_desc) -> Self {
         let log = Arc::new(Mutex::new(Vec::new()));
         let desc = kfft_device_desc { flags: desc.flags | KFFT_DEVICE_VALIDATE, log_level: KFFT_LOG_TRACE, ..desc };
+        let desc = crate::profile::apply(desc);
         let (heard, _opening) = (log.clone(), Alone::wait());
         let device =
             Device::open(desc, Some(Box::new(move |level, line| heard.lock().push((level, line.into()))))).unwrap();

@@ -1,10 +1,15 @@
 //! Transforms through the C ABI, judged by the engine of `kestrelfft check`, which also replays any failure.
 
+#[allow(dead_code, reason = "other tests use the rest")]
+#[path = "../support/blobs.rs"]
+mod blobs;
 #[allow(dead_code, reason = "the tool uses the rest")]
 #[path = "../../src/bin/kestrelfft/engine/mod.rs"]
 mod engine;
 #[path = "../support/ordering.rs"]
 mod ordering;
+#[path = "../support/profile.rs"]
+mod profile;
 
 mod harness;
 mod isolation;

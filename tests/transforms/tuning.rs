@@ -2,6 +2,7 @@
 
 use kestrelfft::*;
 
+use crate::blobs::rewritten;
 use crate::engine::api::succeed;
 use crate::harness::{Harness, assert_refused, problem};
 
@@ -13,26 +14,6 @@ fn count_logged(harness: &Harness, start: &str) -> usize {
 
 fn recipe(harness: &Harness, text: &str) -> String {
     harness.outline(&problem(text)).describe(KFFT_FORWARD).unwrap()
-}
-
-/// Rewrites a blob by the documented format, with `change` applied to each key and value.
-fn rewritten(blob: &[u8], change: impl Fn(&mut Vec<u8>, &mut Vec<u8>)) -> Vec<u8> {
-    let (mut result, mut rest) = (blob[..12].to_vec(), &blob[12..blob.len() - 8]);
-    while !rest.is_empty() {
-        let [mut key, mut value] = [0; 2].map(|_| {
-            let len = u32::from_le_bytes(rest[..4].try_into().unwrap()) as usize;
-            let field = rest[4..4 + len].to_vec();
-            rest = &rest[4 + len..];
-            field
-        });
-        change(&mut key, &mut value);
-        for field in [key, value] {
-            result.extend((field.len() as u32).to_le_bytes().iter().chain(&field));
-        }
-    }
-    let sum =
-        result.iter().fold(0xcbf29ce484222325, |sum: u64, &byte| (sum ^ u64::from(byte)).wrapping_mul(0x100000001b3));
-    [result, sum.to_le_bytes().into()].concat()
 }
 
 fn with_choice(blob: &[u8], choice: &str) -> Vec<u8> {

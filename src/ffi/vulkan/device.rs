@@ -1,7 +1,6 @@
 //! Adopting an application's device, and lending out the library's.
 
 use std::ffi::{c_char, c_void};
-use std::sync::Arc;
 
 use ash::vk::{
     Device as VkDevice, DeviceCreateInfo as VkDeviceCreateInfo, Instance as VkInstance, PFN_vkGetInstanceProcAddr,
@@ -13,8 +12,8 @@ use ash::vk::{
 use crate::device::{Choice, Device};
 use crate::error::{Result, ensure, error};
 use crate::ffi::arguments::{Out, OutStruct, descriptor, required, sized_struct};
-use crate::ffi::device::{kfft_device, kfft_device_desc, options};
-use crate::ffi::handles::{self, Owned};
+use crate::ffi::device::{kfft_device, kfft_device_desc, options, own};
+use crate::ffi::handles;
 use crate::ffi::status::{gate, kfft_status};
 use crate::log::Log;
 use crate::vulkan::{ApplicationDevice, FeatureStructs, Guest, QueueLock};
@@ -125,7 +124,7 @@ pub unsafe extern "C" fn kfft_vulkan_adopt(
             let device = ApplicationDevice::new(device, create_info, queue, queue_family, queue_lock(&given)?)?;
             (guest(&given, options.log.clone())?, device)
         };
-        Ok(Owned { object: (), device: Arc::new(Device::adopt(guest, device, &options)?) })
+        Device::adopt(guest, device, &options).map(own)
     };
     // SAFETY: the caller's pointer.
     gate(|| unsafe { handles::create(out, make) })

@@ -39,6 +39,8 @@ int cuCtxPushCurrent_v2(void *context) { return REQUIRE(context == &primary), pu
 int cuCtxPopCurrent_v2(void **context) { return REQUIRE(pushed-- > 0), *context = &primary, count(-1); }
 int cuCtxSynchronize(void) { return REQUIRE(pushed), finish_all_streams(), 0; }
 int cuStreamGetCtx(void *stream, void **context) { return REQUIRE(stream || pushed), *context = &primary, 0; }
+int cuStreamGetId(void *stream, uint64_t *id) { return *id = (uint64_t)stream, 0; }
+int cuStreamIsCapturing(void *stream, int *status) { return REQUIRE(stream || pushed), *status = 0, 0; }
 
 int cuImportExternalMemory(VkDeviceMemory *memory, const import_desc *desc) {
     REQUIRE(pushed && desc->type == 1);

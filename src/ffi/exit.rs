@@ -1,0 +1,52 @@
+//! Keeps the library away from drivers that tear themselves down when the process exits.
+
+use std::sync::Once;
+use std::time::{Duration, Instant};
+
+use super::handles;
+use crate::vulkan::DeviceType;
+use crate::{process, threads};
+
+/// An exit is never held up for longer, whatever the device is doing.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// A CPU driver works on threads of this process, and registers exit handlers as late as its latest compilation. Only
+/// the destructors of the exiting thread run before all of them.
+struct DrainCpuDrivers;
+
+impl Drop for DrainCpuDrivers {
+    fn drop(&mut self) {
+        let deadline = Instant::now() + PATIENCE;
+        let _ = threads::contain(|| {
+            for device in handles::devices()? {
+                let gpu = &device.engine.gpu;
+                // An application may have destroyed its device by now.
+                if gpu.properties.device_type == DeviceType::Cpu && !gpu.is_adopted() {
+                    device.engine.drain(deadline);
+                }
+            }
+            Ok(())
+        });
+    }
+}
+
+/// To be called once a driver has opened a device.
+pub fn prepare() {
+    thread_local! {
+        static GUARD: DrainCpuDrivers = const { DrainCpuDrivers };
+    }
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| process::at_exit(stop));
+    // Any other thread may end while the process goes on.
+    if process::is_main_thread() {
+        let _ = GUARD.try_with(|_| ());
+    }
+}
+
+extern "C" fn stop() {
+    let Ok(devices) = handles::devices() else { return };
+    process::begin_exit();
+    // This ends the waits of other threads, and the library's own.
+    devices.iter().for_each(|device| device.engine.gpu.latch_loss());
+    std::mem::forget(devices);
+}

@@ -1,0 +1,111 @@
+//! Holds this build to each release that `make freeze` has recorded in a directory here.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use support::toolchain::{self, Linkage, STRICT, command, stdout};
+use support::*;
+
+fn releases() -> Vec<PathBuf> {
+    let entries = fs::read_dir("tests/abi").unwrap().map(|entry| entry.unwrap().path());
+    let releases = Vec::from_iter(entries.filter(|path| path.join("exports").exists()));
+    assert!(!releases.is_empty());
+    releases
+}
+
+fn read(release: &Path, file: &str) -> String {
+    fs::read_to_string(release.join(file)).unwrap()
+}
+
+#[test]
+fn every_export_remains() {
+    let symbols = stdout(command("nm").args(["--dynamic", "--defined-only"]).arg(toolchain::library("so")));
+    for release in releases() {
+        for name in read(&release, "exports").lines() {
+            assert!(symbols.lines().any(|line| line.rsplit(' ').next() == Some(name)), "{name} of {release:?} is gone");
+        }
+    }
+}
+
+#[test]
+fn every_prototype_and_constant_is_the_same_and_structs_have_only_grown() {
+    let now = header::current();
+    let (functions, structs, constants) = (header::functions(&now), header::structs(&now), header::constants(&now));
+    let kinds = |function: &header::Declaration| Vec::from_iter(function.items.iter().map(|item| item.kind.clone()));
+    for release in releases() {
+        let then = read(&release, "kestrelfft.h") + &read(&release, "kestrelfft_vulkan.h");
+        for old in header::functions(&then) {
+            let same = functions.iter().any(|new| new.name == old.name && kinds(new) == kinds(&old));
+            assert!(same, "{} has changed", old.name);
+        }
+        for old in header::constants(&then)
+            .into_iter()
+            .filter(|(name, _)| !name.ends_with("_MINOR") && !name.ends_with("_PATCH"))
+        {
+            assert!(constants.contains(&old), "{old:?} has changed");
+        }
+        for old in header::structs(&then) {
+            let new = &structs.iter().find(|new| new.name == old.name).unwrap().items;
+            let may_grow = old.items[0].name == "struct_size";
+            assert!(new.starts_with(&old.items) && (may_grow || *new == old.items), "{} has changed", old.name);
+        }
+        for line in header::code(&then).filter(|line| line.starts_with("typedef") && line.ends_with(';')) {
+            assert!(header::code(&now).any(|new| new == line), "{line} has changed");
+        }
+        // The build holds the header to the current assertions.
+        let pinned = fs::read_to_string("native/layout.c").unwrap();
+        for field in read(&release, "layout.c").lines().filter(|line| line.starts_with("FIELD(")) {
+            assert!(pinned.contains(field), "{field} has moved");
+        }
+    }
+}
+
+#[test]
+fn a_client_of_each_release_runs_and_still_compiles() {
+    for release in releases() {
+        // It finds the frozen header beside itself.
+        let client = toolchain::build(release.join("client.c").to_str().unwrap(), Linkage::Shared);
+        assert_eq!(stdout(&mut command(client)), "All correct.\n");
+        let moved = toolchain::scratch_directory("frozen").join("client.c");
+        fs::copy(release.join("client.c"), &moved).unwrap();
+        toolchain::output(command("cc").args(STRICT).args(["-std=c99", "-fsyntax-only", "-Iinclude"]).arg(moved));
+    }
+}
+
+#[test]
+fn every_flag_of_the_tool_remains() {
+    for release in releases() {
+        for (subcommand, flag) in read(&release, "tool-flags").lines().filter_map(|line| line.split_once(' ')) {
+            let help = stdout(command(env!("CARGO_BIN_EXE_kestrelfft")).args([subcommand, "--help"]));
+            assert!(help.split_whitespace().any(|word| word == flag), "{subcommand} {flag} is gone");
+        }
+    }
+}
+
+#[test]
+fn the_blob_of_each_release_opens_whole_and_its_choices_are_followed() {
+    for release in releases() {
+        let (device, blob) = (Device::open(), fs::read(release.join("tuning.blob")).unwrap());
+        let stored = blobs::records(&blob);
+        assert!([&b"choice"[..], b"code"].iter().all(|kind| stored.iter().any(|[key, _]| key.starts_with(kind))));
+        device.import_tuning(&blob).unwrap();
+        assert_eq!(blobs::records(&device.export_tuning().unwrap()), stored);
+
+        // Only the model of GPU that made the blob follows it, and the key starts with that.
+        let mut desc = kfft_plan_desc {
+            rank: 2,
+            axes: 2,
+            flags: KFFT_PLAN_MEASURE,
+            prepare: KFFT_PREPARE_FORWARD,
+            ..Default::default()
+        };
+        desc.shape[..2].copy_from_slice(&[40, 24]);
+        let applies =
+            stored.iter().any(|[key, _]| key.starts_with(format!("choice {:x}:", device.info().vendor_id).as_bytes()));
+        device.plan(&desc).unwrap();
+        assert_eq!(device.logged("measured") == 0, applies);
+    }
+}

@@ -1,0 +1,141 @@
+//! A valid value for every parameter of every export, by its type and name.
+
+use std::os::fd::OwnedFd;
+
+use ash::vk::{self, Handle as _};
+
+use crate::support::header::Item;
+use crate::support::*;
+
+pub const BYTES: u64 = 65536;
+
+/// Aligned memory behind a pointer parameter.
+pub type Memory = Vec<u64>;
+
+pub struct Fixture {
+    execution: Execution,
+    kernel: Kernel,
+    semaphore: Semaphore,
+    plan: Plan,
+    queue: Queue,
+    pub buffer: Buffer,
+    other_buffer: Buffer,
+    host_buffer: Buffer,
+    pool: Pool,
+    pub device: Device,
+    shared: (kfft_shared_buffer, OwnedFd),
+    blob: Vec<u8>,
+    pages: Box<Pages>,
+}
+
+/// What outlives every fixture.
+pub struct Surroundings {
+    pub native: kfft_vulkan_device,
+    pub buffer: vk::Buffer,
+    pub semaphore: vk::Semaphore,
+    pub code: Vec<u8>,
+}
+
+extern "C" fn do_nothing(_: *mut std::ffi::c_void, _: vk::Queue) {}
+
+fn memory_of<T>(value: T) -> Memory {
+    let mut memory = vec![0; 1024];
+    // SAFETY: every struct is shorter than the memory.
+    unsafe { memory.as_mut_ptr().cast::<T>().write(value) };
+    memory
+}
+
+impl Fixture {
+    pub fn new(device: Device, code: &[u8]) -> Self {
+        let (pool, queue, plan) = (device.pool(), device.queue(), device.plan_1d(1, 8).unwrap());
+        let (buffer, other_buffer) = (pool.buffer_with(BYTES, KFFT_BUFFER_EXPORTABLE).unwrap(), pool.buffer(BYTES));
+        queue.mark().unwrap();
+        Self {
+            execution: plan.execution(KFFT_FORWARD, &Default::default(), &buffer, &buffer).unwrap(),
+            kernel: device.kernel(code).unwrap(),
+            semaphore: device.semaphore(),
+            shared: buffer.export().unwrap(),
+            blob: device.export_tuning().unwrap(),
+            host_buffer: device.host_pool().buffer(BYTES),
+            pages: Box::new(Pages([0; BYTES as usize])),
+            plan,
+            queue,
+            buffer,
+            other_buffer,
+            pool,
+            device,
+        }
+    }
+
+    /// Each type of handle, with a live one.
+    pub fn handles(&self) -> [(&'static str, u64); 8] {
+        [
+            ("kfft_device*", self.device.raw as u64),
+            ("kfft_pool*", self.pool.raw as u64),
+            ("kfft_buffer*", self.buffer.raw as u64),
+            ("kfft_queue*", self.queue.raw as u64),
+            ("kfft_plan*", self.plan.raw as u64),
+            ("kfft_kernel*", self.kernel.raw as u64),
+            ("kfft_semaphore*", self.semaphore.raw as u64),
+            ("kfft_execution*", self.execution.raw as u64),
+        ]
+    }
+
+    /// The value of a parameter that is passed as it is.
+    pub fn value(&self, around: &Surroundings, function: &str, Item { kind, name }: &Item) -> Option<u64> {
+        Some(match (kind.as_str(), name.as_str()) {
+            ("kfft_buffer*", "filter") => self.other_buffer.raw as u64,
+            ("kfft_buffer*", _) if function == "kfft_buffer_map" => self.host_buffer.raw as u64,
+            ("VkBuffer", _) => around.buffer.as_raw(),
+            ("VkSemaphore", _) => around.semaphore.as_raw(),
+            ("VkBufferUsageFlags", _) => vk::BufferUsageFlags::TRANSFER_SRC.as_raw().into(),
+            ("kfft_vulkan_queue_fn", _) => do_nothing as *const () as u64,
+            ("const void*", "data") => self.blob.as_ptr() as u64,
+            ("void*", "user" | "stream") => 0,
+            ("void*" | "const void*" | "char*", _) => self.pages.0.as_ptr() as u64,
+            ("int32_t", "fd") => self.shared.0.fd as u64,
+            ("int32_t", "direction" | "operation") => KFFT_INVERSE as u64,
+            ("uint64_t", "size") => self.blob.len() as u64,
+            ("uint64_t", "bytes" | "capacity") => BYTES,
+            ("uint64_t", "timeout_ns" | "deadline_ns") => KFFT_FOREVER,
+            ("uint64_t", "value") => function.contains("signal").into(),
+            ("uint64_t", "ticket") | ("uint32_t", "flags") | ("int32_t", _) => 0,
+            ("uint64_t", _) if name.ends_with("offset") => 0,
+            ("uint64_t" | "uint32_t", _) => 1,
+            _ => return self.handles().into_iter().find(|(handle, _)| handle == kind).map(|(_, value)| value),
+        })
+    }
+
+    /// What any other parameter points to.
+    pub fn pointee(&self, around: &Surroundings, Item { kind, .. }: &Item) -> Memory {
+        macro_rules! default_of {
+            ($($type:ident),*) => {
+                $(if kind.trim_start_matches("const ") == concat!(stringify!($type), "*") {
+                    return memory_of($type::default());
+                })*
+            };
+        }
+        match kind.as_str() {
+            "const kfft_plan_desc*" => {
+                return memory_of(kfft_plan_desc { rank: 1, shape: [8; 8], ..Default::default() });
+            }
+            "const kfft_kernel_desc*" => return memory_of(kernel_desc(&around.code)),
+            "const kfft_shared_buffer*" => return memory_of(self.shared.0),
+            "const kfft_vulkan_device*" => return memory_of(around.native),
+            "const uint64_t*" => return vec![1; 8],
+            _ => {}
+        }
+        default_of!(kfft_device_desc, kfft_pool_desc, kfft_queue_desc, kfft_exec_desc, kfft_dispatch_desc);
+        default_of!(
+            kfft_device_info,
+            kfft_pool_stats,
+            kfft_buffer_info,
+            kfft_queue_load,
+            kfft_plan_info,
+            kfft_kernel_info
+        );
+        default_of!(kfft_shared_buffer, kfft_vulkan_device, kfft_vulkan_buffer);
+        assert!(kind.ends_with('*') && !kind.starts_with("const k"), "the test has no valid {kind}");
+        memory_of(1u64)
+    }
+}

@@ -1,0 +1,160 @@
+//! Seeded random descriptors and blobs. FUZZ_SEED and FUZZ_SCALE choose other and longer runs.
+
+use fastrand::Rng;
+
+use crate::call;
+use crate::support::signals::*;
+use crate::support::*;
+
+fn rounds(usual: u64) -> impl Iterator<Item = (u64, Rng)> {
+    let setting = |name: &str| std::env::var(name).map_or(1, |value| value.parse::<u64>().unwrap());
+    let first = setting("FUZZ_SEED") << 32;
+    (first..first + usual * setting("FUZZ_SCALE")).map(|seed| (seed, Rng::with_seed(seed)))
+}
+
+/// Mostly small, and often at an edge.
+fn number(random: &mut Rng) -> u64 {
+    match random.u32(..10) {
+        0..6 => random.u64(..12),
+        6 => random.u64(..5000),
+        7 => (1u64 << random.u32(..64)).wrapping_add(random.u64(..3)).wrapping_sub(1),
+        8 => random.u64(..) >> random.u32(..64),
+        _ => random.u64(..200).wrapping_neg(),
+    }
+}
+
+/// A valid descriptor, with a few fields then set at random.
+fn descriptor(random: &mut Rng) -> kfft_plan_desc {
+    let rank = random.u32(1..=8).min(random.u32(1..=8));
+    let (kind, precision, norm, axes) =
+        (random.i32(0..3), random.i32(0..3), random.i32(0..4), random.u32(1..1 << rank));
+    let mut desc =
+        kfft_plan_desc { kind, precision, norm, rank, axes, prepare: KFFT_PREPARE_NOTHING, ..Default::default() };
+    for axis in 0..rank as usize {
+        desc.shape[axis] = random.u64(1..=if rank > 3 { 4 } else { 12 });
+        desc.r2r[axis] = if kind == KFFT_KIND_R2R && axes >> axis & 1 != 0 { random.i32(1..=8) } else { 0 };
+    }
+    for _ in 0..random.u32(..5) {
+        let (axis, value) = (random.usize(..rank as usize), number(random));
+        let lengths = [&mut desc.shape, &mut desc.signal_extent, &mut desc.signal_origin, &mut desc.spectrum_extent];
+        let more = [&mut desc.spectrum_origin, &mut desc.output_extent, &mut desc.output_origin];
+        let strides = [
+            &mut desc.signal_strides,
+            &mut desc.spectrum_strides,
+            &mut desc.output_strides,
+            &mut desc.filter_strides,
+            &mut desc.window_strides,
+        ];
+        match random.u32(..10) {
+            0..3 => desc.shape[axis] = value,
+            3..5 => random.choice(Vec::from_iter(lengths.into_iter().chain(more))).unwrap()[axis] = value,
+            5..8 => *random.choice(strides).unwrap() = [(); 8].map(|()| number(random) as i64),
+            8 => {
+                random.choice([&mut desc.signal_shift, &mut desc.spectrum_shift, &mut desc.r2r]).unwrap()[axis] =
+                    (value % 4) as i32
+            }
+            _ => desc.flags = random.u32(..8),
+        }
+    }
+    desc
+}
+
+#[track_caller]
+fn sound<T>(outcome: Outcome<T>, seed: u64) -> Option<T> {
+    let expected = [KFFT_ERROR_INVALID_ARGUMENT, KFFT_ERROR_UNSUPPORTED];
+    outcome.map_err(|failure| assert!(expected.contains(&failure.status), "seed {seed}: {failure:?}")).ok()
+}
+
+#[test]
+fn any_plan_descriptor_is_planned_or_refused_and_stays_within_its_sizes() {
+    let device = Device::open();
+    let (pool, queue, mut counts) = (device.pool(), device.queue(), [0; 3]);
+    for (seed, mut random) in rounds(1500) {
+        let Some(plan) = sound(device.plan(&descriptor(&mut random)), seed) else {
+            counts[0] += 1;
+            continue;
+        };
+        let operation = random.choice([KFFT_FORWARD, KFFT_INVERSE, KFFT_CONVOLVE]).unwrap();
+        let info = returned(|info: &mut kfft_plan_info| call!(kfft_plan_get_info(plan.raw, operation, info)));
+        let Some(info) = sound(info, seed) else { continue };
+        counts[1] += 1;
+        let sizes = [info.input_bytes, info.output_bytes, info.filter_bytes, info.scratch_bytes];
+        if seed % 16 != 0 || sizes.iter().any(|&bytes| bytes > 64 * KIB) {
+            continue;
+        }
+        // Each array between guards.
+        let [input, output, filter, scratch] =
+            sizes.map(|bytes| queue.upload(&pool, &vec![0x11; bytes as usize + 512]));
+        let views = [&input, &output, &filter, &scratch].map(|whole| whole.view(256, whole.len() - 512).unwrap());
+        let filter_view = if operation == KFFT_CONVOLVE { views[2].raw } else { std::ptr::null_mut() };
+        let desc = kfft_exec_desc { filter: filter_view, scratch: views[3].raw, ..Default::default() };
+        queue
+            .execute(&plan, operation, &desc, &views[0], &views[1])
+            .unwrap_or_else(|failure| panic!("seed {seed}: {failure:?}"));
+        for (whole, may_change) in [(&input, false), (&output, true), (&filter, false), (&scratch, true)] {
+            let (mut bytes, len) = (queue.contents(whole), whole.len() as usize);
+            bytes.drain(256..if may_change { len - 256 } else { 256 });
+            assert!(bytes.iter().all(|&byte| byte == 0x11), "seed {seed}");
+        }
+        counts[2] += 1;
+    }
+    println!("{counts:?} descriptors were refused, planned and run");
+    assert!(counts.iter().all(|&count| count > 20), "{counts:?}");
+}
+
+fn damage(bytes: &mut Vec<u8>, random: &mut Rng) {
+    for _ in 0..random.u32(1..4) {
+        let at = random.usize(..=bytes.len());
+        let end = bytes.len().min(at + random.usize(..5));
+        let new = match random.u32(..4) {
+            0 => number(random).to_string().into_bytes(),
+            1 => (number(random) as u32).to_le_bytes().into(),
+            2 => vec![*random.choice(b"[]*x= ()\xff\0").unwrap()],
+            _ => Vec::new(),
+        };
+        bytes.splice(at..end, new);
+    }
+}
+
+/// The driver's code is left as it is, since that is trusted.
+#[test]
+fn any_blob_with_a_right_checksum_is_refused_or_harmless() {
+    let (device, n) = (Device::open(), 24);
+    let mut desc = kfft_plan_desc {
+        rank: 1,
+        shape: [n; 8],
+        flags: KFFT_PLAN_MEASURE,
+        prepare: KFFT_PREPARE_FORWARD,
+        ..Default::default()
+    };
+    let blob = device.plan(&desc).and_then(|_| device.export_tuning()).unwrap();
+    let choices = blobs::rewritten(&blob, |key, value| {
+        if key.starts_with(b"code") {
+            (*key, *value) = Default::default();
+        }
+    });
+    desc.flags = 0;
+    let (queue, original, mut imported) = (device.queue(), signal(1, n), [0; 2]);
+    let (input, output) = (queue.upload(&device.pool(), &original), device.pool().buffer(8 * n));
+    for (seed, mut random) in rounds(600) {
+        let damaged = if random.bool() {
+            blobs::rewritten(&choices, |_, value| damage(value, &mut random))
+        } else {
+            let mut body = choices[..choices.len() - 8].to_vec();
+            damage(&mut body, &mut random);
+            blobs::sealed(&body)
+        };
+        let outcome = device.import_tuning(&damaged);
+        imported[usize::from(outcome.is_ok())] += 1;
+        if let Err(failure) = outcome {
+            assert_eq!(failure.status, KFFT_ERROR_BAD_DATA, "seed {seed}");
+            continue;
+        }
+        let plan = device.plan(&desc).unwrap_or_else(|failure| panic!("seed {seed}: {failure:?}"));
+        if seed % 8 == 0 {
+            queue.set(&output, 0).and_then(|()| queue.fft(&plan, KFFT_FORWARD, &input, &output)).unwrap();
+            assert_accurate(&queue.contents(&output), &spectrum(&original, n));
+        }
+    }
+    assert!(imported.iter().all(|&count| count > 20), "{imported:?}");
+}

@@ -1,0 +1,10 @@
+//! The library never takes its host down: bad calls, damaged input, threads, exits and forks.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_calls;
+mod fixture;
+mod fuzz;
+mod process;
+mod threads;

@@ -1,0 +1,28 @@
+# make test-long    the sweeps, fuzzing, other limits and the soak that are too slow for every change
+# make gpu-kit      what must also run on a GPU, as a directory for a machine without Rust
+# make freeze       record this release's ABI in tests/abi
+
+GPU_KIT := $(TARGET)/gpu-kit
+
+.PHONY: test-long gpu-kit freeze
+
+SHELL_SOURCES += tests/run-on-gpu
+
+test-long: packages-test
+	$(CARGO_TEST) --test faults -- --ignored --nocapture
+	FUZZ_SCALE=30 $(CARGO_TEST) --lib --test robustness -- --nocapture fuzz damage
+	for limits in small staged; do \
+		KFFT_TEST_DEVICE=$$limits $(CARGO_TEST) --test runtime --test faults --test interop --test robustness || exit; \
+	done
+	KFFT_TEST_DEVICE=staged $(CARGO_TEST) --test transforms
+
+gpu-kit: packages-test library fftw-bench-directory
+	rm -rf $(GPU_KIT) && mkdir -p $(GPU_KIT)/tests
+	$(CARGO_TEST) --no-run --message-format=json-render-diagnostics >$(GPU_KIT)/built
+	sed -n 's|.*"executable":"\([^"]*/\(runtime\|faults\|interop\|robustness\|transforms\)-[0-9a-f]*\)".*|\1 \2|p' \
+		$(GPU_KIT)/built | while read -r file name; do strip "$$file" -o $(GPU_KIT)/tests/$$name || exit; done
+	cp -r $(RELEASE)/kestrelfft $(RELEASE)/$(SONAME) $(FFTW_BENCH) $(GPU_KIT)
+	rm $(GPU_KIT)/built
+
+freeze: library $(VENV)/installed
+	RELEASE='$(RELEASE)' PYTHON='$(VENV)/bin/python' scripts/freeze-abi
