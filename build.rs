@@ -7,6 +7,8 @@ use std::{env, fs};
 /// The files of `src/ffi` in the order in which to read them, each with its heading.
 const SECTIONS: &[(&str, &str)] = &[
     ("status", "Statuses and the version"),
+    ("device_desc", "Choosing a device"),
+    ("device_info", "What a device offers"),
     ("device", "Devices"),
     ("pool", "Pools"),
     ("buffer", "Buffers"),
@@ -57,7 +59,7 @@ fn declarations(file: &str) -> String {
     config.export.exclude.push("kfft_vulkan_lookup_fn".into());
     config.export.rename.insert("kfft_vulkan_lookup_fn".into(), "PFN_vkGetInstanceProcAddr".into());
     // No function of their own file names these.
-    config.export.include = ["kfft_plan_desc".into()].into();
+    config.export.include = ["kfft_device_desc", "kfft_device_info", "kfft_plan_desc"].map(String::from).into();
     let bindings = cbindgen::Builder::new().with_config(config).with_src(format!("src/ffi/{file}.rs")).generate();
     let mut text = Vec::new();
     bindings.expect("src/ffi can be expressed in C").write(&mut text);

@@ -107,7 +107,7 @@ const char *kfft_status_name(kfft_status status);
  */
 const char *kfft_last_error(void);
 
-/* ---- Devices ---- */
+/* ---- Choosing a device ---- */
 
 /**
  * The device that the variable KFFT_DEVICE names, by index, UUID or part of its name. If it is unset: a discrete GPU,
@@ -146,6 +146,42 @@ const char *kfft_last_error(void);
 /** Also every access, barrier, submission and wait. */
 #define KFFT_LOG_TRACE 2
 
+/**
+ * Receives one message, valid during the call. It may run on any thread, several at once, until the device and all its
+ * children are released, and must not call the library. The wording of messages is not part of the ABI.
+ */
+typedef void (*kfft_log_fn)(void *user, int32_t level, const char *message);
+
+/** Which device to open, and how. */
+typedef struct kfft_device_desc {
+    uint32_t struct_size;
+    /** KFFT_DEVICE_ bits. */
+    uint32_t flags;
+    /** A KFFT_SELECT_ constant. */
+    int32_t select;
+    /** For KFFT_SELECT_INDEX: the place in kfft_device_list. */
+    uint32_t index;
+    /** For KFFT_SELECT_UUID. */
+    uint8_t uuid[16];
+    /** Behave as a device with this much shared memory per workgroup (at least 16384), if that is less. 0: no limit. */
+    uint32_t max_shared_bytes;
+    /** Likewise for threads per workgroup (at least 128). */
+    uint32_t max_threads;
+    /** Likewise for workgroups per dispatch. */
+    uint32_t max_groups;
+    /** How many plans, and how many kernels, the device remembers after their release. 0: 256. */
+    uint32_t cache_entries;
+    /** NULL: no logging. */
+    kfft_log_fn log;
+    void *log_user;
+    /** The most detailed KFFT_LOG_ level to receive. */
+    int32_t log_level;
+    /** Must be 0. */
+    uint32_t reserved;
+} kfft_device_desc;
+
+/* ---- What a device offers ---- */
+
 #define KFFT_DEVICE_TYPE_OTHER 0
 
 #define KFFT_DEVICE_TYPE_DISCRETE 1
@@ -174,9 +210,6 @@ const char *kfft_last_error(void);
 
 /** kfft_buffer_import_host works. */
 #define KFFT_FEATURE_HOST_IMPORT 64
-
-/** A GPU, with a cache of plans and kernels. Objects of two device handles never mix, even on one GPU. */
-typedef struct kfft_device kfft_device;
 
 typedef struct kfft_device_info {
     uint32_t struct_size;
@@ -209,53 +242,25 @@ typedef struct kfft_device_info {
     uint64_t host_import_alignment;
 } kfft_device_info;
 
-/**
- * Receives one message, valid during the call. It may run on any thread, several at once, until the device and all its
- * children are released, and must not call the library. The wording of messages is not part of the ABI.
- */
-typedef void (*kfft_log_fn)(void *user, int32_t level, const char *message);
+/* ---- Devices ---- */
 
-typedef struct kfft_device_desc {
-    uint32_t struct_size;
-    /** KFFT_DEVICE_ bits. */
-    uint32_t flags;
-    /** A KFFT_SELECT_ constant. */
-    int32_t select;
-    /** For KFFT_SELECT_INDEX: the place in kfft_device_list. */
-    uint32_t index;
-    /** For KFFT_SELECT_UUID. */
-    uint8_t uuid[16];
-    /** Behave as a device with this much shared memory per workgroup (at least 16384), if that is less. 0: no limit. */
-    uint32_t max_shared_bytes;
-    /** Likewise for threads per workgroup (at least 128). */
-    uint32_t max_threads;
-    /** Likewise for workgroups per dispatch. */
-    uint32_t max_groups;
-    /** How many plans, and how many kernels, the device remembers after their release. 0: 256. */
-    uint32_t cache_entries;
-    /** NULL: no logging. */
-    kfft_log_fn log;
-    void *log_user;
-    /** The most detailed KFFT_LOG_ level to receive. */
-    int32_t log_level;
-    /** Must be 0. */
-    uint32_t reserved;
-} kfft_device_desc;
+/** A GPU, with a cache of plans and kernels. Objects of two device handles never mix, even on one GPU. */
+typedef struct kfft_device kfft_device;
 
 /**
  * Stores in `count` how many Vulkan devices there are, usable or not, and describes the first `capacity` of them.
  * Set struct_size in infos[0]; it holds for the whole array. `infos` may be NULL if `capacity` is 0.
  */
-kfft_status kfft_device_list(struct kfft_device_info *infos, uint32_t capacity, uint32_t *count);
+kfft_status kfft_device_list(kfft_device_info *infos, uint32_t capacity, uint32_t *count);
 
 /**
  * Opens a device; a NULL `desc` opens the default one. KFFT_ERROR_NO_DEVICE says what is missing, and why each device
  * was passed over.
  */
-kfft_status kfft_device_create(const struct kfft_device_desc *desc, struct kfft_device **out);
+kfft_status kfft_device_create(const kfft_device_desc *desc, struct kfft_device **out);
 
 /** Describes an open device, with the limits and features that its descriptor left it. */
-kfft_status kfft_device_get_info(struct kfft_device *device, struct kfft_device_info *info);
+kfft_status kfft_device_get_info(struct kfft_device *device, kfft_device_info *info);
 
 /** Submits all the device's queues, released ones included, and waits for their commands so far. */
 kfft_status kfft_device_finish(struct kfft_device *device, uint64_t timeout_ns);

@@ -24,7 +24,7 @@ $(VENV)/installed: $(PYTHON_DIR)/requirements-dev.txt | packages-python
 	$(VENV_PYTHON) -m pip install --quiet --no-compile --requirement $<
 	touch $@
 
-wheel: library $(VENV)/installed
+wheel: shipped $(VENV)/installed
 	rm -f $(TARGET)/wheels/kestrelfft-*.whl
 	KFFT_PREBUILT_LIBRARY=$(RELEASE)/libkestrelfft.so \
 		$(VENV_PYTHON) -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir $(TARGET)/wheels ./$(PYTHON_DIR)

@@ -33,7 +33,8 @@ class LibraryHook(BuildHookInterface):  # type: ignore[type-arg]
         library = prebuilt_library() or build_library(os.environ.get("CARGO_TARGET_DIR") or self._scratch.name)
         files = build_data["force_include"]
         files[str(library)] = "kestrelfft/libkestrelfft.so.1"
-        for licence in REPOSITORY.glob("LICENSE-*"):
+        # `make` and build_library leave the notices of the linked code there.
+        for licence in (*REPOSITORY.glob("LICENSE-*"), *library.parent.glob("shipped/NOTICES*")):
             files[str(licence)] = f"kestrelfft-{self.metadata.version}.dist-info/licenses/{licence.name}"
         build_data["pure_python"] = False
         build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
@@ -64,7 +65,9 @@ def build_library(target_directory: str) -> Path:
         raise SystemExit("cargo could not build the library; its messages are above.")
     # Cargo's configuration can add a directory for the platform, so only cargo knows the path.
     artifacts = (Path(name) for line in built.stdout.splitlines() for name in json.loads(line).get("filenames", ()))
-    return next(path for path in artifacts if path.name == "libkestrelfft.so")
+    library = next(path for path in artifacts if path.name == "libkestrelfft.so")
+    subprocess.run([REPOSITORY / "packaging" / "notices", library.parent / "shipped"], check=True)
+    return library
 
 
 def build_wheel(wheel_directory: str, config_settings: Any = None, metadata_directory: str | None = None) -> str:

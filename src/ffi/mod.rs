@@ -10,6 +10,8 @@ mod buffer;
 mod commands;
 mod cuda;
 mod device;
+mod device_desc;
+mod device_info;
 mod execute;
 mod exit;
 #[cfg(feature = "fault-injection")]
@@ -30,6 +32,8 @@ pub use buffer::*;
 pub use commands::*;
 pub use cuda::*;
 pub use device::*;
+pub use device_desc::*;
+pub use device_info::*;
 pub use execute::*;
 #[cfg(feature = "fault-injection")]
 pub use faults::*;

@@ -14,6 +14,9 @@ use crate::error::{Result, ensure, error};
 use crate::memory::{Buffer, Region};
 use crate::queue::{Command, Coverage, Detached, Op, Queue, Workspace};
 
+/// Each takes host memory until the work has finished.
+const MOST_SLICES: u64 = 1 << 16;
+
 const READ_SIDES: [(Side, &str); 3] = [(Side::Input, "input"), (Side::Filter, "filter"), (Side::Window, "window")];
 
 pub struct Operand {
@@ -150,6 +153,12 @@ impl Execution {
             .zip(problem.first_batch_axis())
             .map_or(job.batch(), |(batch, axis)| job.batch() / problem.axes[axis].len * batch);
         let (slice, scratch) = self.find_scratch(catalog, &mut workspace, checked, items)?;
+        let slices = items.div_ceil(slice);
+        ensure!(
+            slices <= MOST_SLICES,
+            OutOfHostMemory,
+            "the scratch holds {slice} of {items} items, which makes {slices} slices; the most is {MOST_SLICES}"
+        );
         let Checked { input, memory, compiled, copies_input, .. } = checked;
         if compiled.recipe.overwrites_input() && !*copies_input {
             command.write(&input.buffer, input.coverage);

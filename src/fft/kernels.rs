@@ -105,7 +105,12 @@ impl Kernels {
 
     fn find_or(&self, key: Key, make: impl FnOnce() -> Result<Cached>) -> Result<Cached> {
         let found = self.cache.lock().get(&key);
-        found.map_or_else(|| make().map(|made| self.cache.lock().insert(key, made)), Ok)
+        if let Some(found) = found {
+            return Ok(found);
+        }
+        let made = make()?;
+        let kept = self.cache.lock().insert(key, made);
+        self.engine.free_destroyed_pipelines().map(|()| kept)
     }
 
     /// Leaves the cache alone.

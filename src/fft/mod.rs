@@ -15,6 +15,7 @@ mod passes;
 mod plan;
 mod planner;
 mod problem;
+mod request;
 #[cfg(test)]
 mod survey;
 mod tuning;
@@ -24,6 +25,7 @@ pub use execution::{Execution, Operand};
 pub use layout::packed_strides;
 pub use plan::{Effort, Plan};
 pub use planner::Variant;
-pub use problem::{Axis, Kind, Norm, Operation, Problem, Request, Role, Shift, SideSpec, Trig};
+pub use problem::{Axis, Kind, Norm, Operation, Problem, Role, Trig};
+pub use request::{Request, Shift, SideSpec};
 
 pub use crate::kernel::Precision;

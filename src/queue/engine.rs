@@ -13,7 +13,7 @@ use super::stream::Load;
 use super::transfer::{CHUNK_BYTES, STAGING_BYTES};
 use crate::error::Result;
 use crate::memory::{Buffer, Contents, Placement, Pool, Reclaim, Uses};
-use crate::vulkan::{Gpu, Location, Timeline};
+use crate::vulkan::{DeviceType, Gpu, Location, Timeline};
 
 pub struct Engine {
     // Drops first, and waits for the device.
@@ -105,6 +105,16 @@ impl Engine {
         }
         self.scheduler.with_stream(&self.uploads, |stream, _| stream.submit())?;
         Ok(table)
+    }
+
+    /// Older lavapipes keep a destroyed pipeline until the next submission, which a program that only plans never makes.
+    pub fn free_destroyed_pipelines(&self) -> Result<()> {
+        if self.gpu.properties.device_type != DeviceType::Cpu {
+            return Ok(());
+        }
+        self.scheduler.with_stream(&self.uploads, |stream, garbage| {
+            stream.prepare(&Uses::default(), None, garbage).and_then(|()| stream.submit()).map(drop)
+        })
     }
 
     pub fn finish(&self, timeout: Duration) -> Result<()> {

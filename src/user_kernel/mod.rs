@@ -4,6 +4,7 @@ mod dispatch;
 mod interface;
 mod limits;
 mod module;
+mod parser;
 #[cfg(test)]
 mod tests;
 
@@ -33,7 +34,7 @@ pub struct UserKernel {
 
 impl Source {
     pub fn interface(&self) -> Result<Interface> {
-        Interface::read(&module::Module::parse(&self.code, &self.constants)?, &self.entry_point.to_string_lossy())
+        Interface::read(&module::Module::new(&self.code, &self.constants)?, &self.entry_point.to_string_lossy())
     }
 }
 

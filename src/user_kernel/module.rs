@@ -1,23 +1,19 @@
-//! Parses a SPIR-V module, and works out the values of its constants and the sizes of its types.
+//! A SPIR-V module, with the values of its constants and the sizes of its types worked out.
 //!
 //! Definitions precede their uses, so one pass does it, and no input can make it recurse.
 
-use rspirv::binary::{Consumer, ParseAction, parse_words};
-use rspirv::dr::{Instruction, ModuleHeader, Operand};
-use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{Decoration, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::parser::parse;
 use crate::error::{Result, ensure, error};
-use crate::threads;
-
-/// The latest that Vulkan 1.2 takes.
-const LATEST_VERSION: u32 = 0x1_0500;
 
 pub type Id = u32;
 
 #[derive(Default)]
 pub struct Module {
-    pub instructions: Vec<Instruction>,
+    instructions: Vec<Instruction>,
     definitions: FxHashMap<Id, usize>,
     /// By target, member and kind. The value is the first literal, if there is one.
     decorations: FxHashMap<(Id, Option<u32>, Decoration), u32>,
@@ -32,25 +28,6 @@ pub struct Member {
     pub offset: u64,
     pub bytes: u64,
     pub is_pointer: bool,
-}
-
-impl Consumer for Module {
-    fn initialize(&mut self) -> ParseAction {
-        ParseAction::Continue
-    }
-
-    fn finalize(&mut self) -> ParseAction {
-        ParseAction::Continue
-    }
-
-    fn consume_header(&mut self, _: ModuleHeader) -> ParseAction {
-        ParseAction::Continue
-    }
-
-    fn consume_instruction(&mut self, instruction: Instruction) -> ParseAction {
-        self.instructions.push(instruction);
-        ParseAction::Continue
-    }
 }
 
 pub fn id(instruction: &Instruction, position: usize) -> Option<Id> {
@@ -68,20 +45,9 @@ pub fn literal(instruction: &Instruction, position: usize) -> Option<u64> {
 
 impl Module {
     /// `constants` are specialisation constants: each one's number and bytes.
-    pub fn parse(words: &[u32], constants: &[(u32, Vec<u8>)]) -> Result<Self> {
-        let &[magic, version, _, bound, _, ..] = words else {
-            return Err(error!(BadData, "code has {} bytes, too few for a SPIR-V header", size_of_val(words)));
-        };
-        ensure!(magic == MAGIC_NUMBER, BadData, "code starts with {magic:#010x}, not SPIR-V's {MAGIC_NUMBER:#010x}");
-        let [high, major, minor, low] = version.to_be_bytes();
-        ensure!(high | low == 0 && major > 0, BadData, "code has {version:#010x} where its SPIR-V version should be");
-        ensure!(version <= LATEST_VERSION, Unsupported, "code is SPIR-V {major}.{minor}; Vulkan 1.2 takes up to 1.5");
-        let words = &for_parser(words)?;
-        let mut module = Self::default();
-        // The parser panics on some operands that it does not expect.
-        threads::contain(|| Ok(parse_words(words, &mut module).map_err(|cause| cause.to_string())))
-            .unwrap_or_else(|_| Err("an instruction has impossible operands".into()))
-            .map_err(|cause| error!(BadData, "code is not valid SPIR-V: {cause}"))?;
+    pub fn new(words: &[u32], constants: &[(u32, Vec<u8>)]) -> Result<Self> {
+        let (instructions, bound) = parse(words)?;
+        let mut module = Self { instructions, ..Self::default() };
         for position in 0..module.instructions.len() {
             module.index(position, bound, constants)?;
         }
@@ -255,28 +221,4 @@ fn arithmetic(operation: Op, a: u64, b: u64) -> Option<u64> {
         Op::UGreaterThanEqual | Op::SGreaterThanEqual => (a >= b).into(),
         _ => return None,
     })
-}
-
-/// Checks the instructions' lengths, and cuts each constant operation's list of indices to the one that the parser takes.
-fn for_parser(words: &[u32]) -> Result<Vec<u32>> {
-    let (mut kept, mut rest) = (words[..5].to_vec(), &words[5..]);
-    while let Some(first) = rest.first() {
-        let (len, opcode, byte) = ((first >> 16) as usize, first & 0xffff, 4 * (words.len() - rest.len()));
-        ensure!(
-            (1..=rest.len()).contains(&len),
-            BadData,
-            "code is cut short or damaged: the instruction at byte {byte} claims {len} words"
-        );
-        let operation =
-            rest[..len].get(3).filter(|_| opcode == Op::SpecConstantOp as u32).and_then(|&number| Op::from_u32(number));
-        let taken = match operation {
-            Some(Op::CompositeExtract) => len.min(6),
-            Some(Op::VectorShuffle | Op::CompositeInsert) => len.min(7),
-            _ => len,
-        };
-        kept.push((taken as u32) << 16 | opcode);
-        kept.extend(&rest[1..taken]);
-        rest = &rest[len..];
-    }
-    Ok(kept)
 }

@@ -1,5 +1,8 @@
 //! A long run, in which nothing may grow once the caches have filled.
 
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use crate::call;
 use crate::support::*;
 
@@ -7,21 +10,81 @@ const ROUNDS: u64 = 10;
 const PLANS_PER_ROUND: u64 = 1000;
 const OPERATIONS_PER_ROUND: u64 = 100_000;
 
-/// Host bytes that are allocated, device bytes, descriptors and threads.
-fn footprint() -> [u64; 4] {
+/// Counts what Rust code has allocated, which is the library's part of the heap.
+struct Counting;
+
+static OWN_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: the system's allocator does the work.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        OWN_BYTES.fetch_add(layout.size(), Ordering::Relaxed);
+        // SAFETY: passed on from the caller.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        OWN_BYTES.fetch_sub(layout.size(), Ordering::Relaxed);
+        // SAFETY: passed on from the caller.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Footprint {
+    own_bytes: u64,
+    /// With the driver's.
+    heap_bytes: u64,
+    device_bytes: u64,
+    descriptors: usize,
+    threads: usize,
+}
+
+fn footprint() -> Footprint {
     // SAFETY: it only reads the allocator's counters.
     let heap = unsafe { libc::mallinfo2() };
-    let threads = std::fs::read_dir("/proc/self/task").unwrap().count();
-    [heap.uordblks + heap.hblkhd, held_bytes() as usize, open_descriptors(), threads].map(|count| count as u64)
+    Footprint {
+        own_bytes: OWN_BYTES.load(Ordering::Relaxed) as u64,
+        heap_bytes: (heap.uordblks + heap.hblkhd) as u64,
+        device_bytes: held_bytes(),
+        descriptors: open_descriptors(),
+        threads: std::fs::read_dir("/proc/self/task").unwrap().count(),
+    }
+}
+
+/// Without the layers or a log, which both grow.
+fn plain_device(cache_entries: u32) -> Device {
+    let open =
+        |desc: &kfft_device_desc, out: &mut _| call!(kfft_device_create(&kfft_device_desc { log: None, ..*desc }, out));
+    Device::journalled(kfft_device_desc { cache_entries, ..Default::default() }, open).unwrap()
+}
+
+/// Each has a kernel of its own, and most have no table.
+fn numbered_plan(device: &Device, number: u64) -> Plan {
+    let mut desc = kfft_plan_desc { rank: 1, prepare: KFFT_PREPARE_FORWARD, ..Default::default() };
+    desc.shape[0] = 2 + number % 4;
+    (desc.signal_strides[0], desc.spectrum_strides[0]) = (1 + (number / 4 % 50) as i64, 1 + (number / 200) as i64);
+    device.plan(&desc).unwrap()
+}
+
+#[test]
+fn plans_that_never_run_leave_nothing_behind() {
+    let device = plain_device(2);
+    let heap_after = |numbers: std::ops::Range<u64>| {
+        numbers.for_each(|number| drop(numbered_plan(&device, number)));
+        footprint().heap_bytes
+    };
+    let (before, after) = (heap_after(0..50), heap_after(50..250));
+    assert!(after < before + 10 * MIB, "{before} bytes became {after}");
 }
 
 #[test]
 #[ignore = "takes minutes; `make test-long` runs it"]
 fn a_million_operations_and_ten_thousand_plans_leave_memory_and_descriptors_flat() {
-    // Without the layers or a log, which both grow.
-    let open =
-        |desc: &kfft_device_desc, out: &mut _| call!(kfft_device_create(&kfft_device_desc { log: None, ..*desc }, out));
-    let device = Device::journalled(Default::default(), open).unwrap();
+    let device = plain_device(0);
     let (pool, semaphore, mut random) = (device.pool(), device.semaphore(), fastrand::Rng::with_seed(1));
     let kernel = device.kernel(&glsl("layout(binding = 0) buffer B { uint x; }; void main() { x++; }")).unwrap();
     let (mut queues, mut signals) = ([device.queue(), device.queue()], 0);
@@ -29,11 +92,7 @@ fn a_million_operations_and_ten_thousand_plans_leave_memory_and_descriptors_flat
     let mut round = |number: u64| {
         let plans = (number * PLANS_PER_ROUND..).take(PLANS_PER_ROUND as usize);
         for index in plans {
-            // Each has a kernel of its own.
-            let mut desc = kfft_plan_desc { rank: 1, prepare: KFFT_PREPARE_FORWARD, ..Default::default() };
-            (desc.shape[0], desc.signal_strides[0], desc.spectrum_strides[0]) =
-                (2 + index % 4, 1 + (index / 4 % 50) as i64, 1 + (index / 200) as i64);
-            let plan = device.plan(&desc).unwrap();
+            let plan = numbered_plan(&device, index);
             for _ in 0..OPERATIONS_PER_ROUND / PLANS_PER_ROUND {
                 let (queue, [one, other]) = (&queues[random.usize(..2)], [0, 8].map(|half| half + random.usize(..8)));
                 let (source, target) = (&buffers[one], &buffers[other]);
@@ -62,11 +121,14 @@ fn a_million_operations_and_ten_thousand_plans_leave_memory_and_descriptors_flat
         }
         check(kfft_device_finish(device.raw, KFFT_FOREVER)).unwrap();
         let now = footprint();
-        println!("round {number}: {now:?} host bytes, device bytes, descriptors and threads");
+        println!("round {number}: {now:?}");
         now
     };
     let rounds = Vec::from_iter((0..ROUNDS).map(&mut round));
-    let ([host, on_device, rest @ ..], last) = (rounds[1], rounds[ROUNDS as usize - 1]);
-    // Two bytes for each operation in between would be more than this.
-    assert!(last[0] < host + MIB + MIB / 2 && last[1] <= on_device && last[2..] == rest, "{rounds:?}");
+    let (first, last) = (rounds[1], rounds[ROUNDS as usize - 1]);
+    // One byte for each operation in between would be six times this.
+    assert!(last.own_bytes < first.own_bytes + 128 * KIB && last.device_bytes <= first.device_bytes, "{rounds:?}");
+    assert!(last.descriptors <= first.descriptors && last.threads <= first.threads, "{rounds:?}");
+    // Lavapipe's compiler keeps about 700 bytes of each kernel that is new to its cache.
+    assert!(last.heap_bytes < first.heap_bytes + ROUNDS * PLANS_PER_ROUND * KIB, "{rounds:?}");
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ash::vk::{self, Handle as _};
 
 use crate::fixture::{Fixture, Memory, Surroundings};
+use crate::sizes::MemoryCap;
 use crate::support::header::{self, Declaration, Item};
 use crate::support::*;
 
@@ -191,17 +192,11 @@ impl Trial<'_> {
     }
 }
 
-fn cap_memory(bytes: u64) {
-    let limit = libc::rlimit { rlim_cur: bytes, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: the pointer is to a live struct.
-    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) }, 0);
-}
-
 #[test]
 fn every_export_refuses_every_wrong_argument_and_still_works() {
     let (text, mut exports) = (header::current(), exports());
     let (mut application, structs) = (Application::new(), header::structs(&text));
-    cap_memory(2 << 30);
+    let _cap = MemoryCap::new();
     let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
     let info = vk::SemaphoreCreateInfo::default().push_next(&mut timeline);
     // SAFETY: the struct is complete.
@@ -258,7 +253,6 @@ fn every_export_refuses_every_wrong_argument_and_still_works() {
     }
     // SAFETY: every device handle has shut down.
     unsafe { application.device.destroy_semaphore(semaphore, None) };
-    cap_memory(libc::RLIM_INFINITY);
     assert!(exports.is_empty(), "the headers lack {exports:?}");
     println!("{called} exports refused {refused} bad calls, and returned from {extremes} more with extreme fields");
 }

@@ -7,4 +7,5 @@ mod bad_calls;
 mod fixture;
 mod fuzz;
 mod process;
+mod sizes;
 mod threads;

@@ -54,8 +54,9 @@ def test_the_wheel(tmp_path):
 @pytest.mark.parametrize("fragment", ["", "#subdirectory=bindings/python"])
 def test_a_git_url(source, tmp_path, fragment):
     install_and_transform(f"git+file://{source}{fragment}", tmp_path / "site", PREBUILT)
-    [licence] = (tmp_path / "site").glob("kestrelfft-*.dist-info/licenses/*")
-    assert licence.read_text() == "the licence"
+    [licences] = (tmp_path / "site").glob("kestrelfft-*.dist-info/licenses")
+    assert (licences / "LICENSE-MIT").read_text() == "the licence"
+    assert "rspirv" in (licences / "NOTICES").read_text()
 
 
 def build_in_place(source, wheels, environment):

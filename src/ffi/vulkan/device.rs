@@ -12,7 +12,8 @@ use ash::vk::{
 use crate::device::{Choice, Device};
 use crate::error::{Result, ensure, error};
 use crate::ffi::arguments::{Out, OutStruct, descriptor, required, sized_struct};
-use crate::ffi::device::{kfft_device, kfft_device_desc, options, own};
+use crate::ffi::device::{kfft_device, own};
+use crate::ffi::device_desc::{kfft_device_desc, options};
 use crate::ffi::handles;
 use crate::ffi::status::{gate, kfft_status};
 use crate::log::Log;

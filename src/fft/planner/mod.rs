@@ -73,10 +73,11 @@ pub fn rank(job: &Job, machine: &Machine, breadth: Breadth) -> Result<Vec<Conten
             if least >= to_beat {
                 break;
             }
-            if !known.iter().any(|(other, _)| other == draft) {
+            let position = known.iter().position(|(other, _)| other == draft).unwrap_or_else(|| {
                 known.push((draft.clone(), candidates::best(draft, machine, breadth.schedules)));
-            }
-            let schedules = known.iter().find(|(other, _)| other == draft).expect("it was just added").1.clone();
+                known.len() - 1
+            });
+            let schedules = known[position].1.clone();
             least += schedules[0].1 - cost::floor(draft, machine);
             kernels.push(schedules);
         }
