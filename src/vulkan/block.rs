@@ -146,9 +146,9 @@ impl Block {
 
     /// Binds the memory that the block already owns.
     pub(super) fn bind(mut self, memory: vk::DeviceMemory, offset: u64) -> Result<Self> {
+        let (gpu, buffer) = (&self.gpu, self.buffer);
         // SAFETY: the memory meets the requirements of this unbound buffer.
-        self.gpu
-            .call("vkBindBufferMemory", |device| unsafe { device.bind_buffer_memory(self.buffer, memory, offset) })?;
+        gpu.call("vkBindBufferMemory", |device| unsafe { device.bind_buffer_memory(buffer, memory, offset) })?;
         let query = vk::BufferDeviceAddressInfo::default().buffer(self.buffer);
         // SAFETY: the buffer is bound and has the device-address usage.
         self.address = unsafe { self.gpu.raw().get_buffer_device_address(&query) };

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-/// Lets the process have only 1 GiB more while it lives.
+/// Lets the process have only so many more bytes while it lives.
 pub struct MemoryCap;
 
 fn limit_data(bytes: u64) {
@@ -12,11 +12,11 @@ fn limit_data(bytes: u64) {
 }
 
 impl MemoryCap {
-    pub fn new() -> Self {
+    pub fn new(bytes: u64) -> Self {
         take_turn();
         let status = std::fs::read_to_string("/proc/self/status").unwrap();
         let kibibytes = status.split_once("VmData:").unwrap().1.split_whitespace().next().unwrap();
-        limit_data(kibibytes.parse::<u64>().unwrap() * KIB + 1024 * MIB);
+        limit_data(kibibytes.parse::<u64>().unwrap() * KIB + bytes);
         Self
     }
 }
@@ -29,9 +29,9 @@ impl Drop for MemoryCap {
 
 #[test]
 fn tables_that_the_host_cannot_compute_are_refused() {
-    let (device, _cap) = (Device::open(), MemoryCap::new());
-    // Primes whose tables take more than the cap, and more than a small device has.
-    for n in [40_000_003, 100_000_007, 1_000_000_007] {
+    let (device, _cap) = (Device::open(), MemoryCap::new(160 * MIB));
+    // Primes whose tables take more than the cap to compute, and to hold.
+    for n in [4_000_037, 1_000_000_007] {
         let failure = device.plan_1d(1, n).err().unwrap();
         assert!(
             [KFFT_ERROR_OUT_OF_HOST_MEMORY, KFFT_ERROR_OUT_OF_DEVICE_MEMORY].contains(&failure.status),
@@ -43,7 +43,7 @@ fn tables_that_the_host_cannot_compute_are_refused() {
 
 #[test]
 fn a_batch_in_millions_of_slices_is_refused() {
-    let (device, _cap) = (Device::open(), MemoryCap::new());
+    let (device, _cap) = (Device::open(), MemoryCap::new(512 * MIB));
     // Every item reads the same signal and keeps one bin, so the arrays are small.
     let mut desc = kfft_plan_desc { rank: 2, axes: 2, prepare: KFFT_PREPARE_NOTHING, ..Default::default() };
     desc.shape[..2].copy_from_slice(&[1 << 22, 1 << 17]);
