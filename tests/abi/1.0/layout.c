@@ -1,0 +1,202 @@
+/* Pins every struct's layout: the build fails if a field moves, changes size or leaves padding. */
+#include "kestrelfft.h"
+
+#define REQUIRE(name, condition) typedef char name[(condition) ? 1 : -1]
+#define FIELD(type, field, start, end) \
+    REQUIRE(type##_##field##_moved, offsetof(type, field) == (start) && sizeof(((type *)0)->field) == (end) - (start))
+#define SIZE(type, bytes) REQUIRE(type##_resized, sizeof(type) == (bytes))
+
+REQUIRE(kfft_needs_64_bit_pointers, sizeof(void *) == 8);
+
+FIELD(kfft_device_desc, struct_size, 0, 4);
+FIELD(kfft_device_desc, flags, 4, 8);
+FIELD(kfft_device_desc, select, 8, 12);
+FIELD(kfft_device_desc, index, 12, 16);
+FIELD(kfft_device_desc, uuid, 16, 32);
+FIELD(kfft_device_desc, max_shared_bytes, 32, 36);
+FIELD(kfft_device_desc, max_threads, 36, 40);
+FIELD(kfft_device_desc, max_groups, 40, 44);
+FIELD(kfft_device_desc, cache_entries, 44, 48);
+FIELD(kfft_device_desc, log, 48, 56);
+FIELD(kfft_device_desc, log_user, 56, 64);
+FIELD(kfft_device_desc, log_level, 64, 68);
+FIELD(kfft_device_desc, reserved, 68, 72);
+SIZE(kfft_device_desc, 72);
+
+FIELD(kfft_device_info, struct_size, 0, 4);
+FIELD(kfft_device_info, index, 4, 8);
+FIELD(kfft_device_info, device_type, 8, 12);
+FIELD(kfft_device_info, features, 12, 16);
+FIELD(kfft_device_info, uuid, 16, 32);
+FIELD(kfft_device_info, memory_bytes, 32, 40);
+FIELD(kfft_device_info, vendor_id, 40, 44);
+FIELD(kfft_device_info, max_shared_bytes, 44, 48);
+FIELD(kfft_device_info, max_threads, 48, 52);
+FIELD(kfft_device_info, subgroup_size, 52, 56);
+FIELD(kfft_device_info, processors, 56, 60);
+FIELD(kfft_device_info, hardware_queues, 60, 64);
+FIELD(kfft_device_info, name, 64, 320);
+FIELD(kfft_device_info, driver, 320, 576);
+FIELD(kfft_device_info, rejection, 576, 832);
+FIELD(kfft_device_info, host_import_alignment, 832, 840);
+SIZE(kfft_device_info, 840);
+
+FIELD(kfft_pool_desc, struct_size, 0, 4);
+FIELD(kfft_pool_desc, memory, 4, 8);
+FIELD(kfft_pool_desc, max_bytes, 8, 16);
+FIELD(kfft_pool_desc, retain_bytes, 16, 24);
+FIELD(kfft_pool_desc, flags, 24, 28);
+FIELD(kfft_pool_desc, reserved, 28, 32);
+SIZE(kfft_pool_desc, 32);
+
+FIELD(kfft_pool_stats, struct_size, 0, 4);
+FIELD(kfft_pool_stats, slabs, 4, 8);
+FIELD(kfft_pool_stats, used_bytes, 8, 16);
+FIELD(kfft_pool_stats, pending_bytes, 16, 24);
+FIELD(kfft_pool_stats, reserved_bytes, 24, 32);
+FIELD(kfft_pool_stats, peak_used_bytes, 32, 40);
+FIELD(kfft_pool_stats, peak_pending_bytes, 40, 48);
+FIELD(kfft_pool_stats, peak_reserved_bytes, 48, 56);
+FIELD(kfft_pool_stats, largest_free_bytes, 56, 64);
+FIELD(kfft_pool_stats, fresh_count, 64, 72);
+FIELD(kfft_pool_stats, reused_count, 72, 80);
+SIZE(kfft_pool_stats, 80);
+
+FIELD(kfft_buffer_info, struct_size, 0, 4);
+FIELD(kfft_buffer_info, memory, 4, 8);
+FIELD(kfft_buffer_info, bytes, 8, 16);
+FIELD(kfft_buffer_info, capacity, 16, 24);
+FIELD(kfft_buffer_info, reused, 24, 28);
+FIELD(kfft_buffer_info, initialized, 28, 32);
+SIZE(kfft_buffer_info, 32);
+
+FIELD(kfft_queue_desc, struct_size, 0, 4);
+FIELD(kfft_queue_desc, flags, 4, 8);
+FIELD(kfft_queue_desc, max_commands, 8, 16);
+FIELD(kfft_queue_desc, max_bytes, 16, 24);
+SIZE(kfft_queue_desc, 24);
+
+FIELD(kfft_queue_load, struct_size, 0, 4);
+FIELD(kfft_queue_load, flags, 4, 8);
+FIELD(kfft_queue_load, commands, 8, 16);
+FIELD(kfft_queue_load, bytes, 16, 24);
+FIELD(kfft_queue_load, max_commands, 24, 32);
+FIELD(kfft_queue_load, max_bytes, 32, 40);
+FIELD(kfft_queue_load, staged_bytes, 40, 48);
+SIZE(kfft_queue_load, 48);
+
+FIELD(kfft_plan_desc, struct_size, 0, 4);
+FIELD(kfft_plan_desc, kind, 4, 8);
+FIELD(kfft_plan_desc, precision, 8, 12);
+FIELD(kfft_plan_desc, norm, 12, 16);
+FIELD(kfft_plan_desc, rank, 16, 20);
+FIELD(kfft_plan_desc, axes, 20, 24);
+FIELD(kfft_plan_desc, shape, 24, 88);
+FIELD(kfft_plan_desc, signal_strides, 88, 152);
+FIELD(kfft_plan_desc, spectrum_strides, 152, 216);
+FIELD(kfft_plan_desc, r2r, 216, 248);
+FIELD(kfft_plan_desc, flags, 248, 252);
+FIELD(kfft_plan_desc, prepare, 252, 256);
+FIELD(kfft_plan_desc, signal_extent, 256, 320);
+FIELD(kfft_plan_desc, signal_origin, 320, 384);
+FIELD(kfft_plan_desc, signal_shift, 384, 416);
+FIELD(kfft_plan_desc, spectrum_extent, 416, 480);
+FIELD(kfft_plan_desc, spectrum_origin, 480, 544);
+FIELD(kfft_plan_desc, spectrum_shift, 544, 576);
+FIELD(kfft_plan_desc, output_extent, 576, 640);
+FIELD(kfft_plan_desc, output_origin, 640, 704);
+FIELD(kfft_plan_desc, output_strides, 704, 768);
+FIELD(kfft_plan_desc, filter_strides, 768, 832);
+FIELD(kfft_plan_desc, window_strides, 832, 896);
+SIZE(kfft_plan_desc, 896);
+
+FIELD(kfft_plan_info, struct_size, 0, 4);
+FIELD(kfft_plan_info, passes, 4, 8);
+FIELD(kfft_plan_info, input_bytes, 8, 16);
+FIELD(kfft_plan_info, output_bytes, 16, 24);
+FIELD(kfft_plan_info, filter_bytes, 24, 32);
+FIELD(kfft_plan_info, window_bytes, 32, 40);
+FIELD(kfft_plan_info, scratch_bytes, 40, 48);
+FIELD(kfft_plan_info, in_place_scratch_bytes, 48, 56);
+SIZE(kfft_plan_info, 56);
+
+FIELD(kfft_exec_desc, struct_size, 0, 4);
+FIELD(kfft_exec_desc, flags, 4, 8);
+FIELD(kfft_exec_desc, filter, 8, 16);
+FIELD(kfft_exec_desc, window, 16, 24);
+FIELD(kfft_exec_desc, scratch_pool, 24, 32);
+FIELD(kfft_exec_desc, input_offset, 32, 40);
+FIELD(kfft_exec_desc, output_offset, 40, 48);
+FIELD(kfft_exec_desc, filter_offset, 48, 56);
+FIELD(kfft_exec_desc, window_offset, 56, 64);
+FIELD(kfft_exec_desc, batch, 64, 72);
+FIELD(kfft_exec_desc, scratch, 72, 80);
+SIZE(kfft_exec_desc, 80);
+
+FIELD(kfft_shared_buffer, struct_size, 0, 4);
+FIELD(kfft_shared_buffer, fd, 4, 8);
+FIELD(kfft_shared_buffer, bytes, 8, 16);
+FIELD(kfft_shared_buffer, allocation_bytes, 16, 24);
+FIELD(kfft_shared_buffer, memory_type, 24, 28);
+FIELD(kfft_shared_buffer, flags, 28, 32);
+FIELD(kfft_shared_buffer, device_uuid, 32, 48);
+FIELD(kfft_shared_buffer, driver_uuid, 48, 64);
+SIZE(kfft_shared_buffer, 64);
+
+FIELD(kfft_kernel_constant, id, 0, 4);
+FIELD(kfft_kernel_constant, bytes, 4, 8);
+FIELD(kfft_kernel_constant, value, 8, 16);
+SIZE(kfft_kernel_constant, 16);
+
+FIELD(kfft_kernel_desc, struct_size, 0, 4);
+FIELD(kfft_kernel_desc, constant_count, 4, 8);
+FIELD(kfft_kernel_desc, constants, 8, 16);
+FIELD(kfft_kernel_desc, code, 16, 24);
+FIELD(kfft_kernel_desc, code_bytes, 24, 32);
+FIELD(kfft_kernel_desc, entry_point, 32, 40);
+SIZE(kfft_kernel_desc, 40);
+
+FIELD(kfft_kernel_info, struct_size, 0, 4);
+FIELD(kfft_kernel_info, group_size, 4, 16);
+FIELD(kfft_kernel_info, push_bytes, 16, 20);
+FIELD(kfft_kernel_info, bindings, 20, 24);
+SIZE(kfft_kernel_info, 24);
+
+FIELD(kfft_kernel_buffer, buffer, 0, 8);
+FIELD(kfft_kernel_buffer, access, 8, 12);
+FIELD(kfft_kernel_buffer, pass, 12, 16);
+FIELD(kfft_kernel_buffer, set, 16, 20);
+FIELD(kfft_kernel_buffer, binding, 20, 24);
+FIELD(kfft_kernel_buffer, push_offset, 24, 28);
+FIELD(kfft_kernel_buffer, reserved, 28, 32);
+SIZE(kfft_kernel_buffer, 32);
+
+FIELD(kfft_dispatch_desc, struct_size, 0, 4);
+FIELD(kfft_dispatch_desc, buffer_count, 4, 8);
+FIELD(kfft_dispatch_desc, buffers, 8, 16);
+FIELD(kfft_dispatch_desc, push, 16, 24);
+FIELD(kfft_dispatch_desc, push_bytes, 24, 32);
+SIZE(kfft_dispatch_desc, 32);
+
+/* The library builds without Vulkan's headers, so the tests check these. */
+#ifdef KESTRELFFT_VULKAN_H
+FIELD(kfft_vulkan_device, struct_size, 0, 4);
+FIELD(kfft_vulkan_device, queue_family, 4, 8);
+FIELD(kfft_vulkan_device, get_instance_proc_addr, 8, 16);
+FIELD(kfft_vulkan_device, instance, 16, 24);
+FIELD(kfft_vulkan_device, physical_device, 24, 32);
+FIELD(kfft_vulkan_device, device, 32, 40);
+FIELD(kfft_vulkan_device, queue, 40, 48);
+FIELD(kfft_vulkan_device, create_info, 48, 56);
+FIELD(kfft_vulkan_device, lock_queue, 56, 64);
+FIELD(kfft_vulkan_device, unlock_queue, 64, 72);
+FIELD(kfft_vulkan_device, user, 72, 80);
+SIZE(kfft_vulkan_device, 80);
+
+FIELD(kfft_vulkan_buffer, struct_size, 0, 4);
+FIELD(kfft_vulkan_buffer, usage, 4, 8);
+FIELD(kfft_vulkan_buffer, buffer, 8, 16);
+FIELD(kfft_vulkan_buffer, offset, 16, 24);
+FIELD(kfft_vulkan_buffer, bytes, 24, 32);
+SIZE(kfft_vulkan_buffer, 32);
+#endif
