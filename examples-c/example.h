@@ -32,7 +32,8 @@ static inline complex32 tone(int bin, int i, int n) {
 /* How many of n bins are not those of a tone of amplitude 1 at `peak`. */
 static inline int misses_peak(const complex32 *bins, int n, int peak) {
     int wrong = 0;
-    for (int bin = 0; bin < n; bin++) wrong += !(hypot((double)bins[bin].re - (bin == peak ? n : 0), bins[bin].im) < 1e-6 * n);
+    for (int bin = 0; bin < n; bin++)
+        wrong += !(hypot((double)bins[bin].re - (bin == peak ? n : 0), bins[bin].im) < 1e-6 * n);
     return wrong;
 }
 

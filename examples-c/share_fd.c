@@ -27,7 +27,8 @@ static void pass(int channel, kfft_shared_buffer *shared, int sending) {
         char bytes[CMSG_SPACE(sizeof(int))];
     } control = {0};
     struct iovec data = {shared, sizeof *shared};
-    struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+    struct msghdr message = {
+        .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
     struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
     *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &shared->fd, sizeof(int));

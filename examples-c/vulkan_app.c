@@ -21,14 +21,17 @@ static kfft_device *open_device(kfft_vulkan_device *app) {
 
     VkPhysicalDeviceFeatures core = {0};
     VkPhysicalDeviceVulkan12Features v12 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
-    VkPhysicalDeviceVulkan11Features v11 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &v12};
+    VkPhysicalDeviceVulkan11Features v11 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+                                            .pNext = &v12};
     const char *extensions[KFFT_VULKAN_MAX_EXTENSIONS];
     CHECK(kfft_vulkan_get_features(app, &core, &v11, &v12));
     CHECK(kfft_vulkan_get_extensions(app, extensions, KFFT_VULKAN_MAX_EXTENSIONS, &count));
 
     float priority = 1;
-    VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, NULL, 0, app->queue_family, 1, &priority};
-    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &v11, 0, 1, &queue, 0, NULL, count, extensions, &core};
+    VkDeviceQueueCreateInfo queue = {
+        VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, NULL, 0, app->queue_family, 1, &priority};
+    VkDeviceCreateInfo info = {
+        VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &v11, 0, 1, &queue, 0, NULL, count, extensions, &core};
     VK(vkCreateDevice(app->physical_device, &info, NULL, &app->device));
     vkGetDeviceQueue(app->device, app->queue_family, 0, &app->queue);
 
@@ -39,7 +42,8 @@ static kfft_device *open_device(kfft_vulkan_device *app) {
 }
 
 static complex32 *create_mapped_buffer(const kfft_vulkan_device *app, VkBuffer *buffer, VkDeviceMemory *memory) {
-    VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = N * sizeof(complex32), .usage = USAGE};
+    VkBufferCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = N * sizeof(complex32), .usage = USAGE};
     VkMemoryRequirements needs;
     VkPhysicalDeviceMemoryProperties offer;
     VK(vkCreateBuffer(app->device, &info, NULL, buffer));
@@ -49,7 +53,8 @@ static complex32 *create_mapped_buffer(const kfft_vulkan_device *app, VkBuffer *
     while (!(needs.memoryTypeBits >> type & 1 && offer.memoryTypes[type].propertyFlags & coherent)) type++;
 
     void *mapping;
-    VkMemoryAllocateFlagsInfo flags = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, NULL, VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT, 0};
+    VkMemoryAllocateFlagsInfo flags = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, NULL,
+                                       VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT, 0};
     VkMemoryAllocateInfo allocation = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, needs.size, type};
     VK(vkAllocateMemory(app->device, &allocation, NULL, memory));
     VK(vkBindBufferMemory(app->device, *buffer, *memory, 0));
@@ -62,18 +67,21 @@ static void record_and_run(const kfft_vulkan_device *app, kfft_execution *execut
     VkCommandBuffer commands;
     VkCommandPoolCreateInfo pool_info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, NULL, 0, app->queue_family};
     VK(vkCreateCommandPool(app->device, &pool_info, NULL, &pool));
-    VkCommandBufferAllocateInfo one = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL, pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+    VkCommandBufferAllocateInfo one = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL, pool,
+                                       VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
     VkCommandBufferBeginInfo begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
     VK(vkAllocateCommandBuffers(app->device, &one, &commands));
     VK(vkBeginCommandBuffer(commands, &begin));
 
     CHECK(kfft_execution_record(execution, commands));
     /* The barrier to whatever reads the result is the application's. */
-    VkMemoryBarrier to_host = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_MEMORY_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
+    VkMemoryBarrier to_host = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_MEMORY_WRITE_BIT,
+                               VK_ACCESS_HOST_READ_BIT};
     VkPipelineStageFlags stages = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
     vkCmdPipelineBarrier(commands, stages, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
 
-    VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
+    VkSubmitInfo submit = {
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
     VK(vkEndCommandBuffer(commands));
     VK(vkQueueSubmit(app->queue, 1, &submit, VK_NULL_HANDLE));
     VK(vkQueueWaitIdle(app->queue));
@@ -96,7 +104,8 @@ int main(void) {
     /* A descriptor could name scratch of the application's own. Without one, the execution holds the library's. */
     CHECK(kfft_execution_create(plan, KFFT_FORWARD, NULL, wrapped, wrapped, &execution));
     record_and_run(&app, execution);
-    printf("A tone of %d points, transformed in the program's own command buffer, has a peak of %.1f.\n", N, data[BIN].re);
+    printf("A tone of %d points, transformed in the program's own command buffer, has a peak of %.1f.\n", N,
+           data[BIN].re);
     int wrong = misses_peak(data, N, BIN);
 
     CHECK(kfft_device_shutdown(device));

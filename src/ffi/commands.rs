@@ -11,8 +11,8 @@ use crate::queue::Queue;
 
 /// Copies `bytes` bytes from the caller's memory, at any offset, and is done with `src` when it returns. It may
 /// wait for the queue's earlier commands, even on a non-blocking queue, if it has more than 4 MiB or the queue already
-/// stages 64 MiB. Behind a semaphore that has no signal yet, the first limit is 32 MiB. For a transfer that never waits,
-/// copy from a KFFT_MEMORY_HOST buffer.
+/// stages 64 MiB. Behind a semaphore that has no signal yet, the first limit is 32 MiB. For a transfer that never
+/// waits, copy from a KFFT_MEMORY_HOST buffer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_queue_write(
     queue: *mut kfft_queue,

@@ -11,11 +11,11 @@ use crate::cuda::Stream;
 
 /// Gives CUDA's device pointer to a buffer that is KFFT_BUFFER_EXPORTABLE or imported, or to a view of one. It is valid
 /// in the GPU's primary context, which CUDA's runtime uses, until the buffer is released. As with cudaFree, CUDA's work
-/// is then awaited: by the release, or by the call that sees the buffer's last command finish. The zeros of a new buffer
-/// are stored first.
+/// is then awaited: by the release, or by the call that sees the buffer's last command finish. The zeros of a new
+/// buffer are stored first.
 ///
-/// CUDA's driver (12.0 or later) is loaded on demand. Without it, or if it does not have this GPU, the three CUDA calls get
-/// KFFT_ERROR_UNSUPPORTED.
+/// CUDA's driver (12.0 or later) is loaded on demand. Without it, or if it does not have this GPU, the three CUDA calls
+/// get KFFT_ERROR_UNSUPPORTED.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_buffer_get_cuda_pointer(buffer: *mut kfft_buffer, out: *mut *mut c_void) -> kfft_status {
     gate(|| {
@@ -28,10 +28,10 @@ pub unsafe extern "C" fn kfft_buffer_get_cuda_pointer(buffer: *mut kfft_buffer, 
     })
 }
 
-/// Submits the queue, and makes the later work of `stream` wait for its commands so far and for any queue's on `buffer`.
-/// Like any command, it waits on the host only if the queue is full. `stream` is a cudaStream_t or CUstream that is not
-/// being captured; NULL is the legacy default stream. Enqueue nothing on the buffer until it is taken back. Other buffers
-/// that only this queue uses need no call of their own.
+/// Submits the queue, and makes the later work of `stream` wait for its commands so far and for any queue's on
+/// `buffer`. Like any command, it waits on the host only if the queue is full. `stream` is a cudaStream_t or CUstream
+/// that is not being captured; NULL is the legacy default stream. Enqueue nothing on the buffer until it is taken back.
+/// Other buffers that only this queue uses need no call of their own.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_queue_give_to_cuda(
     queue: *mut kfft_queue,

@@ -78,10 +78,10 @@ pub extern "C" fn kfft_device_release(device: *mut kfft_device) -> kfft_status {
     gate(|| handles::release(device))
 }
 
-/// Releases the device and every handle that came from it, and returns once its queues' work has finished, calls on other
-/// threads have returned, and all its Vulkan objects are destroyed. From then on no callback runs, and whatever the
-/// library borrowed (an adopted device, wrapped buffers, imported host memory) may be destroyed. Waits for a signal that
-/// has not come are given up. Command buffers of your own that use its objects must have finished first.
+/// Releases the device and every handle that came from it, and returns once its queues' work has finished, calls on
+/// other threads have returned, and all its Vulkan objects are destroyed. From then on no callback runs, and whatever
+/// the library borrowed (an adopted device, wrapped buffers, imported host memory) may be destroyed. Waits for a signal
+/// that has not come are given up. Command buffers of your own that use its objects must have finished first.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_device_shutdown(device: *mut kfft_device) -> kfft_status {
     gate(|| {

@@ -144,7 +144,8 @@ pub extern "C" fn kfft_kernel_release(kernel: *mut kfft_kernel) -> kfft_status {
 }
 
 /// Enqueues a dispatch of so many workgroups, ordered like any other command by the buffers that `desc` declares. Its
-/// bytes are those of the buffers that it writes. Bindings and push constants that do not match the kernel's are refused.
+/// bytes are those of the buffers that it writes. Bindings and push constants that do not match the kernel's are
+/// refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_queue_dispatch(
     queue: *mut kfft_queue,

@@ -62,7 +62,8 @@ pub const KFFT_PREPARE_NOTHING: u32 = 32;
 pub const KFFT_PREPARE_OVERWRITE_INPUT: u32 = 64;
 
 pub const KFFT_SHIFT_NONE: i32 = 0;
-/// The axis is stored as NumPy's fftshift leaves it: index 0 lies at n / 2. Writing applies fftshift, reading ifftshift.
+/// The axis is stored as NumPy's fftshift leaves it: index 0 lies at n / 2. Writing applies fftshift, reading
+/// ifftshift.
 pub const KFFT_SHIFT_FFTSHIFT: i32 = 1;
 /// The axis is stored as ifftshift leaves it. Writing applies ifftshift, reading fftshift.
 pub const KFFT_SHIFT_IFFTSHIFT: i32 = 2;
@@ -70,9 +71,9 @@ pub const KFFT_SHIFT_IFFTSHIFT: i32 = 2;
 /// Describes a transform between a signal and a spectrum. Arrays are indexed by axis, slowest first, as in C and NumPy;
 /// entries past `rank` are ignored.
 ///
-/// A buffer begins at the lowest address that its layout touches, so strides may be negative, and is aligned to one real
-/// number. An input's elements may overlap. An output's may not: with its axes sorted by |stride|, each stride must
-/// exceed the span of the smaller ones.
+/// A buffer begins at the lowest address that its layout touches, so strides may be negative, and is aligned to one
+/// real number. An input's elements may overlap. An output's may not: with its axes sorted by |stride|, each stride
+/// must exceed the span of the smaller ones.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct kfft_plan_desc {
@@ -115,8 +116,8 @@ pub struct kfft_plan_desc {
     pub output_extent: [u64; KFFT_MAX_RANK],
     pub output_origin: [u64; KFFT_MAX_RANK],
     pub output_strides: [i64; KFFT_MAX_RANK],
-    /// Of a convolution's filter: a whole spectrum in natural order, in complex elements. A stride on a batch axis gives
-    /// each channel its own filter. All 0: packed over the transformed axes, and shared by the batch.
+    /// Of a convolution's filter: a whole spectrum in natural order, in complex elements. A stride on a batch axis
+    /// gives each channel its own filter. All 0: packed over the transformed axes, and shared by the batch.
     pub filter_strides: [i64; KFFT_MAX_RANK],
     /// Of a window, which is indexed like the input's buffer; a stride of 0 repeats it along that axis. All 0: packed
     /// over the transformed axes, and shared by the batch.

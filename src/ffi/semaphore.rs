@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::queue::{Command, Gate, SharedSemaphore};
 use crate::vulkan::{Gpu, Semaphore};
 
-/// A 64-bit counter that only rises, for ordering queues against other processes, other APIs and the host. The library's
-/// own commands never need one.
+/// A 64-bit counter that only rises, for ordering queues against other processes, other APIs and the host. The
+/// library's own commands never need one.
 pub struct kfft_semaphore;
 
 /// The semaphore can be exported. Needs KFFT_FEATURE_SHARED_SEMAPHORES.
@@ -38,7 +38,8 @@ pub unsafe extern "C" fn kfft_semaphore_create(
     unsafe { create_semaphore(device, make, out) }
 }
 
-/// Gives a new opaque descriptor (closed on exec) of a KFFT_SEMAPHORE_EXPORTABLE semaphore. It is the caller's to close.
+/// Gives a new opaque descriptor (closed on exec) of a KFFT_SEMAPHORE_EXPORTABLE semaphore. It is the caller's to
+/// close.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_semaphore_export(semaphore: *mut kfft_semaphore, fd: *mut i32) -> kfft_status {
     gate(|| {
@@ -49,8 +50,8 @@ pub unsafe extern "C" fn kfft_semaphore_export(semaphore: *mut kfft_semaphore, f
     })
 }
 
-/// Imports the opaque descriptor of a timeline semaphore of the same GPU and driver. The library duplicates `fd`, so the
-/// caller's stays open whether or not the call succeeds.
+/// Imports the opaque descriptor of a timeline semaphore of the same GPU and driver. The library duplicates `fd`, so
+/// the caller's stays open whether or not the call succeeds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_semaphore_import(
     device: *mut kfft_device,
@@ -93,8 +94,8 @@ pub extern "C" fn kfft_semaphore_release(semaphore: *mut kfft_semaphore) -> kfft
     gate(|| handles::release(semaphore))
 }
 
-/// Submits the queue, to raise the semaphore to `value` once all its commands so far have finished. `value` must be above
-/// every earlier one. Signals through one handle run in the order of the calls, even on different queues.
+/// Submits the queue, to raise the semaphore to `value` once all its commands so far have finished. `value` must be
+/// above every earlier one. Signals through one handle run in the order of the calls, even on different queues.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_queue_signal_semaphore(
     queue: *mut kfft_queue,

@@ -16,8 +16,8 @@ use crate::vulkan::{Block, Sharing, not_shared};
 /// exclusive sharing, and the usages storage buffer, device address, and transfer source and destination.
 pub const KFFT_SHARED_DEDICATED: u32 = 1;
 
-/// An allocation as an opaque file descriptor, with all that an importer needs. Another process gets the descriptor over
-/// a Unix socket or by inheritance, and the other fields as they are.
+/// An allocation as an opaque file descriptor, with all that an importer needs. Another process gets the descriptor
+/// over a Unix socket or by inheritance, and the other fields as they are.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct kfft_shared_buffer {
@@ -73,8 +73,8 @@ pub unsafe extern "C" fn kfft_buffer_export(buffer: *mut kfft_buffer, shared: *m
 }
 
 /// Makes a buffer of memory that this library or any Vulkan program exported from the same GPU and driver; others get
-/// KFFT_ERROR_UNSUPPORTED. It belongs to no pool, and may be read at once. The library duplicates the descriptor, so the
-/// caller's stays open whether or not the call succeeds. Commands on two imports of one allocation are not ordered.
+/// KFFT_ERROR_UNSUPPORTED. It belongs to no pool, and may be read at once. The library duplicates the descriptor, so
+/// the caller's stays open whether or not the call succeeds. Commands on two imports of one allocation are not ordered.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_buffer_import(
     device: *mut kfft_device,

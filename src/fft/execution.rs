@@ -127,7 +127,8 @@ impl Execution {
             ensure!(
                 offset.is_multiple_of(real_bytes.into()),
                 InvalidArgument,
-                "{name} begins at offset {offset} of its allocation, but must be aligned to one real number, {real_bytes} bytes"
+                "{name} begins at offset {offset} of its allocation, but must be aligned to one real number, \
+                 {real_bytes} bytes"
             );
             let coverage = if layout.is_dense() { Coverage::Whole } else { Coverage::Strided };
             Ok(Bound { buffer, first_element: layout.first_element_offset(), coverage })

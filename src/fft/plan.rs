@@ -188,7 +188,8 @@ impl Plan {
 }
 
 impl Task {
-    /// Settles a wish to run in place: where that cannot be, the input is copied first. Either way it may be overwritten.
+    /// Settles a wish to run in place: where that cannot be, the input is copied first. Either way it may be
+    /// overwritten.
     pub fn overlapping(&self, variant: Variant) -> Variant {
         let overwrite_input = (variant.overwrite_input || variant.in_place) && self.input_is_distinct;
         Variant { in_place: variant.in_place && self.runs_in_place, overwrite_input, ..variant }

@@ -14,7 +14,8 @@ pub struct Slab {
     /// Another API's mapping of the block, which goes first.
     pub alias: OnceLock<Box<dyn Any + Send + Sync>>,
     pub block: Block,
-    /// The application has its Vulkan handle, and may order its own work on it by barriers, which the host cannot follow.
+    /// The application has its Vulkan handle, and may order its own work on it by barriers, which the host cannot
+    /// follow.
     pub is_lent: AtomicBool,
     history: Mutex<History>,
 }

@@ -107,7 +107,8 @@ impl Engine {
         Ok(table)
     }
 
-    /// Older lavapipes keep a destroyed pipeline until the next submission, which a program that only plans never makes.
+    /// Older lavapipes keep a destroyed pipeline until the next submission, which a program that only plans never
+    /// makes.
     pub fn free_destroyed_pipelines(&self) -> Result<()> {
         if self.gpu.properties.device_type != DeviceType::Cpu {
             return Ok(());

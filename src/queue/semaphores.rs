@@ -17,7 +17,8 @@ pub struct SharedSemaphore {
     pub raw: Semaphore,
     /// The highest value that the driver is known to reach without further help.
     dispatched: AtomicU64,
-    /// The latest value that a queue was told to signal, and that command. Signals must run in the order of their values.
+    /// The latest value that a queue was told to signal, and that command. Signals must run in the order of their
+    /// values.
     latest: Mutex<Option<(u64, Use)>>,
 }
 
@@ -102,7 +103,8 @@ impl Queue {
         self.timeline.is_held(self.timeline.submitted()) || region.conflicts(true).are_held()
     }
 
-    /// Makes `command`, and all that follows it, wait for a semaphore. `is_submitted` vouches that a driver has the signal.
+    /// Makes `command`, and all that follows it, wait for a semaphore. `is_submitted` vouches that a driver has the
+    /// signal.
     pub fn wait_for_semaphore(&self, mut command: Command, gate: Gate, is_submitted: bool) -> Result<()> {
         gate.semaphore.check_reach(&self.engine, gate.value)?;
         let permit = self.admit(0)?;

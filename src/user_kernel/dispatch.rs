@@ -143,8 +143,8 @@ impl Dispatch<'_> {
                     && is_free
                     && interface.push_members.iter().any(|one| fits(one.offset, one.bytes)),
                 InvalidArgument,
-                "buffers[{index}].push_offset is {offset}, where the kernel's {size} bytes of push constants have no free \
-                 member that could hold an address"
+                "buffers[{index}].push_offset is {offset}, where the kernel's {size} bytes of push constants have no \
+                 free member that could hold an address"
             );
             push[offset as usize..][..ADDRESS_BYTES as usize].copy_from_slice(&address.to_ne_bytes());
             filled.push(offset);

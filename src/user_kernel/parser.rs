@@ -1,10 +1,10 @@
 //! Turns a module's words into instructions, or says how they are damaged.
 
-use rspirv::binary::{Consumer, ParseAction, parse_words};
+use rspirv::binary::{Consumer, ParseAction, ParseState, parse_words};
 use rspirv::dr::{Instruction, ModuleHeader};
 use rspirv::spirv::{MAGIC_NUMBER, Op};
 
-use crate::error::{Result, ensure, error};
+use crate::error::{Kind, Result, ensure, error, try_vec};
 use crate::threads;
 
 /// The latest that Vulkan 1.2 takes.
@@ -28,6 +28,9 @@ impl Consumer for Flat {
     }
 
     fn consume_instruction(&mut self, instruction: Instruction) -> ParseAction {
+        if self.0.try_reserve(1).is_err() {
+            return ParseAction::Stop;
+        }
         self.0.push(instruction);
         ParseAction::Continue
     }
@@ -45,15 +48,24 @@ pub fn parse(words: &[u32]) -> Result<(Vec<Instruction>, u32)> {
     let words = &for_parser(words)?;
     let mut module = Flat::default();
     // The parser panics on some operands that it does not expect.
-    threads::contain(|| Ok(parse_words(words, &mut module).map_err(|cause| cause.to_string())))
-        .unwrap_or_else(|_| Err("an instruction has impossible operands".into()))
-        .map_err(|cause| error!(BadData, "code is not valid SPIR-V: {cause}"))?;
+    let parsed = threads::contain(|| match parse_words(words, &mut module) {
+        Err(ParseState::ConsumerStopRequested) => {
+            Err(error!(OutOfHostMemory, "the module's instructions do not fit in memory"))
+        }
+        outcome => outcome.map_err(|cause| error!(BadData, "code is not valid SPIR-V: {cause}")),
+    });
+    parsed.map_err(|failure| match failure.kind {
+        Kind::Internal => error!(BadData, "code is not valid SPIR-V: an instruction has impossible operands"),
+        _ => failure,
+    })?;
     Ok((module.0, bound))
 }
 
-/// Checks the instructions' lengths, and cuts each constant operation's list of indices to the one that the parser takes.
+/// Checks the instructions' lengths, and cuts each constant operation's list of indices to the one that the parser
+/// takes.
 fn for_parser(words: &[u32]) -> Result<Vec<u32>> {
-    let (mut kept, mut rest) = (words[..5].to_vec(), &words[5..]);
+    let (mut kept, mut rest) = (try_vec(words.len(), "the module")?, &words[5..]);
+    kept.extend(&words[..5]);
     while let Some(first) = rest.first() {
         let (len, opcode, byte) = ((first >> 16) as usize, first & 0xffff, 4 * (words.len() - rest.len()));
         ensure!(

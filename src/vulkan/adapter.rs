@@ -207,7 +207,8 @@ impl Adapter {
         let buffers = |handles| {
             let mut found = vk::ExternalBufferProperties::default();
             let buffer = vk::PhysicalDeviceExternalBufferInfo::default().usage(block::USAGE).handle_type(handles);
-            // SAFETY: the query is part of Vulkan 1.1, and the kind of handle is too, or of an extension that is offered.
+            // SAFETY: the query is part of Vulkan 1.1, and the kind of handle is too, or of an extension that is
+            // offered.
             unsafe { instance.get_physical_device_external_buffer_properties(self.raw, &buffer, &mut found) };
             found.external_memory_properties.external_memory_features
         };

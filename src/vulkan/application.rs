@@ -31,7 +31,8 @@ pub struct ApplicationDevice {
 }
 
 impl Guest {
-    /// `instance` has Vulkan 1.2, comes from `lookup` (or else the system's loader), and outlives all that is made here.
+    /// `instance` has Vulkan 1.2, comes from `lookup` (or else the system's loader), and outlives all that is made
+    /// here.
     pub unsafe fn new(
         lookup: Option<vk::PFN_vkGetInstanceProcAddr>,
         instance: vk::Instance,
@@ -115,13 +116,13 @@ unsafe fn enabled_structs(info: &vk::DeviceCreateInfo) -> FeatureStructs {
         read!(PhysicalDeviceFeatures2, |link| found.core = link.features);
         read!(PhysicalDeviceVulkan11Features, |link| found.v11 = link);
         read!(PhysicalDeviceVulkan12Features, |link| found.v12 = link);
-        read!(PhysicalDevice16BitStorageFeatures, v11: storage_buffer16_bit_access, uniform_and_storage_buffer16_bit_access,
-            storage_push_constant16);
+        read!(PhysicalDevice16BitStorageFeatures, v11: storage_buffer16_bit_access,
+            uniform_and_storage_buffer16_bit_access, storage_push_constant16);
         read!(PhysicalDeviceVariablePointersFeatures, v11: variable_pointers_storage_buffer, variable_pointers);
         read!(PhysicalDeviceTimelineSemaphoreFeatures, v12: timeline_semaphore);
         read!(PhysicalDeviceBufferDeviceAddressFeatures, v12: buffer_device_address);
-        read!(PhysicalDevice8BitStorageFeatures, v12: storage_buffer8_bit_access, uniform_and_storage_buffer8_bit_access,
-            storage_push_constant8);
+        read!(PhysicalDevice8BitStorageFeatures, v12: storage_buffer8_bit_access,
+            uniform_and_storage_buffer8_bit_access, storage_push_constant8);
         read!(PhysicalDeviceShaderFloat16Int8Features, v12: shader_float16, shader_int8);
         read!(PhysicalDeviceShaderAtomicInt64Features, v12: shader_buffer_int64_atomics, shader_shared_int64_atomics);
         read!(PhysicalDeviceVulkanMemoryModelFeatures, v12: vulkan_memory_model, vulkan_memory_model_device_scope);

@@ -54,7 +54,7 @@ impl Block {
         ensure!(
             (1..=allocation_bytes).contains(&len) && allocation_bytes <= most,
             InvalidArgument,
-            "bytes is {len} and allocation_bytes {allocation_bytes}, but 0 < bytes <= allocation_bytes <= {most} must hold"
+            "bytes is {len} and allocation_bytes {allocation_bytes}, not 0 < bytes <= allocation_bytes <= {most}"
         );
         let file = fd::duplicate(original)?;
         let mut block = Self::unbound(gpu, Location::Device, len, len, OPAQUE_FD)?;
@@ -90,7 +90,8 @@ impl Block {
         ensure!(
             !address.is_null() && len > 0 && (address.addr() as u64 | len).is_multiple_of(alignment),
             InvalidArgument,
-            "address is {address:p} and bytes {len}; both must be nonzero multiples of host_import_alignment, {alignment}"
+            "address is {address:p} and bytes {len}; both must be nonzero multiples of host_import_alignment, \
+             {alignment}"
         );
         // SAFETY: an asynchronous sync changes nothing, and fails where the range is not mapped.
         let is_mapped = (address.addr() as u64).checked_add(len).is_some()

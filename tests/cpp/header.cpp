@@ -201,7 +201,8 @@ void a_kernel_runs_between_semaphores(const fixture &on) {
     REQUIRE(kernel.get_info().bindings == 1);
 
     const auto values = on.holding(std::vector<int>{1, 2, 3});
-    const kfft_kernel_buffer argument{values.get(), KFFT_ACCESS_READ | KFFT_ACCESS_WRITE, KFFT_PASS_BINDING, 0, 0, 0, 0};
+    const kfft_kernel_buffer argument{
+        values.get(), KFFT_ACCESS_READ | KFFT_ACCESS_WRITE, KFFT_PASS_BINDING, 0, 0, 0, 0};
     const auto turn = kfft::semaphore::create(on.device);
     on.queue.wait_semaphore(turn, 1);
     on.queue.dispatch(kernel, {0, 1, &argument, nullptr, 0}, 2);

@@ -130,7 +130,8 @@ fn a_module_that_needs_more_than_the_device_has_is_refused() {
 fn sizes_follow_the_arithmetic_of_constants() {
     let device = Device::open();
     let kernel = |declaration: &str| {
-        let constants = "layout(local_size_x_id = 0) in; layout(constant_id = 1) const int L = 3; const uvec2 T = gl_WorkGroupSize.xy;";
+        let constants = "layout(local_size_x_id = 0) in; layout(constant_id = 1) const int L = 3;
+            const uvec2 T = gl_WorkGroupSize.xy;";
         device.kernel(&glsl(&format!(
             "{constants} {declaration}; layout(binding = 0) buffer B {{ uint y; }}; void main() {{ y = x[T.y]; }}"
         )))

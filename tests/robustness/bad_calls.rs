@@ -196,7 +196,7 @@ impl Trial<'_> {
 fn every_export_refuses_every_wrong_argument_and_still_works() {
     let (text, mut exports) = (header::current(), exports());
     let (mut application, structs) = (Application::new(), header::structs(&text));
-    let _cap = MemoryCap::new(1024 * MIB);
+    let _cap = MemoryCap::new();
     let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
     let info = vk::SemaphoreCreateInfo::default().push_next(&mut timeline);
     // SAFETY: the struct is complete.

@@ -26,7 +26,8 @@ pub use kestrelfft::*;
 pub use objects::*;
 
 /// The layers (1.3.239, at least) report this fault of their own if one thread polls a semaphore while another signals
-/// it from the host. The library never does both, but an application or CUDA's stand-in does one while it does the other.
+/// it from the host. The library never does both, but an application or CUDA's stand-in does one while it does the
+/// other.
 pub const LAYERS_OWN_RACE: &str = "UNASSIGNED-VkSemaphore-state-timeout";
 
 pub const KIB: u64 = 1 << 10;

@@ -45,8 +45,8 @@ pub struct kfft_vulkan_device {
     /// What `device` was created from. Its features and extensions are read during adoption, and only those are used.
     pub create_info: *const VkDeviceCreateInfo<'static>,
     /// Called before and after each of the library's submissions, so that the application can take the lock that guards
-    /// its own. Do not call the library while holding that lock. If both are NULL, the library uses the queue only during
-    /// calls on this device and its children, and the application must not use it then.
+    /// its own. Do not call the library while holding that lock. If both are NULL, the library uses the queue only
+    /// during calls on this device and its children, and the application must not use it then.
     pub lock_queue: kfft_vulkan_queue_fn,
     pub unlock_queue: kfft_vulkan_queue_fn,
     pub user: *mut c_void,
@@ -102,8 +102,8 @@ pub unsafe extern "C" fn kfft_vulkan_get_extensions(
     })
 }
 
-/// Makes a device handle that works on the application's device and queue. `desc` may be NULL; it cannot select a device
-/// or turn on validation. Call kfft_device_shutdown before destroying the VkDevice.
+/// Makes a device handle that works on the application's device and queue. `desc` may be NULL; it cannot select a
+/// device or turn on validation. Call kfft_device_shutdown before destroying the VkDevice.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_vulkan_adopt(
     application: *const kfft_vulkan_device,

@@ -20,7 +20,8 @@ pub struct kfft_execution;
 /// buffers, and waits for the library's commands on them. The output then counts as written.
 ///
 /// Scratch is `desc->scratch`, or else is taken from a pool until the execution is released. It needs the size that
-/// kfft_plan_get_info gives, and for each array in a VkBuffer without device addresses, the array's size plus 512 bytes.
+/// kfft_plan_get_info gives, and for each array in a VkBuffer without device addresses, the array's size plus 512
+/// bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_execution_create(
     plan: *mut kfft_plan,

@@ -8,7 +8,8 @@
 
 #include "../../../examples-c/example.h"
 
-#define EXPECT(condition) ((condition) ? (void)0 : (printf("line %d: not %s\n", __LINE__, #condition), exit(EXIT_FAILURE)))
+#define EXPECT(condition) \
+    ((condition) ? (void)0 : (printf("line %d: not %s\n", __LINE__, #condition), exit(EXIT_FAILURE)))
 
 enum { BYTES = 1 << 20 };
 

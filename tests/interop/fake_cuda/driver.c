@@ -44,8 +44,8 @@ int cuStreamIsCapturing(void *stream, int *status) { return REQUIRE(stream || pu
 
 int cuImportExternalMemory(VkDeviceMemory *memory, const import_desc *desc) {
     REQUIRE(pushed && desc->type == 1);
-    VkImportMemoryFdInfoKHR file = {
-        VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR, NULL, VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT, desc->handle.fd};
+    VkImportMemoryFdInfoKHR file = {VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR, NULL,
+                                    VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT, desc->handle.fd};
     VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &file, desc->size, 0};
     REQUIRE(REAL(vkAllocateMemory)(fake_device, &info, NULL, memory) == VK_SUCCESS);
     return count(1);

@@ -50,7 +50,8 @@ static VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *gi
     return result;
 }
 
-static VkResult create_semaphore(VkDevice device, const VkSemaphoreCreateInfo *given, const void *host, VkSemaphore *out) {
+static VkResult create_semaphore(VkDevice device, const VkSemaphoreCreateInfo *given, const void *host,
+                                 VkSemaphore *out) {
     VkSemaphoreCreateInfo info = *given;
     const VkBaseInStructure *first = info.pNext;
     if (first->sType == VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO) info.pNext = first->pNext;
@@ -83,7 +84,8 @@ PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance asked, const char *name) {
     if (!real_lookup) *(void **)&real_lookup = dlsym(dlopen("libvulkan.so", RTLD_NOW), "vkGetInstanceProcAddr");
     if (asked) instance = asked;
     if (strcmp(name, "vkEnumerateDeviceExtensionProperties") == 0) return (PFN_vkVoidFunction)list_extensions;
-    if (strcmp(name, "vkGetPhysicalDeviceExternalSemaphoreProperties") == 0) return (PFN_vkVoidFunction)describe_sharing;
+    if (strcmp(name, "vkGetPhysicalDeviceExternalSemaphoreProperties") == 0)
+        return (PFN_vkVoidFunction)describe_sharing;
     if (strcmp(name, "vkCreateDevice") == 0) return (PFN_vkVoidFunction)create_device;
     if (strcmp(name, "vkGetDeviceProcAddr") == 0) return (PFN_vkVoidFunction)device_lookup;
     return real_lookup(asked, name);

@@ -6,7 +6,9 @@
 
 #include "../../../examples-c/example.h"
 
-static int is_refused(kfft_status status) { return status == KFFT_ERROR_UNSUPPORTED && strstr(kfft_last_error(), "fork"); }
+static int is_refused(kfft_status status) {
+    return status == KFFT_ERROR_UNSUPPORTED && strstr(kfft_last_error(), "fork");
+}
 
 int main(void) {
     kfft_device *device;

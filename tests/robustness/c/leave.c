@@ -28,8 +28,8 @@ static void *stay_busy(void *unused) {
 
 /* Registered first, so it runs after the handlers of the library and the driver, as a C++ global's destructor would. */
 static void release_everything(void) {
-    if (kfft_buffer_release(buffer) || kfft_plan_release(plan) || kfft_queue_release(queue) || kfft_pool_release(pool) ||
-        kfft_device_release(device)) {
+    if (kfft_buffer_release(buffer) || kfft_plan_release(plan) || kfft_queue_release(queue) ||
+        kfft_pool_release(pool) || kfft_device_release(device)) {
         _exit(EXIT_FAILURE);
     }
 }
@@ -42,7 +42,8 @@ int main(int argc, char **argv) {
     CHECK(kfft_queue_create(device, NULL, &queue));
     CHECK(kfft_plan_create_1d(device, KFFT_KIND_COMPLEX, KFFT_PRECISION_F32, BATCH, N, &plan));
     CHECK(kfft_buffer_create(pool, BATCH * N * sizeof(complex32), 0, &buffer));
-    for (int i = 0; i < 20; i++) CHECK(kfft_queue_fft(queue, plan, i % 2 ? KFFT_INVERSE : KFFT_FORWARD, buffer, buffer));
+    for (int i = 0; i < 20; i++)
+        CHECK(kfft_queue_fft(queue, plan, i % 2 ? KFFT_INVERSE : KFFT_FORWARD, buffer, buffer));
     CHECK(kfft_queue_submit(queue, NULL));
     CHECK(kfft_queue_fft(queue, plan, KFFT_FORWARD, buffer, buffer));
 
