@@ -2,6 +2,7 @@
 # make gpu-kit      what must also run on a GPU, as a directory for a machine without Rust
 # make freeze       record this release's ABI in tests/abi
 
+DEVICE_TESTS := runtime faults interop robustness transforms
 GPU_KIT := $(TARGET)/gpu-kit
 
 .PHONY: test-long gpu-kit freeze
@@ -12,9 +13,8 @@ test-long: packages-test
 	$(CARGO_TEST) --test faults -- --ignored --nocapture
 	FUZZ_SCALE=30 $(CARGO_TEST) --lib --test robustness -- --nocapture fuzz damage
 	for limits in small staged; do \
-		KFFT_TEST_DEVICE=$$limits $(CARGO_TEST) --test runtime --test faults --test interop --test robustness || exit; \
+		KFFT_TEST_DEVICE=$$limits $(CARGO_TEST) $(addprefix --test ,$(DEVICE_TESTS)) || exit; \
 	done
-	KFFT_TEST_DEVICE=staged $(CARGO_TEST) --test transforms
 
 gpu-kit: packages-test library fftw-bench-directory
 	rm -rf $(GPU_KIT) && mkdir -p $(GPU_KIT)/tests

@@ -16,10 +16,13 @@ use crate::kernel::Precision;
 use crate::queue::Engine;
 use crate::vulkan::Feature;
 
+/// Boxed, since a request takes most of a kilobyte and the table has up to four slots for each entry.
+type PlanKey = Box<(Request, Effort)>;
+
 pub struct Catalog {
     pub(super) engine: Arc<Engine>,
     pub(super) machine: Machine,
-    plans: Mutex<Cache<(Request, Effort), Arc<Plan>>>,
+    plans: Mutex<Cache<PlanKey, Arc<Plan>>>,
     pub kernels: Kernels,
 }
 
@@ -41,7 +44,7 @@ impl Catalog {
         to_prepare: impl FnOnce(&Problem) -> Result<Vec<Variant>>,
     ) -> Result<Arc<Plan>> {
         self.engine.gpu.ensure_alive()?;
-        let key = (request, effort);
+        let key = Box::new((request, effort));
         let cached = self.plans.lock().get(&key);
         let plan = cached.clone().map_or_else(|| self.new_plan(&key.0, effort), Ok)?;
         plan.prepare(self, &to_prepare(&plan.problem)?)?;

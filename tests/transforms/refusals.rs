@@ -22,7 +22,7 @@ fn problems_beyond_the_limits() {
         ("c2c:f32:8:signal-origin=8", &["signal_origin[0]", "8"]),
         ("r2c:f32:8:spectrum-extent=6", &["spectrum_extent[0]", "6", "5"]),
         ("c2c:f32:8:batch=3:signal-shift=fft,0", &["axis 0", "not transformed"]),
-        ("c2c:f32:8:prepare=64", &["prepare"]),
+        ("c2c:f32:8:prepare=1073741824", &["prepare"]),
     ] {
         assert_refused(harness.device.plan(&problem(text).plan_desc()), KFFT_ERROR_INVALID_ARGUMENT, words);
     }
