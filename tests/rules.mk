@@ -19,8 +19,10 @@ test-long: packages-test
 gpu-kit: packages-test library fftw-bench-directory
 	rm -rf $(GPU_KIT) && mkdir -p $(GPU_KIT)/tests
 	$(CARGO_TEST) --no-run --message-format=json-render-diagnostics >$(GPU_KIT)/built
-	sed -n 's|.*"executable":"\([^"]*/\(runtime\|faults\|interop\|robustness\|transforms\)-[0-9a-f]*\)".*|\1 \2|p' \
-		$(GPU_KIT)/built | while read -r file name; do strip "$$file" -o $(GPU_KIT)/tests/$$name || exit; done
+	for name in $(DEVICE_TESTS); do \
+		strip "$$(sed -n 's|.*"executable":"\([^"]*/'$$name'-[0-9a-f]*\)".*|\1|p' $(GPU_KIT)/built)" \
+			-o $(GPU_KIT)/tests/$$name || exit; \
+	done
 	cp -r $(RELEASE)/kestrelfft $(RELEASE)/$(SONAME) $(FFTW_BENCH) $(GPU_KIT)
 	rm $(GPU_KIT)/built
 

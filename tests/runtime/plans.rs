@@ -114,3 +114,16 @@ fn a_strided_transform_counts_as_writing_its_extent_but_leaves_zeros_in_its_gaps
     assert_close(&queue.contents(&zeroed), &[1.0, 0.0, 1.0, 0.0, 1.0, 0.0, 1.0].map(complex).concat());
     assert_eq!(queue.contents(&lease)[8..16], [0xff; 8]);
 }
+
+#[test]
+fn leave_to_overwrite_the_input_can_be_prepared() {
+    for (extra, compiles) in [(0, true), (KFFT_PREPARE_OVERWRITE_INPUT, false)] {
+        let (device, prepare) = (small_device(), KFFT_PREPARE_INVERSE | extra);
+        let desc = kfft_plan_desc { kind: KFFT_KIND_REAL, rank: 2, shape: [250; 8], prepare, ..Default::default() };
+        let (plan, pool) = (device.plan(&desc).unwrap(), device.pool());
+        let (overwriting, before) =
+            (kfft_exec_desc { flags: KFFT_EXEC_OVERWRITE_INPUT, ..Default::default() }, device.logged("compiling"));
+        device.queue().execute(&plan, KFFT_INVERSE, &overwriting, &pool.buffer(MIB), &pool.buffer(MIB)).unwrap();
+        assert_eq!(device.logged("compiling") > before, compiles);
+    }
+}

@@ -164,3 +164,14 @@ fn the_time_between_marks_adds_up_and_fits_the_hosts_clock() {
     assert!(queue.elapsed(second, latest).unwrap() >= late);
     assert_fails(queue.elapsed(first, latest), KFFT_ERROR_INVALID_ARGUMENT, &["from is", "1024"]);
 }
+
+#[test]
+fn finishing_the_device_covers_unsubmitted_and_released_queues() {
+    let device = Device::open();
+    let (pool, kept, released) = (device.pool(), device.queue(), device.queue());
+    let buffers = [pool.buffer(MIB), pool.buffer(MIB)];
+    kept.set(&buffers[0], 1).and_then(|()| released.set(&buffers[1], 2)).unwrap();
+    drop((released, buffers));
+    check(kfft_device_finish(device.raw, KFFT_FOREVER)).unwrap();
+    assert_eq!((kept.held(), pool.stats().pending_bytes, device.traced("reached")), ((0, 0), 0, 2));
+}

@@ -278,10 +278,10 @@ kfft_status kfft_device_trim(struct kfft_device *device);
 kfft_status kfft_device_release(struct kfft_device *device);
 
 /**
- * Releases the device and every handle that came from it, and returns once its queues' work has finished, calls on other
- * threads have returned, and all its Vulkan objects are destroyed. From then on no callback runs, and whatever the
- * library borrowed (an adopted device, wrapped buffers, imported host memory) may be destroyed. Waits for a signal that
- * has not come are given up. Command buffers of your own that use its objects must have finished first.
+ * Releases the device and every handle that came from it, and returns once its queues' work has finished, calls on
+ * other threads have returned, and all its Vulkan objects are destroyed. From then on no callback runs, and whatever
+ * the library borrowed (an adopted device, wrapped buffers, imported host memory) may be destroyed. Waits for a signal
+ * that has not come are given up. Command buffers of your own that use its objects must have finished first.
  */
 kfft_status kfft_device_shutdown(struct kfft_device *device);
 
@@ -532,8 +532,8 @@ kfft_status kfft_queue_release(struct kfft_queue *queue);
 /**
  * Copies `bytes` bytes from the caller's memory, at any offset, and is done with `src` when it returns. It may
  * wait for the queue's earlier commands, even on a non-blocking queue, if it has more than 4 MiB or the queue already
- * stages 64 MiB. Behind a semaphore that has no signal yet, the first limit is 32 MiB. For a transfer that never waits,
- * copy from a KFFT_MEMORY_HOST buffer.
+ * stages 64 MiB. Behind a semaphore that has no signal yet, the first limit is 32 MiB. For a transfer that never
+ * waits, copy from a KFFT_MEMORY_HOST buffer.
  */
 kfft_status kfft_queue_write(kfft_queue *queue, kfft_buffer *dst, uint64_t offset, const void *src, uint64_t bytes);
 
@@ -654,7 +654,8 @@ kfft_status kfft_queue_fill_from(kfft_queue *queue,
 #define KFFT_SHIFT_NONE 0
 
 /**
- * The axis is stored as NumPy's fftshift leaves it: index 0 lies at n / 2. Writing applies fftshift, reading ifftshift.
+ * The axis is stored as NumPy's fftshift leaves it: index 0 lies at n / 2. Writing applies fftshift, reading
+ * ifftshift.
  */
 #define KFFT_SHIFT_FFTSHIFT 1
 
@@ -665,9 +666,9 @@ kfft_status kfft_queue_fill_from(kfft_queue *queue,
  * Describes a transform between a signal and a spectrum. Arrays are indexed by axis, slowest first, as in C and NumPy;
  * entries past `rank` are ignored.
  *
- * A buffer begins at the lowest address that its layout touches, so strides may be negative, and is aligned to one real
- * number. An input's elements may overlap. An output's may not: with its axes sorted by |stride|, each stride must
- * exceed the span of the smaller ones.
+ * A buffer begins at the lowest address that its layout touches, so strides may be negative, and is aligned to one
+ * real number. An input's elements may overlap. An output's may not: with its axes sorted by |stride|, each stride
+ * must exceed the span of the smaller ones.
  */
 typedef struct kfft_plan_desc {
     uint32_t struct_size;
@@ -716,8 +717,8 @@ typedef struct kfft_plan_desc {
     uint64_t output_origin[KFFT_MAX_RANK];
     int64_t output_strides[KFFT_MAX_RANK];
     /**
-     * Of a convolution's filter: a whole spectrum in natural order, in complex elements. A stride on a batch axis gives
-     * each channel its own filter. All 0: packed over the transformed axes, and shared by the batch.
+     * Of a convolution's filter: a whole spectrum in natural order, in complex elements. A stride on a batch axis
+     * gives each channel its own filter. All 0: packed over the transformed axes, and shared by the batch.
      */
     int64_t filter_strides[KFFT_MAX_RANK];
     /**
@@ -986,7 +987,8 @@ kfft_status kfft_kernel_release(struct kfft_kernel *kernel);
 
 /**
  * Enqueues a dispatch of so many workgroups, ordered like any other command by the buffers that `desc` declares. Its
- * bytes are those of the buffers that it writes. Bindings and push constants that do not match the kernel's are refused.
+ * bytes are those of the buffers that it writes. Bindings and push constants that do not match the kernel's are
+ * refused.
  */
 kfft_status kfft_queue_dispatch(kfft_queue *queue,
                                 struct kfft_kernel *kernel,
@@ -1004,8 +1006,8 @@ kfft_status kfft_queue_dispatch(kfft_queue *queue,
 #define KFFT_SHARED_DEDICATED 1
 
 /**
- * An allocation as an opaque file descriptor, with all that an importer needs. Another process gets the descriptor over
- * a Unix socket or by inheritance, and the other fields as they are.
+ * An allocation as an opaque file descriptor, with all that an importer needs. Another process gets the descriptor
+ * over a Unix socket or by inheritance, and the other fields as they are.
  */
 typedef struct kfft_shared_buffer {
     uint32_t struct_size;
@@ -1034,8 +1036,8 @@ kfft_status kfft_buffer_export(kfft_buffer *buffer, struct kfft_shared_buffer *s
 
 /**
  * Makes a buffer of memory that this library or any Vulkan program exported from the same GPU and driver; others get
- * KFFT_ERROR_UNSUPPORTED. It belongs to no pool, and may be read at once. The library duplicates the descriptor, so the
- * caller's stays open whether or not the call succeeds. Commands on two imports of one allocation are not ordered.
+ * KFFT_ERROR_UNSUPPORTED. It belongs to no pool, and may be read at once. The library duplicates the descriptor, so
+ * the caller's stays open whether or not the call succeeds. Commands on two imports of one allocation are not ordered.
  */
 kfft_status kfft_buffer_import(kfft_device *device, const struct kfft_shared_buffer *shared, kfft_buffer **out);
 
@@ -1058,8 +1060,8 @@ kfft_status kfft_buffer_import_host(kfft_device *device, void *address, uint64_t
 #define KFFT_WAIT_SUBMITTED 1
 
 /**
- * A 64-bit counter that only rises, for ordering queues against other processes, other APIs and the host. The library's
- * own commands never need one.
+ * A 64-bit counter that only rises, for ordering queues against other processes, other APIs and the host. The
+ * library's own commands never need one.
  */
 typedef struct kfft_semaphore kfft_semaphore;
 
@@ -1067,13 +1069,14 @@ typedef struct kfft_semaphore kfft_semaphore;
 kfft_status kfft_semaphore_create(kfft_device *device, uint32_t flags, struct kfft_semaphore **out);
 
 /**
- * Gives a new opaque descriptor (closed on exec) of a KFFT_SEMAPHORE_EXPORTABLE semaphore. It is the caller's to close.
+ * Gives a new opaque descriptor (closed on exec) of a KFFT_SEMAPHORE_EXPORTABLE semaphore. It is the caller's to
+ * close.
  */
 kfft_status kfft_semaphore_export(struct kfft_semaphore *semaphore, int32_t *fd);
 
 /**
- * Imports the opaque descriptor of a timeline semaphore of the same GPU and driver. The library duplicates `fd`, so the
- * caller's stays open whether or not the call succeeds.
+ * Imports the opaque descriptor of a timeline semaphore of the same GPU and driver. The library duplicates `fd`, so
+ * the caller's stays open whether or not the call succeeds.
  */
 kfft_status kfft_semaphore_import(kfft_device *device, int32_t fd, struct kfft_semaphore **out);
 
@@ -1090,12 +1093,10 @@ kfft_status kfft_semaphore_wait(struct kfft_semaphore *semaphore, uint64_t value
 kfft_status kfft_semaphore_release(struct kfft_semaphore *semaphore);
 
 /**
- * Submits the queue, to raise the semaphore to `value` once all its commands so far have finished. `value` must be above
- * every earlier one. Signals through one handle run in the order of the calls, even on different queues.
+ * Submits the queue, to raise the semaphore to `value` once all its commands so far have finished. `value` must be
+ * above every earlier one. Signals through one handle run in the order of the calls, even on different queues.
  */
-kfft_status kfft_queue_signal_semaphore(kfft_queue *queue,
-                                        struct kfft_semaphore *semaphore,
-                                        uint64_t value);
+kfft_status kfft_queue_signal_semaphore(kfft_queue *queue, struct kfft_semaphore *semaphore, uint64_t value);
 
 /**
  * Makes the queue's later commands wait until the semaphore has at least `value`. It is a command like any other,
@@ -1113,24 +1114,21 @@ kfft_status kfft_queue_wait_semaphore(kfft_queue *queue,
 /**
  * Gives CUDA's device pointer to a buffer that is KFFT_BUFFER_EXPORTABLE or imported, or to a view of one. It is valid
  * in the GPU's primary context, which CUDA's runtime uses, until the buffer is released. As with cudaFree, CUDA's work
- * is then awaited: by the release, or by the call that sees the buffer's last command finish. The zeros of a new buffer
- * are stored first.
+ * is then awaited: by the release, or by the call that sees the buffer's last command finish. The zeros of a new
+ * buffer are stored first.
  *
- * CUDA's driver (12.0 or later) is loaded on demand. Without it, or if it does not have this GPU, the three CUDA calls get
- * KFFT_ERROR_UNSUPPORTED.
+ * CUDA's driver (12.0 or later) is loaded on demand. Without it, or if it does not have this GPU, the three CUDA calls
+ * get KFFT_ERROR_UNSUPPORTED.
  */
-kfft_status kfft_buffer_get_cuda_pointer(kfft_buffer *buffer,
-                                         void **out);
+kfft_status kfft_buffer_get_cuda_pointer(kfft_buffer *buffer, void **out);
 
 /**
- * Submits the queue, and makes the later work of `stream` wait for its commands so far and for any queue's on `buffer`.
- * Like any command, it waits on the host only if the queue is full. `stream` is a cudaStream_t or CUstream that is not
- * being captured; NULL is the legacy default stream. Enqueue nothing on the buffer until it is taken back. Other buffers
- * that only this queue uses need no call of their own.
+ * Submits the queue, and makes the later work of `stream` wait for its commands so far and for any queue's on
+ * `buffer`. Like any command, it waits on the host only if the queue is full. `stream` is a cudaStream_t or CUstream
+ * that is not being captured; NULL is the legacy default stream. Enqueue nothing on the buffer until it is taken back.
+ * Other buffers that only this queue uses need no call of their own.
  */
-kfft_status kfft_queue_give_to_cuda(kfft_queue *queue,
-                                    kfft_buffer *buffer,
-                                    void *stream);
+kfft_status kfft_queue_give_to_cuda(kfft_queue *queue, kfft_buffer *buffer, void *stream);
 
 /**
  * Makes the queue's later commands, and any queue's on `buffer`, wait for the work of `stream` so far. That work

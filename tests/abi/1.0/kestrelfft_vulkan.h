@@ -52,8 +52,8 @@ typedef struct kfft_vulkan_device {
     const VkDeviceCreateInfo *create_info;
     /**
      * Called before and after each of the library's submissions, so that the application can take the lock that guards
-     * its own. Do not call the library while holding that lock. If both are NULL, the library uses the queue only during
-     * calls on this device and its children, and the application must not use it then.
+     * its own. Do not call the library while holding that lock. If both are NULL, the library uses the queue only
+     * during calls on this device and its children, and the application must not use it then.
      */
     kfft_vulkan_queue_fn lock_queue;
     kfft_vulkan_queue_fn unlock_queue;
@@ -80,8 +80,8 @@ kfft_status kfft_vulkan_get_extensions(const struct kfft_vulkan_device *applicat
                                        uint32_t *count);
 
 /**
- * Makes a device handle that works on the application's device and queue. `desc` may be NULL; it cannot select a device
- * or turn on validation. Call kfft_device_shutdown before destroying the VkDevice.
+ * Makes a device handle that works on the application's device and queue. `desc` may be NULL; it cannot select a
+ * device or turn on validation. Call kfft_device_shutdown before destroying the VkDevice.
  */
 kfft_status kfft_vulkan_adopt(const struct kfft_vulkan_device *application,
                               const kfft_device_desc *desc,
@@ -154,7 +154,8 @@ typedef struct kfft_execution kfft_execution;
  * buffers, and waits for the library's commands on them. The output then counts as written.
  *
  * Scratch is `desc->scratch`, or else is taken from a pool until the execution is released. It needs the size that
- * kfft_plan_get_info gives, and for each array in a VkBuffer without device addresses, the array's size plus 512 bytes.
+ * kfft_plan_get_info gives, and for each array in a VkBuffer without device addresses, the array's size plus 512
+ * bytes.
  */
 kfft_status kfft_execution_create(kfft_plan *plan,
                                   int32_t operation,
