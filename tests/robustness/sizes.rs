@@ -19,12 +19,11 @@ static ALLOCATOR: Capped = Capped;
 // SAFETY: the system's allocator does the work, and any allocation may fail.
 unsafe impl GlobalAlloc for Capped {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: passed on from the caller.
-        if layout.size() <= LARGEST.load(Ordering::Relaxed) {
-            unsafe { System.alloc(layout) }
-        } else {
-            std::ptr::null_mut()
+        if layout.size() > LARGEST.load(Ordering::Relaxed) {
+            return std::ptr::null_mut();
         }
+        // SAFETY: passed on from the caller.
+        unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
