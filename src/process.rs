@@ -9,7 +9,9 @@ use crate::error::{Result, error};
 
 const RUNNING: u8 = 0;
 const FORKED: u8 = 1;
-const EXITING: u8 = 2;
+/// The main thread has begun to exit, and only it may still use the library.
+const LEAVING: u8 = 2;
+const EXITING: u8 = 3;
 
 static STATE: AtomicU8 = AtomicU8::new(RUNNING);
 
@@ -26,6 +28,7 @@ pub fn monotonic_ns() -> u64 {
 pub fn ensure_running() -> Result<()> {
     match STATE.load(Ordering::Relaxed) {
         RUNNING => Ok(()),
+        LEAVING if is_main_thread() => Ok(()),
         FORKED => Err(error!(
             Unsupported,
             "this process was forked from one that had used a Vulkan driver, which does not survive that; fork first, \
@@ -52,6 +55,10 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
+pub fn shut_out_other_threads() {
+    STATE.store(LEAVING, Ordering::SeqCst);
+}
+
 pub fn begin_exit() {
     STATE.store(EXITING, Ordering::Relaxed);
 }
@@ -64,6 +71,10 @@ pub fn is_main_thread() -> bool {
     false
 }
 
+/// Whether the exit has shut this thread out.
 pub fn is_exiting() -> bool {
-    STATE.load(Ordering::Relaxed) == EXITING
+    match STATE.load(Ordering::Relaxed) {
+        LEAVING => !is_main_thread(),
+        state => state == EXITING,
+    }
 }

@@ -1,6 +1,6 @@
 //! Keeps the library away from drivers that tear themselves down when the process exits.
 
-use std::sync::Once;
+use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use super::handles;
@@ -18,12 +18,20 @@ impl Drop for DrainCpuDrivers {
     fn drop(&mut self) {
         let deadline = Instant::now() + PATIENCE;
         let _ = threads::contain(|| {
-            for device in handles::devices()? {
-                let gpu = &device.engine.gpu;
-                // An application may have destroyed its device by now.
-                if gpu.properties.device_type == DeviceType::Cpu && !gpu.is_adopted() {
-                    device.engine.drain(deadline);
+            let mut devices = handles::devices()?;
+            // An application may have destroyed its device by now.
+            devices.retain(|device| {
+                device.engine.gpu.properties.device_type == DeviceType::Cpu && !device.engine.gpu.is_adopted()
+            });
+            if !devices.is_empty() {
+                process::shut_out_other_threads();
+            }
+            for device in &devices {
+                // Each call that is under way holds its device, as do its handles and this list.
+                while Arc::strong_count(device) > handles::count(device) + 1 && Instant::now() < deadline {
+                    std::thread::sleep(Duration::from_millis(1));
                 }
+                device.engine.drain(deadline);
             }
             Ok(())
         });

@@ -198,3 +198,8 @@ pub fn devices() -> Result<Vec<Arc<Device>>> {
     devices.dedup_by_key(|device| Arc::as_ptr(device));
     Ok(devices)
 }
+
+/// How many handles `device` and its children have.
+pub fn count(device: &Arc<Device>) -> usize {
+    TABLE.lock().entries.values().filter(|entry| Arc::ptr_eq(&entry.device, device)).count()
+}

@@ -34,10 +34,17 @@ static void release_everything(void) {
     }
 }
 
+/* Runs after the handlers that a driver registers late, and gives any thread that is still inside it time to crash. */
+static void linger(void) {
+    usleep(40000);
+    if (kfft_queue_set_deadline(queue, KFFT_FOREVER)) _exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv) {
     if (argc != 3) return EXIT_FAILURE;
     if (strcmp(argv[1], "release-at-exit") == 0) atexit(release_everything);
     CHECK(kfft_device_create(NULL, &device));
+    atexit(linger);
     CHECK(kfft_pool_create(device, NULL, &pool));
     CHECK(kfft_queue_create(device, NULL, &queue));
     CHECK(kfft_plan_create_1d(device, KFFT_KIND_COMPLEX, KFFT_PRECISION_F32, BATCH, N, &plan));
