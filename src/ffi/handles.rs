@@ -156,6 +156,20 @@ pub unsafe fn create<H: Handle>(out: *mut *mut H, make: impl FnOnce() -> Result<
     Ok(())
 }
 
+/// As `create`, for an object that `make` builds on `device`.
+pub unsafe fn create_on<H: Handle>(
+    device: *mut kfft_device,
+    out: *mut *mut H,
+    make: impl FnOnce(&Device) -> Result<H::Object>,
+) -> Result<()> {
+    let make = || {
+        let device = get("device", device)?.device;
+        Ok(Owned { object: make(&device)?, device })
+    };
+    // SAFETY: passed on from the caller.
+    unsafe { create(out, make) }
+}
+
 /// A handle to what `make` derives from `parent`, if it can at once. It runs under the table's lock, which it spares
 /// taking twice, and so must not wait.
 #[inline]

@@ -8,6 +8,7 @@ use super::device::kfft_device;
 use super::handles::{self, Owned};
 use super::queue::kfft_queue;
 use super::status::{gate, kfft_status};
+use crate::device::Device;
 use crate::error::{Result, ensure, error, try_vec};
 use crate::user_kernel::{Access, Argument, Dispatch, Passing, Source};
 
@@ -110,14 +111,13 @@ pub unsafe extern "C" fn kfft_kernel_create(
     desc: *const kfft_kernel_desc,
     out: *mut *mut kfft_kernel,
 ) -> kfft_status {
-    let make = || {
-        let device = handles::get("device", device)?.device;
+    let make = |device: &Device| {
         // SAFETY: the caller's pointers.
         let source = unsafe { source(&required("desc", desc)?) }?;
-        Ok(Owned { object: device.plans.kernels.supplied(source)?, device })
+        device.plans.kernels.supplied(source)
     };
     // SAFETY: the caller's pointer.
-    gate(|| unsafe { handles::create(out, make) })
+    gate(|| unsafe { handles::create_on(device, out, make) })
 }
 
 /// Describes what a dispatch of the kernel must supply.

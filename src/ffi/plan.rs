@@ -5,9 +5,10 @@ use std::ffi::c_char;
 use super::arguments::{Out, OutStruct, bytes_mut, copy_text, required, sized_struct};
 use super::device::kfft_device;
 use super::execute::operation_of;
-use super::handles::{self, Owned};
+use super::handles;
 use super::plan_desc::kfft_plan_desc;
 use super::status::{gate, kfft_status};
+use crate::device::Device;
 use crate::error::Result;
 
 /// A transform with its kernels and tables. It holds no scratch, and may run on several queues at once.
@@ -151,14 +152,12 @@ unsafe fn create(
     desc: impl FnOnce() -> Result<kfft_plan_desc>,
     out: *mut *mut kfft_plan,
 ) -> kfft_status {
-    let make = || {
-        let device = handles::get("device", device)?.device;
+    let make = |device: &Device| {
         let desc = desc()?;
-        let object = device.plans.plan(desc.request()?, desc.effort(), |problem| desc.variants_to_prepare(problem))?;
-        Ok(Owned { object, device })
+        device.plans.plan(desc.request()?, desc.effort(), |problem| desc.variants_to_prepare(problem))
     };
     // SAFETY: passed on from the caller.
-    gate(|| unsafe { handles::create(out, make) })
+    gate(|| unsafe { handles::create_on(device, out, make) })
 }
 
 fn batched(kind: i32, precision: i32, shape: &[u64]) -> kfft_plan_desc {

@@ -2,8 +2,9 @@
 
 use super::arguments::{OutStruct, check_flags, constant, descriptor, nonzero_or, sized_struct};
 use super::device::kfft_device;
-use super::handles::{self, Owned};
+use super::handles;
 use super::status::{gate, kfft_status};
+use crate::device::Device;
 use crate::error::ensure;
 use crate::vulkan::Location;
 
@@ -69,8 +70,7 @@ pub unsafe extern "C" fn kfft_pool_create(
     desc: *const kfft_pool_desc,
     out: *mut *mut kfft_pool,
 ) -> kfft_status {
-    let make = || {
-        let device = handles::get("device", device)?.device;
+    let make = |device: &Device| {
         // SAFETY: the caller's pointer.
         let kfft_pool_desc { memory, max_bytes, retain_bytes, flags, reserved, .. } = unsafe { descriptor(desc) }?;
         let location = constant("memory", memory, "KFFT_MEMORY_", &[Location::Device, Location::Host])?;
@@ -83,11 +83,10 @@ pub unsafe extern "C" fn kfft_pool_create(
             "retain_bytes is {retain_bytes}, but flags has KFFT_POOL_RETAIN_NOTHING"
         );
         let retention = if retain_nothing { 0 } else { nonzero_or(retain_bytes, KFFT_UNLIMITED) };
-        let object = device.engine.create_pool(location, nonzero_or(max_bytes, KFFT_UNLIMITED), retention)?;
-        Ok(Owned { object, device })
+        device.engine.create_pool(location, nonzero_or(max_bytes, KFFT_UNLIMITED), retention)
     };
     // SAFETY: the caller's pointer.
-    gate(|| unsafe { handles::create(out, make) })
+    gate(|| unsafe { handles::create_on(device, out, make) })
 }
 
 #[unsafe(no_mangle)]

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::arguments::{Out, OutStruct, check_flags, descriptor, nonzero_or, sized_struct, timeout};
 use super::device::kfft_device;
-use super::handles::{self, Owned};
+use super::handles;
 use super::status::{gate, kfft_status};
+use crate::device::Device;
 use crate::process;
 use crate::queue::{Bounds, Queue};
 
@@ -54,8 +55,7 @@ pub unsafe extern "C" fn kfft_queue_create(
     desc: *const kfft_queue_desc,
     out: *mut *mut kfft_queue,
 ) -> kfft_status {
-    let make = || {
-        let device = handles::get("device", device)?.device;
+    let make = |device: &Device| {
         // SAFETY: the caller's pointer.
         let desc = unsafe { descriptor(desc) }?;
         check_flags("flags", desc.flags, KFFT_QUEUE_NONBLOCKING)?;
@@ -64,10 +64,10 @@ pub unsafe extern "C" fn kfft_queue_create(
             max_bytes: nonzero_or(desc.max_bytes, u64::MAX),
             blocking: desc.flags & KFFT_QUEUE_NONBLOCKING == 0,
         };
-        Ok(Owned { object: Arc::new(Queue::new(&device.engine, bounds)?), device })
+        Queue::new(&device.engine, bounds).map(Arc::new)
     };
     // SAFETY: the caller's pointer.
-    gate(|| unsafe { handles::create(out, make) })
+    gate(|| unsafe { handles::create_on(device, out, make) })
 }
 
 /// Starts all accepted commands. Unless `ticket` is NULL, it receives a number that stands for them on this queue.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::arguments::{Out, check_flags, timeout};
 use super::device::kfft_device;
-use super::handles::{self, Owned};
+use super::handles;
 use super::queue::kfft_queue;
 use super::status::{gate, kfft_status};
+use crate::device::Device;
 use crate::error::Result;
 use crate::queue::{Command, Gate, SharedSemaphore};
 use crate::vulkan::{Gpu, Semaphore};
@@ -133,10 +134,7 @@ pub(super) unsafe fn create_semaphore(
     make: impl FnOnce(&Arc<Gpu>) -> Result<Semaphore>,
     out: *mut *mut kfft_semaphore,
 ) -> kfft_status {
-    let make = || {
-        let device = handles::get("device", device)?.device;
-        Ok(Owned { object: SharedSemaphore::new(make(&device.engine.gpu)?), device })
-    };
+    let make = |device: &Device| make(&device.engine.gpu).map(SharedSemaphore::new);
     // SAFETY: passed on from the caller.
-    gate(|| unsafe { handles::create(out, make) })
+    gate(|| unsafe { handles::create_on(device, out, make) })
 }

@@ -8,6 +8,7 @@ use super::buffer::kfft_buffer;
 use super::device::kfft_device;
 use super::handles::{self, Owned};
 use super::status::{gate, kfft_status};
+use crate::device::Device;
 use crate::error::ensure;
 use crate::memory::{Buffer, Slab};
 use crate::vulkan::{Block, Sharing, not_shared};
@@ -81,8 +82,7 @@ pub unsafe extern "C" fn kfft_buffer_import(
     shared: *const kfft_shared_buffer,
     out: *mut *mut kfft_buffer,
 ) -> kfft_status {
-    let make = || {
-        let device = handles::get("device", device)?.device;
+    let make = |device: &Device| {
         // SAFETY: the caller's pointer.
         let (shared, gpu) = (unsafe { required("shared", shared) }?, &device.engine.gpu);
         check_flags("flags", shared.flags, KFFT_SHARED_DEDICATED)?;
@@ -96,10 +96,10 @@ pub unsafe extern "C" fn kfft_buffer_import(
         }
         let kfft_shared_buffer { allocation_bytes, memory_type, .. } = shared;
         let sharing = Sharing { allocation_bytes, memory_type, dedicated: shared.flags != 0 };
-        Ok(Owned { object: Buffer::foreign(Slab::new(Block::import(gpu, shared.fd, sharing, shared.bytes)?)), device })
+        Ok(Buffer::foreign(Slab::new(Block::import(gpu, shared.fd, sharing, shared.bytes)?)))
     };
     // SAFETY: the caller's pointer.
-    gate(|| unsafe { handles::create(out, make) })
+    gate(|| unsafe { handles::create_on(device, out, make) })
 }
 
 /// Makes a KFFT_MEMORY_HOST buffer of the caller's own writable memory, without a copy. `address` and `bytes` are
@@ -112,12 +112,11 @@ pub unsafe extern "C" fn kfft_buffer_import_host(
     bytes: u64,
     out: *mut *mut kfft_buffer,
 ) -> kfft_status {
-    let make = || {
-        let device = handles::get("device", device)?.device;
+    let make = |device: &Device| {
         // SAFETY: the caller keeps the memory for as long as the header says.
         let block = unsafe { Block::import_host(&device.engine.gpu, address.cast(), bytes) }?;
-        Ok(Owned { object: Buffer::foreign(Slab::new(block)), device })
+        Ok(Buffer::foreign(Slab::new(block)))
     };
     // SAFETY: the caller's pointer.
-    gate(|| unsafe { handles::create(out, make) })
+    gate(|| unsafe { handles::create_on(device, out, make) })
 }

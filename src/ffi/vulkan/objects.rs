@@ -2,6 +2,7 @@
 
 use ash::vk::{Buffer as VkBuffer, BufferUsageFlags as VkBufferUsageFlags, Semaphore as VkSemaphore};
 
+use crate::device::Device;
 use crate::error::ensure;
 use crate::ffi::arguments::{Out, OutStruct, sized_struct};
 use crate::ffi::buffer::kfft_buffer;
@@ -38,13 +39,12 @@ pub unsafe extern "C" fn kfft_vulkan_wrap_buffer(
     usage: VkBufferUsageFlags,
     out: *mut *mut kfft_buffer,
 ) -> kfft_status {
-    let make = || {
-        let device = handles::get("device", device)?.device;
+    let make = |device: &Device| {
         // SAFETY: the caller keeps the buffer for as long as the header says.
-        Ok(Owned { object: device.wrap(unsafe { Block::borrow(&device.engine.gpu, buffer, bytes, usage) }?), device })
+        Ok(device.wrap(unsafe { Block::borrow(&device.engine.gpu, buffer, bytes, usage) }?))
     };
     // SAFETY: the caller's pointer.
-    gate(|| unsafe { handles::create(out, make) })
+    gate(|| unsafe { handles::create_on(device, out, make) })
 }
 
 /// Stores the zeros of a new buffer, waits for all commands on it so far, and tells where it lies. That holds until the
