@@ -1,5 +1,6 @@
 //! A map that forgets what was used least recently, once it has too many entries or they weigh too much.
 
+use std::borrow::Borrow;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
@@ -21,7 +22,10 @@ impl<K: Clone + Eq + Hash, V: Clone + Weigh> Cache<K, V> {
         Self { entries: FxHashMap::default(), clock: 0, max_entries, max_bytes }
     }
 
-    pub fn get(&mut self, key: &K) -> Option<V> {
+    pub fn get<Q: Eq + Hash>(&mut self, key: &Q) -> Option<V>
+    where
+        K: Borrow<Q>,
+    {
         self.clock += 1;
         let (value, last_used) = self.entries.get_mut(key)?;
         *last_used = self.clock;

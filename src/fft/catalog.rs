@@ -44,11 +44,11 @@ impl Catalog {
         to_prepare: impl FnOnce(&Problem) -> Result<Vec<Variant>>,
     ) -> Result<Arc<Plan>> {
         self.engine.gpu.ensure_alive()?;
-        let key = Box::new((request, effort));
+        let key = (request, effort);
         let cached = self.plans.lock().get(&key);
         let plan = cached.clone().map_or_else(|| self.new_plan(&key.0, effort), Ok)?;
         plan.prepare(self, &to_prepare(&plan.problem)?)?;
-        Ok(cached.unwrap_or_else(|| self.plans.lock().insert(key, plan)))
+        Ok(cached.unwrap_or_else(|| self.plans.lock().insert(Box::new(key), plan)))
     }
 
     fn new_plan(&self, request: &Request, effort: Effort) -> Result<Arc<Plan>> {
