@@ -56,8 +56,6 @@ pub struct Block {
     pub(super) len: u64,
     pub(super) location: Location,
     pub(super) usage: Usage,
-    /// Every queue family that the library uses may touch it.
-    pub(super) concurrent: bool,
 }
 
 /// Kernels load the whole words around bytes at any offset, so the buffer must not end inside one.
@@ -65,8 +63,18 @@ pub(super) const PADDING: u64 = 16;
 
 impl Block {
     pub fn new(gpu: &Arc<Gpu>, location: Location, len: u64) -> Result<Self> {
+        Self::if_room(gpu, location, len, || Self::allocate(gpu, location, len))
+    }
+
+    /// Calls `allocate` unless the size is impossible. Either way, a lack of memory is told with the sizes.
+    pub(super) fn if_room(
+        gpu: &Gpu,
+        location: Location,
+        len: u64,
+        allocate: impl FnOnce() -> Result<Self>,
+    ) -> Result<Self> {
         Self::check_size(gpu, location, len)?;
-        Self::allocate(gpu, location, len).map_err(|failure| match failure.kind {
+        allocate().map_err(|failure| match failure.kind {
             Kind::OutOfDeviceMemory => exhausted(gpu, location, len),
             _ => failure,
         })
@@ -119,8 +127,7 @@ impl Block {
             info = info.push_next(&mut handles);
         }
         // An importer may have to repeat this struct, and cannot know the library's families.
-        let concurrent = external != OPAQUE_FD;
-        if concurrent && gpu.properties.transfer_queues > 0 {
+        if external != OPAQUE_FD && gpu.properties.transfer_queues > 0 {
             info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&gpu.queue_families);
         }
         // SAFETY: `info` is complete, and no caller asks for an empty block.
@@ -128,7 +135,7 @@ impl Block {
         #[cfg(feature = "fault-injection")]
         super::faults::BLOCK_BYTES.fetch_add(len, std::sync::atomic::Ordering::Relaxed);
         let (gpu, memory) = (gpu.clone(), Memory::Unbound);
-        Ok(Self { gpu, buffer, memory, address: 0, len, location, usage: USAGE, concurrent })
+        Ok(Self { gpu, buffer, memory, address: 0, len, location, usage: USAGE })
     }
 
     /// Also whether the allocation must be dedicated.
@@ -173,8 +180,9 @@ impl Block {
         matches!(self.memory, Memory::Shared { .. })
     }
 
+    /// Shared memory and the application's buffers belong to the compute family alone.
     pub fn suits_transfer_queues(&self) -> bool {
-        self.concurrent
+        matches!(self.memory, Memory::Private(_) | Memory::Host { .. })
     }
 
     pub fn address(&self) -> u64 {
@@ -266,7 +274,7 @@ impl Drop for Block {
     }
 }
 
-pub(super) fn exhausted(gpu: &Gpu, location: Location, len: u64) -> Error {
+fn exhausted(gpu: &Gpu, location: Location, len: u64) -> Error {
     let total = gpu.properties.memory_bytes;
     match location {
         Location::Device => {

@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicU16, Ordering};
 
 use ash::{ext, khr, vk};
 
-use super::block::{Block, Location, Memory, PADDING, Usage, exhausted};
+use super::block::{Block, Location, Memory, PADDING, Usage};
 use super::fd;
 use super::features::Feature;
 use super::gpu::Gpu;
-use crate::error::{Kind, Result, ensure, error};
+use crate::error::{Result, ensure, error};
 
 pub(super) const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
 pub(super) const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags =
@@ -27,8 +27,7 @@ pub struct Sharing {
 impl Block {
     pub fn exportable(gpu: &Arc<Gpu>, len: u64) -> Result<Self> {
         gpu.require(Feature::MemoryFd, "an exportable buffer")?;
-        Self::check_size(gpu, Location::Device, len)?;
-        let allocate = || {
+        Self::if_room(gpu, Location::Device, len, || {
             let mut block = Self::unbound(gpu, Location::Device, len, len, OPAQUE_FD)?;
             let (requirements, dedicated) = block.requirements()?;
             let memory_type = memory_type(gpu, requirements.memory_type_bits, &[vk::MemoryPropertyFlags::DEVICE_LOCAL])
@@ -39,10 +38,6 @@ impl Block {
                 block.allocate_shared(sharing, &mut vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE_FD))?;
             block.memory = Memory::Shared { raw, sharing, imported_from: None };
             block.bind(raw, 0)
-        };
-        allocate().map_err(|failure| match failure.kind {
-            Kind::OutOfDeviceMemory => exhausted(gpu, Location::Device, len),
-            _ => failure,
         })
     }
 
@@ -139,7 +134,7 @@ impl Block {
             1 << 63 | u64::from(COUNT.fetch_add(1, Ordering::Relaxed)) << 46
         });
         let (memory, location) = (Memory::Borrowed, Location::Device);
-        Ok(Self { gpu: gpu.clone(), buffer, memory, address, len, location, usage, concurrent: false })
+        Ok(Self { gpu: gpu.clone(), buffer, memory, address, len, location, usage })
     }
 
     /// A destroyed buffer's handle may come back for another, so all else must agree too.
