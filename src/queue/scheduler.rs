@@ -42,7 +42,7 @@ impl Streams {
     /// Returns whether any batch is still held back.
     fn release_held(&mut self, gpu: &Gpu) -> bool {
         while !gpu.is_lost() && self.by_id.values_mut().any(Stream::release_held) {}
-        !gpu.is_lost() && self.by_id.values().any(Stream::is_held)
+        !gpu.is_lost() && self.by_id.values().any(|stream| stream.timeline.has_held_work())
     }
 }
 
@@ -121,7 +121,7 @@ impl Scheduler {
                 // From now on its memory counts as held. This can fail only if the signal has come meanwhile.
                 let _ = stream.submit();
             }
-            if has_waits && stream.is_held() {
+            if has_waits && timeline.has_held_work() {
                 self.watcher.get().into_iter().for_each(Watcher::wake);
             }
             Ok(stream.latest_value())

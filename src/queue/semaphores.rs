@@ -100,7 +100,7 @@ impl SharedSemaphore {
 impl Queue {
     /// Whether a command on `region` could be held back for a signal.
     pub(super) fn is_held_up(&self, region: &Region) -> bool {
-        self.timeline.is_held(self.timeline.submitted()) || region.conflicts(true).are_held()
+        self.timeline.has_held_work() || region.conflicts(true).are_held()
     }
 
     /// Makes `command`, and all that follows it, wait for a semaphore. `is_submitted` vouches that a driver has the

@@ -186,10 +186,6 @@ impl Stream {
         self.open.as_ref().is_some_and(Batch::is_blocked)
     }
 
-    pub fn is_held(&self) -> bool {
-        self.timeline.is_held(self.timeline.submitted())
-    }
-
     /// Gives the driver the held batches that are no longer blocked. Returns whether there were any.
     pub fn release_held(&mut self) -> bool {
         let first = self.in_flight.partition_point(|batch| !self.timeline.is_held(batch.value));

@@ -41,6 +41,11 @@ impl Timeline {
         value >= self.held_from.load(Ordering::Acquire)
     }
 
+    /// Whether a submitted batch is held back from the driver.
+    pub fn has_held_work(&self) -> bool {
+        self.is_held(self.submitted())
+    }
+
     pub fn hold_from(&self, value: Option<u64>) {
         self.held_from.store(value.unwrap_or(u64::MAX), Ordering::Release);
     }
