@@ -22,10 +22,10 @@ fn read(release: &Path, file: &str) -> String {
 
 #[test]
 fn every_export_remains() {
-    let symbols = stdout(command("nm").args(["--dynamic", "--defined-only"]).arg(toolchain::library("so")));
+    let exported = toolchain::exports();
     for release in releases() {
         for name in read(&release, "exports").lines() {
-            assert!(symbols.lines().any(|line| line.rsplit(' ').next() == Some(name)), "{name} of {release:?} is gone");
+            assert!(exported.contains(name), "{name} of {release:?} is gone");
         }
     }
 }

@@ -84,12 +84,7 @@ fn a_wrong_description_is_refused() {
 #[test]
 fn the_applications_own_signal_starts_held_commands_if_the_queue_can_be_locked() {
     let mut application = Application::new();
-    let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-    // SAFETY: the struct is complete.
-    let raw = unsafe {
-        application.device.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut timeline), None)
-    };
-    let raw = raw.unwrap();
+    let raw = application.semaphore();
     for (value, has_lock) in [(1, true), (2, false)] {
         let unlocked = |native: &mut kfft_vulkan_device| (native.lock_queue, native.unlock_queue) = (None, None);
         let device =
@@ -111,8 +106,6 @@ fn the_applications_own_signal_starts_held_commands_if_the_queue_can_be_locked()
         queue.await_signal(&wrapped, value).unwrap();
         assert_eq!(queue.contents(&buffer), [u8::from(has_lock); 8]);
     }
-    // SAFETY: both device handles have closed.
-    unsafe { application.device.destroy_semaphore(raw, None) };
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::call;
 use crate::support::signals::*;
 use crate::support::*;
-use crate::wrapping::{COPIED, DIRECT, small_workgroups};
+use crate::wrapping::{COPIED, DIRECT};
 
 /// A prime that takes several passes and tables on small workgroups.
 const N: u64 = 5003;

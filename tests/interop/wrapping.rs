@@ -8,10 +8,6 @@ use crate::support::*;
 pub const COPIED: Usage = Usage::from_raw(Usage::TRANSFER_SRC.as_raw() | Usage::TRANSFER_DST.as_raw());
 pub const DIRECT: Usage = Usage::from_raw(COPIED.as_raw() | Usage::SHADER_DEVICE_ADDRESS.as_raw());
 
-pub fn small_workgroups() -> kfft_device_desc {
-    kfft_device_desc { max_shared_bytes: 16384, max_threads: 128, ..Default::default() }
-}
-
 /// `tests/transforms` checks the values in the library's own buffers, so these need only be the same bits.
 #[test]
 fn transforms_give_the_same_bits_and_spare_the_same_gaps_in_any_buffer() {

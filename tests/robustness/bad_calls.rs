@@ -197,10 +197,7 @@ fn every_export_refuses_every_wrong_argument_and_still_works() {
     let (text, mut exports) = (header::current(), exports());
     let (mut application, structs) = (Application::new(), header::structs(&text));
     let _cap = MemoryCap::new();
-    let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-    let info = vk::SemaphoreCreateInfo::default().push_next(&mut timeline);
-    // SAFETY: the struct is complete.
-    let semaphore = unsafe { application.device.create_semaphore(&info, None) }.unwrap();
+    let semaphore = application.semaphore();
     let (buffer, code) =
         (application.buffer(vk::BufferUsageFlags::TRANSFER_SRC, &[0; 65536]).raw, glsl("void main() {}"));
     let stale = Fixture::new(application.adopt(), &code).handles();
@@ -251,8 +248,6 @@ fn every_export_refuses_every_wrong_argument_and_still_works() {
         fixture.device.expect_lost_handles();
         kfft_device_shutdown(fixture.device.raw);
     }
-    // SAFETY: every device handle has shut down.
-    unsafe { application.device.destroy_semaphore(semaphore, None) };
     assert!(exports.is_empty(), "the headers lack {exports:?}");
     println!("{called} exports refused {refused} bad calls, and returned from {extremes} more with extreme fields");
 }

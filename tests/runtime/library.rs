@@ -85,10 +85,9 @@ fn the_layout_assertions_cover_every_field_of_every_struct() {
 
 #[test]
 fn the_shared_library_exports_the_headers_functions_and_nothing_else() {
-    let functions = header::functions(&header::current());
-    let declared: BTreeSet<_> = functions.iter().map(|function| function.name.as_str()).collect();
-    let symbols = stdout(command("nm").args(["--dynamic", "--defined-only"]).arg(library("so")));
-    let exported: BTreeSet<_> = symbols.lines().filter_map(|line| line.rsplit(' ').next()).collect();
+    let declared: BTreeSet<_> =
+        header::functions(&header::current()).into_iter().map(|function| function.name).collect();
+    let exported = toolchain::exports();
     assert_eq!(exported, declared);
     assert!(exported.contains("kfft_version") && exported.iter().all(|name| name.starts_with("kfft_")));
 }

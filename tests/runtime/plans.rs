@@ -5,9 +5,8 @@ use crate::support::*;
 
 const COMPLEX_BYTES: u64 = 8;
 
-/// Small workgroups, so that modest lengths take several passes.
 fn small_device() -> Device {
-    Device::with(kfft_device_desc { max_shared_bytes: 16384, max_threads: 128, ..Default::default() }).unwrap()
+    Device::with(small_workgroups()).unwrap()
 }
 
 #[track_caller]
@@ -99,7 +98,7 @@ fn a_strided_transform_counts_as_writing_its_extent_but_leaves_zeros_in_its_gaps
     let (pool, queue) = (device.pool(), device.queue());
     let mut desc = kfft_plan_desc { rank: 1, ..Default::default() };
     (desc.shape[0], desc.signal_strides[0], desc.spectrum_strides[0]) = (4, 2, 2);
-    let plan = device.child(kfft_plan_release, |out| crate::call!(kfft_plan_create(device.raw, &desc, out))).unwrap();
+    let plan = device.plan(&desc).unwrap();
     let extent = 7 * COMPLEX_BYTES;
     queue.set(&pool.buffer(4 * KIB), 0xff).unwrap();
     let [input, lease] = [0; 2].map(|_| pool.buffer_with(extent, KFFT_BUFFER_UNINITIALIZED).unwrap());

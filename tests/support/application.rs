@@ -34,6 +34,7 @@ pub struct Application {
     features: Box<Features>,
     commands: vk::CommandPool,
     buffers: Mutex<Vec<(vk::Buffer, vk::DeviceMemory)>>,
+    semaphores: Vec<vk::Semaphore>,
     messenger: vk::DebugUtilsMessengerEXT,
     instance: ash::Instance,
 }
@@ -134,7 +135,8 @@ impl Application {
         native.unlock_queue = Some(unlock);
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(queue_family);
         let commands = vulkan!(device.create_command_pool(&pool, None)).unwrap();
-        Self { device, native, observed, features, commands, buffers: Mutex::default(), messenger, instance }
+        let (buffers, semaphores) = Default::default();
+        Self { device, native, observed, features, commands, buffers, semaphores, messenger, instance }
     }
 
     /// Passes `work` the description for adopting this device.
@@ -178,6 +180,15 @@ impl Application {
         vulkan!(address.copy_from(contents.as_ptr(), len));
         self.buffers.lock().unwrap().push((raw, memory));
         Mapped { raw, usage, address, len }
+    }
+
+    /// A timeline semaphore. It lasts as long as the application.
+    pub fn semaphore(&mut self) -> vk::Semaphore {
+        let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut timeline);
+        let raw = vulkan!(self.device.create_semaphore(&info, None)).unwrap();
+        self.semaphores.push(raw);
+        raw
     }
 
     pub fn begin(&self) -> vk::CommandBuffer {
@@ -250,6 +261,7 @@ impl Drop for Application {
             vulkan!(self.device.destroy_buffer(buffer, None));
             vulkan!(self.device.free_memory(memory, None));
         }
+        self.semaphores.iter().for_each(|&raw| vulkan!(self.device.destroy_semaphore(raw, None)));
         vulkan!(self.device.destroy_command_pool(self.commands, None));
         vulkan!(self.device.destroy_device(None));
         vulkan!(

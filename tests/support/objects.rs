@@ -60,6 +60,11 @@ impl<H> Drop for Handle<H> {
     }
 }
 
+/// Modest lengths then take several passes.
+pub fn small_workgroups() -> kfft_device_desc {
+    kfft_device_desc { max_shared_bytes: 16384, max_threads: 128, ..Default::default() }
+}
+
 impl Device {
     pub fn open() -> Self {
         Self::with_flags(0)

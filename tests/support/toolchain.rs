@@ -1,5 +1,6 @@
 //! Builds and runs C programs against the library that cargo built for these tests.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,12 @@ pub enum Linkage {
 /// Cargo leaves the libraries beside the test executables.
 pub fn library(extension: &str) -> PathBuf {
     std::env::current_exe().unwrap().with_file_name("libkestrelfft").with_extension(extension)
+}
+
+/// The symbols of the shared library.
+pub fn exports() -> BTreeSet<String> {
+    let symbols = stdout(command("nm").args(["--dynamic", "--defined-only"]).arg(library("so")));
+    symbols.lines().filter_map(|line| line.rsplit(' ').next()).map(String::from).collect()
 }
 
 /// An empty directory.
