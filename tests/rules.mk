@@ -16,14 +16,17 @@ test-long: packages-test
 		KFFT_TEST_DEVICE=$$limits $(CARGO_TEST) $(addprefix --test ,$(DEVICE_TESTS)) || exit; \
 	done
 
-gpu-kit: packages-test library fftw-bench-directory
+gpu-kit: packages-test library fftw-bench-directory fftw-comparison
 	rm -rf $(GPU_KIT) && mkdir -p $(GPU_KIT)/tests
 	$(CARGO_TEST) --no-run --message-format=json-render-diagnostics >$(GPU_KIT)/built
 	for name in $(DEVICE_TESTS); do \
 		strip "$$(sed -n 's|.*"executable":"\([^"]*/'$$name'-[0-9a-f]*\)".*|\1|p' $(GPU_KIT)/built)" \
 			-o $(GPU_KIT)/tests/$$name || exit; \
 	done
-	cp -r $(RELEASE)/kestrelfft $(RELEASE)/$(SONAME) $(FFTW_BENCH) $(GPU_KIT)
+	for kind in so a; do \
+		strip --strip-debug $(TARGET)/debug/deps/libkestrelfft.$$kind -o $(GPU_KIT)/tests/libkestrelfft.$$kind || exit; \
+	done
+	cp $(RELEASE)/kestrelfft $(FFTW_BUILD)/compare $(FFTW_BENCH)/* $(GPU_KIT)
 	rm $(GPU_KIT)/built
 
 freeze: library $(VENV)/installed

@@ -9,7 +9,7 @@ FFTW_C_FLAGS := $(filter-out -std=%,$(C_FLAGS)) -std=c11 -D_POSIX_C_SOURCE=20080
 FFTW_CORE := $(wildcard native/fftw/*.c)
 FFTW_INTERFACE := $(wildcard native/fftw/interface/*.c)
 
-.PHONY: fftw test-fftw lint-fftw bench-fftw fftw-bench-directory
+.PHONY: fftw fftw-comparison test-fftw lint-fftw bench-fftw fftw-bench-directory
 
 all: fftw
 
@@ -38,11 +38,13 @@ SHELL_SOURCES += tests/fftw/programs
 test: test-fftw
 lint: lint-fftw
 
-# The programs run without a library path, which tests the layer's run path if it has one.
-test-fftw: FFTW_RUN = cd $(FFTW_BUILD) && $(if $(FFTW_RUNPATH),,LD_LIBRARY_PATH=$(RELEASE))
-test-fftw: packages-test fftw
+fftw-comparison: packages-test fftw
 	$(FFTW_TEST_COMPILE) tests/fftw/compare/*.c tests/fftw/check.c tests/fftw/libraries.c -o $(FFTW_BUILD)/compare \
 		-ldl -lm
+
+# The programs run without a library path, which tests the layer's run path if it has one.
+test-fftw: FFTW_RUN = cd $(FFTW_BUILD) && $(if $(FFTW_RUNPATH),,LD_LIBRARY_PATH=$(RELEASE))
+test-fftw: fftw-comparison
 	$(FFTW_TEST_COMPILE) tests/fftw/faults.c tests/fftw/check.c -o $(FFTW_BUILD)/faults -rdynamic $(FFTW_LINK_LAYER) \
 		-lkestrelfft -ldl -lm
 	$(FFTW_TEST_COMPILE) tests/fftw/client.c -o $(FFTW_BUILD)/client -lfftw3_threads -lfftw3f_threads -lfftw3 -lfftw3f

@@ -1,4 +1,4 @@
-//! The bridge to CUDA, against the stand-in in `fake_cuda/`. `make gpu-kit` builds the same programs for the real one.
+//! The bridge to CUDA, against the toolkit that KFFT_TEST_CUDA names, or else against the stand-in in `fake_cuda/`.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -10,6 +10,7 @@ use crate::support::toolchain::{self, Linkage};
 use crate::support::*;
 
 const FAKE: &str = "tests/interop/fake_cuda";
+const HAND_OVER: &str = "tests/interop/c/hand_over.c";
 
 static LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
     let directory = toolchain::scratch_directory("fake-cuda");
@@ -21,6 +22,17 @@ static LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 pub fn program(source: &str, flags: &[&str]) -> Command {
+    let Ok(toolkit) = std::env::var("KFFT_TEST_CUDA") else { return program_on_stand_in(source, flags) };
+    take_turn();
+    let paths =
+        [format!("-isystem{toolkit}/include"), format!("-L{toolkit}/lib64"), format!("-Wl,-rpath,{toolkit}/lib64")];
+    let own = [&paths[0], &paths[1], &paths[2], "-lcufft", "-lcudart"];
+    let mut command = toolchain::command(toolchain::build_with(source, Linkage::Shared, &[flags, &own].concat()));
+    command.env("VK_LAYER_MESSAGE_ID_FILTER", LAYERS_OWN_RACE);
+    command
+}
+
+fn program_on_stand_in(source: &str, flags: &[&str]) -> Command {
     take_turn();
     let own = ["-I", FAKE, "-L", LIBRARIES.to_str().unwrap(), "-l:libcuda.so.1"];
     let mut command = toolchain::command(toolchain::build_with(source, Linkage::Shared, &[flags, &own].concat()));
@@ -30,10 +42,13 @@ pub fn program(source: &str, flags: &[&str]) -> Command {
 }
 
 #[test]
-fn hand_overs_are_ordered_and_another_gpu_is_refused() {
-    let mut program = program("tests/interop/c/hand_over.c", &[]);
-    assert_all_correct(&mut program);
-    let refused = program.env("CUDA_VISIBLE_DEVICES", "0").output().unwrap();
+fn hand_overs_are_ordered() {
+    assert_all_correct(&mut program(HAND_OVER, &[]));
+}
+
+#[test]
+fn another_gpu_of_the_stand_in_is_refused() {
+    let refused = program_on_stand_in(HAND_OVER, &[]).env("CUDA_VISIBLE_DEVICES", "0").output().unwrap();
     let printed = String::from_utf8(refused.stderr).unwrap();
     assert!(printed.contains("KFFT_ERROR_UNSUPPORTED") && printed.contains("a different GPU"), "{printed}");
 }

@@ -25,9 +25,10 @@ pub fn exports() -> BTreeSet<String> {
     symbols.lines().filter_map(|line| line.rsplit(' ').next()).map(String::from).collect()
 }
 
-/// An empty directory.
+/// An empty directory. Tests that run away from cargo's directory find another in KFFT_TEST_SCRATCH.
 pub fn scratch_directory(name: &str) -> PathBuf {
-    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let parent = std::env::var_os("KFFT_TEST_SCRATCH").unwrap_or(env!("CARGO_TARGET_TMPDIR").into());
+    let directory = Path::new(&parent).join(name);
     if directory.exists() {
         fs::remove_dir_all(&directory).unwrap();
     }
