@@ -49,6 +49,29 @@ pub fn before_driver() -> Result<()> {
     ensure_running()
 }
 
+/// Ends the exit of a forked child before the handlers that are registered by now, with its streams flushed.
+pub fn shorten_exit_of_children() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use std::ffi::{c_int, c_void};
+        unsafe extern "C" {
+            fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+        }
+        extern "C" fn leave(status: c_int, _: *mut c_void) {
+            if STATE.load(Ordering::Relaxed) == FORKED {
+                // SAFETY: these are the steps that `exit` itself ends with.
+                unsafe {
+                    libc::fflush(std::ptr::null_mut());
+                    libc::_exit(status)
+                }
+            }
+        }
+        static REGISTERED: Once = Once::new();
+        // SAFETY: this is glibc's signature, and the library's code is never unmapped.
+        REGISTERED.call_once(|| _ = unsafe { on_exit(leave, std::ptr::null_mut()) });
+    }
+}
+
 /// Runs `handler` at exit, before the handlers of the drivers that are loaded by now.
 pub fn at_exit(handler: extern "C" fn()) {
     // SAFETY: the library's code is never unmapped.

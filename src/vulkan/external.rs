@@ -52,6 +52,7 @@ impl Block {
             "bytes is {len} and allocation_bytes {allocation_bytes}, not 0 < bytes <= allocation_bytes <= {most}"
         );
         let file = fd::duplicate(original)?;
+        gpu.memory_exports.check(&file, "memory", || Ok(Self::exportable(gpu, 1)?.export()?.0))?;
         let mut block = Self::unbound(gpu, Location::Device, len, len, OPAQUE_FD)?;
         let (requirements, must_be_dedicated) = block.requirements()?;
         let types = requirements.memory_type_bits;

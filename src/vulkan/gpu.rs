@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::adapter::{Adapter, Properties};
 use super::call::call;
+use super::fd::ExportKind;
 use super::features::{Feature, FeatureStructs};
 use super::hardware_queue::HardwareQueue;
 use super::instance::{Instance, LIFECYCLE};
@@ -23,6 +24,8 @@ pub struct Gpu {
     pub(super) queue_families: [u32; 2],
     pub(super) queues: Vec<HardwareQueue>,
     pub(super) layout: vk::PipelineLayout,
+    pub(super) memory_exports: ExportKind,
+    pub(super) semaphore_exports: ExportKind,
     lost: AtomicBool,
     closing: AtomicBool,
     // Fields drop in order, and the allocator needs the device.
@@ -84,6 +87,8 @@ impl Gpu {
             physical: adapter.raw,
             queue_families: adapter.queue_families,
             queues,
+            memory_exports: ExportKind::default(),
+            semaphore_exports: ExportKind::default(),
             lost: AtomicBool::new(false),
             closing: AtomicBool::new(false),
             allocator: Mutex::new(allocator),

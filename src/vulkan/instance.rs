@@ -70,6 +70,16 @@ impl Instance {
     }
 
     pub fn adapters(&self) -> Result<Vec<Adapter>> {
+        let adapters = self.enumerate()?;
+        // Run in a child, this driver's exit handler crashes, and leaves the parent's device hanging.
+        let is_nvidias = |adapter: &Adapter| adapter.properties.driver_id == vk::DriverId::NVIDIA_PROPRIETARY;
+        if adapters.iter().any(is_nvidias) {
+            process::shorten_exit_of_children();
+        }
+        Ok(adapters)
+    }
+
+    fn enumerate(&self) -> Result<Vec<Adapter>> {
         let _lifecycle = LIFECYCLE.lock();
         // SAFETY: the instance is alive.
         match call("vkEnumeratePhysicalDevices", || unsafe { self.raw.enumerate_physical_devices() }) {

@@ -22,5 +22,5 @@ fn a_process_may_exit_in_the_middle_of_anything() {
 fn a_forked_child_is_refused_and_its_parent_goes_on() {
     take_turn();
     let program = toolchain::build("tests/robustness/c/fork.c", Linkage::Shared);
-    assert!(toolchain::stdout(&mut toolchain::command(program)).ends_with("All correct.\n"));
+    assert_eq!(toolchain::stdout(&mut toolchain::command(program)), "The child's handler ran.\nAll correct.\n");
 }

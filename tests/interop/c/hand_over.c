@@ -124,7 +124,8 @@ static void a_semaphores_descriptor_stays_the_callers(void) {
     EXPECT(value == 7 && fcntl(fd, F_GETFD) == FD_CLOEXEC && close(fd) == 0);
     int before = open_descriptors();
     EXPECT(kfft_semaphore_import(device, fd, &imported) == KFFT_ERROR_INVALID_ARGUMENT);
-    EXPECT(kfft_semaphore_import(device, wrong, &imported) != KFFT_OK && !imported);
+    EXPECT(kfft_semaphore_import(device, wrong, &imported) == KFFT_ERROR_INVALID_ARGUMENT && !imported);
+    EXPECT(strstr(kfft_last_error(), "not a descriptor of a semaphore"));
     EXPECT(open_descriptors() == before && close(wrong) == 0);
 }
 

@@ -1,4 +1,4 @@
-/* A child of a process with an open device gets a status from every call, and can exit. */
+/* A child of a process with an open device gets a status from every call, and its exit spares its parent. */
 #define _DEFAULT_SOURCE
 #include <string.h>
 #include <sys/wait.h>
@@ -6,8 +6,17 @@
 
 #include "../../../examples-c/example.h"
 
+enum { ALL_REFUSED = 42 };
+
 static int is_refused(kfft_status status) {
     return status == KFFT_ERROR_UNSUPPORTED && strstr(kfft_last_error(), "fork");
+}
+
+static void say_goodbye(void) { printf("The child's handler ran.\n"); }
+
+static int ends_well(pid_t child) {
+    int status;
+    return waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == ALL_REFUSED;
 }
 
 int main(void) {
@@ -15,21 +24,28 @@ int main(void) {
     kfft_pool *pool;
     kfft_queue *queue;
     kfft_buffer *buffer;
+    uint32_t count;
     char byte = 0;
-    int status;
+    CHECK(kfft_device_list(NULL, 0, &count));
+    pid_t child = fork();
+    if (child == 0) return is_refused(kfft_device_create(NULL, &device)) ? ALL_REFUSED : EXIT_FAILURE;
+    int wrong = !ends_well(child);
+
     CHECK(kfft_device_create(NULL, &device));
     CHECK(kfft_pool_create(device, NULL, &pool));
     CHECK(kfft_queue_create(device, NULL, &queue));
     CHECK(kfft_buffer_create(pool, 1, 0, &buffer));
     CHECK(kfft_queue_write(queue, buffer, 0, "x", 1));
     CHECK(kfft_queue_submit(queue, NULL));
-    pid_t child = fork();
+    child = fork();
     if (child == 0) {
         int refusals = is_refused(kfft_queue_read(queue, buffer, 0, &byte, 1)) + is_refused(kfft_queue_release(queue));
         refusals += is_refused(kfft_buffer_create(pool, 1, 0, &buffer)) && !buffer;
         refusals += is_refused(kfft_device_create(NULL, &device)) && !device;
-        return refusals == 4 ? EXIT_SUCCESS : EXIT_FAILURE;
+        atexit(say_goodbye);
+        return refusals == 4 ? ALL_REFUSED : EXIT_FAILURE;
     }
+    wrong += !ends_well(child);
     CHECK(kfft_queue_read(queue, buffer, 0, &byte, 1));
-    return verdict((waitpid(child, &status, 0) != child || status != 0) + (byte != 'x'));
+    return verdict(wrong + (byte != 'x'));
 }
