@@ -345,8 +345,8 @@ kfft_status kfft_pool_create(kfft_device *device, const struct kfft_pool_desc *d
 kfft_status kfft_pool_get_stats(struct kfft_pool *pool, struct kfft_pool_stats *stats);
 
 /**
- * Caps the bytes that the pool keeps in slabs without a buffer: 0 keeps none, KFFT_UNLIMITED all. The largest slabs go
- * first. One that work still uses goes later, at a release or a wait; this call does not wait.
+ * Caps the bytes that the pool keeps in slabs without a buffer: 0 keeps none, KFFT_UNLIMITED all. A slab that work
+ * still uses goes later, at a release or a wait; this call does not wait.
  */
 kfft_status kfft_pool_set_retention(struct kfft_pool *pool, uint64_t bytes);
 

@@ -4,6 +4,7 @@ use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use super::handles;
+use crate::device::Device;
 use crate::vulkan::DeviceType;
 use crate::{process, threads};
 
@@ -27,10 +28,7 @@ impl Drop for DrainCpuDrivers {
                 process::shut_out_other_threads();
             }
             for device in &devices {
-                // Each call that is under way holds its device, as do its handles and this list.
-                while Arc::strong_count(device) > handles::count(device) + 1 && Instant::now() < deadline {
-                    std::thread::sleep(Duration::from_millis(1));
-                }
+                await_calls(device, deadline);
                 device.engine.drain(deadline);
             }
             Ok(())
@@ -56,5 +54,15 @@ extern "C" fn stop() {
     process::begin_exit();
     // This ends the waits of other threads, and the library's own.
     devices.iter().for_each(|device| device.engine.gpu.latch_loss());
+    // A thread that is still compiling would crash as the driver goes.
+    let deadline = Instant::now() + PATIENCE;
+    devices.iter().for_each(|device| await_calls(device, deadline));
     std::mem::forget(devices);
+}
+
+/// Each call that is under way holds its device, as do its handles and the caller.
+fn await_calls(device: &Arc<Device>, deadline: Instant) {
+    while Arc::strong_count(device) > handles::count(device) + 1 && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(1));
+    }
 }

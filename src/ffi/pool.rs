@@ -114,8 +114,8 @@ pub unsafe extern "C" fn kfft_pool_get_stats(pool: *mut kfft_pool, stats: *mut k
     })
 }
 
-/// Caps the bytes that the pool keeps in slabs without a buffer: 0 keeps none, KFFT_UNLIMITED all. The largest slabs go
-/// first. One that work still uses goes later, at a release or a wait; this call does not wait.
+/// Caps the bytes that the pool keeps in slabs without a buffer: 0 keeps none, KFFT_UNLIMITED all. A slab that work
+/// still uses goes later, at a release or a wait; this call does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_pool_set_retention(pool: *mut kfft_pool, bytes: u64) -> kfft_status {
     gate(|| handles::get("pool", pool).map(|pool| pool.object.set_retention(bytes)))

@@ -142,12 +142,14 @@ impl Ledger {
         }
         self.sweep();
         let mut vacant: Vec<_> = self.slabs.iter().filter(|(_, entry)| entry.vacant.is_some()).collect();
-        // The largest go first, so that one huge release does not flush the rest. A slab that is due to go but still
-        // busy counts as gone for the same reason.
+        // The smallest slab that is enough goes, or else the largest, so that one huge release does not flush the rest.
+        // A slab that is due to go but still busy counts as gone for the same reason.
         vacant.sort_by_key(|(_, entry)| (entry.dedicated, entry.slab.block.len()));
         let mut kept = self.vacant_bytes;
         let mut leaving = Vec::new();
-        while let Some((id, entry)) = vacant.pop().filter(|(_, entry)| entry.dedicated || kept > keep) {
+        while let Some((_, last)) = vacant.last().filter(|(_, entry)| entry.dedicated || kept > keep) {
+            let too_small = |(_, entry): &(_, &Entry)| last.dedicated || kept - entry.slab.block.len() > keep;
+            let (id, entry) = vacant.remove(vacant.partition_point(too_small).min(vacant.len() - 1));
             kept -= entry.slab.block.len();
             if entry.pending.is_empty() {
                 leaving.push(id);

@@ -219,6 +219,9 @@ impl Pool {
         let dedicated = placement != Placement::Shared;
         let reserved = self.ledger.lock().reserved_bytes();
         let room = (self.max_bytes - reserved).min(self.max_bytes / SLABS_PER_CAP);
+        // Spare room that took the pool past its retention cap would be freed and allocated again in each round of a loop.
+        let retained = self.retention.load(Ordering::Relaxed).saturating_sub(reserved);
+        let room = if retained >= len { room.min(retained) } else { room };
         // A whole number of such requests, so that equal buffers can fill a capped pool completely.
         let generous = reserved.clamp(SMALLEST_SLAB, LARGEST_SLAB).min(room) / len * len;
         let slab = match (!dedicated && generous > len).then(|| self.new_slab(generous, placement)) {

@@ -156,6 +156,26 @@ fn one_huge_release_does_not_flush_the_rest() {
 }
 
 #[test]
+fn a_slight_excess_costs_only_a_small_slab() {
+    let pool = retaining(&Device::open(), 20 * MIB);
+    drop([2, 4, 16].map(|size| pool.buffer(size * MIB)));
+    assert_eq!(pool.stats().reserved_bytes, 20 * MIB);
+}
+
+#[test]
+fn a_loop_that_fits_the_retention_cap_stops_calling_the_driver() {
+    let device = Device::open();
+    for retained in [11, 13, 15] {
+        let pool = retaining(&device, retained * MIB);
+        let round = || drop([0; 11].map(|_| pool.buffer(MIB)));
+        round();
+        let fresh = pool.stats().fresh_count;
+        round();
+        assert_eq!(pool.stats().fresh_count, fresh, "retaining {retained} MiB");
+    }
+}
+
+#[test]
 fn retention_can_change_and_trim_keeps_what_it_is_told_to() {
     let device = Device::open();
     let (pool, queue) = (device.capped_pool(256 * MIB), device.queue());
