@@ -24,7 +24,8 @@ pub enum DeviceType {
 pub struct Properties {
     pub name: String,
     pub driver: String,
-    pub driver_id: vk::DriverId,
+    /// The proprietary one, whose habits the library works around.
+    pub has_nvidias_driver: bool,
     pub device_type: DeviceType,
     pub uuid: [u8; 16],
     pub driver_uuid: [u8; 16],
@@ -187,7 +188,7 @@ impl Adapter {
         properties.kernel_limits.subgroup_operations = v11.subgroup_supported_operations.as_raw();
         properties.subgroup_size = v11.subgroup_size;
         properties.processors = nvidia.shader_sm_count.max(radeon.active_compute_unit_count);
-        properties.driver_id = v12.driver_id;
+        properties.has_nvidias_driver = v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY;
         properties.driver =
             format!("{} {}", text(v12.driver_name_as_c_str().ok()), text(v12.driver_info_as_c_str().ok()));
     }

@@ -4,6 +4,7 @@ use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
 
+use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 
 use super::block::{Block, Location, Memory, PADDING, Usage};
@@ -34,8 +35,8 @@ impl Block {
                 .ok_or_else(|| error!(Unsupported, "{} cannot export its device memory", gpu.properties.name))?;
             let dedicated = dedicated || gpu.properties.shares_only_dedicated;
             let sharing = Sharing { allocation_bytes: requirements.size, memory_type, dedicated };
-            let raw =
-                block.allocate_shared(sharing, &mut vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE_FD))?;
+            let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE_FD);
+            let raw = gpu.call("vkAllocateMemory", |_| block.allocate_shared(sharing, &mut export))?;
             block.memory = Memory::Shared { raw, sharing, imported_from: None };
             block.bind(raw, 0)
         })
@@ -52,7 +53,6 @@ impl Block {
             "bytes is {len} and allocation_bytes {allocation_bytes}, not 0 < bytes <= allocation_bytes <= {most}"
         );
         let file = fd::duplicate(original)?;
-        gpu.memory_exports.check(&file, "memory", || Ok(Self::exportable(gpu, 1)?.export()?.0))?;
         let mut block = Self::unbound(gpu, Location::Device, len, len, OPAQUE_FD)?;
         let (requirements, must_be_dedicated) = block.requirements()?;
         let types = requirements.memory_type_bits;
@@ -73,7 +73,8 @@ impl Block {
             "flags lacks KFFT_SHARED_DEDICATED, but this driver shares only dedicated allocations"
         );
         let raw = fd::hand_over(&file, |copy| {
-            block.allocate_shared(sharing, &mut vk::ImportMemoryFdInfoKHR::default().handle_type(OPAQUE_FD).fd(copy))
+            let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(OPAQUE_FD).fd(copy);
+            gpu.import("vkAllocateMemory", |_| block.allocate_shared(sharing, &mut import))
         })?;
         block.memory = Memory::Shared { raw, sharing, imported_from: Some(file) };
         block.bind(raw, 0)
@@ -110,8 +111,8 @@ impl Block {
             .ok_or_else(|| error!(Unsupported, "{} cannot use the memory at {address:p}", gpu.properties.name))?;
         let mut import =
             vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST_POINTER).host_pointer(address.cast());
-        let raw =
-            block.allocate_shared(Sharing { allocation_bytes: len, memory_type, dedicated: false }, &mut import)?;
+        let sharing = Sharing { allocation_bytes: len, memory_type, dedicated: false };
+        let raw = gpu.import("vkAllocateMemory", |_| block.allocate_shared(sharing, &mut import))?;
         block.memory = Memory::Host { raw, address: address.expose_provenance() };
         block.bind(raw, 0)
     }
@@ -166,7 +167,7 @@ impl Block {
         &self,
         sharing: Sharing,
         link: &mut impl vk::ExtendsMemoryAllocateInfo,
-    ) -> Result<vk::DeviceMemory> {
+    ) -> VkResult<vk::DeviceMemory> {
         let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(self.buffer);
         let mut info = vk::MemoryAllocateInfo::default()
@@ -178,7 +179,7 @@ impl Block {
             info = info.push_next(&mut dedicated);
         }
         // SAFETY: `info` is complete, and the extension that `link` belongs to is enabled.
-        self.gpu.call("vkAllocateMemory", |device| unsafe { device.allocate_memory(&info, None) })
+        unsafe { self.gpu.raw().allocate_memory(&info, None) }
     }
 }
 

@@ -1,32 +1,11 @@
 //! File descriptors on their way to and from drivers.
 
-use std::fs::{File, FileType, Metadata};
+use std::fs::File;
 use std::io;
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
-use std::os::unix::fs::MetadataExt;
-use std::sync::OnceLock;
 
-use crate::error::{Result, ensure, error};
-
-/// The kind of file in which a driver exports one sort of object: its type, and which device if it is one.
-///
-/// An import must never see another kind. NVIDIA's driver refuses that, but then allocates nothing ever again.
-#[derive(Default)]
-pub(super) struct ExportKind(OnceLock<Option<(FileType, u64)>>);
-
-impl ExportKind {
-    /// Refuses a `file` that is unlike the one from `export`, which is called only until it has succeeded.
-    pub fn check(&self, file: &OwnedFd, object: &str, export: impl FnOnce() -> Result<OwnedFd>) -> Result<()> {
-        let kind_of = |file: &OwnedFd| metadata(file.as_raw_fd()).map(|found| (found.file_type(), found.rdev()));
-        let own = match self.0.get() {
-            Some(known) => known,
-            None => export().map(|sample| self.0.get_or_init(|| kind_of(&sample)))?,
-        };
-        ensure!(kind_of(file) == *own, InvalidArgument, "fd is not a descriptor of {object} that this driver exported");
-        Ok(())
-    }
-}
+use crate::error::{Result, error};
 
 /// A descriptor of the library's own for the same file.
 pub fn duplicate(fd: RawFd) -> Result<OwnedFd> {
@@ -64,10 +43,8 @@ pub fn hand_over<T>(file: &OwnedFd, import: impl FnOnce(RawFd) -> Result<T>) -> 
 }
 
 fn identity(fd: RawFd) -> Option<(u64, u64)> {
-    metadata(fd).map(|found| (found.dev(), found.ino()))
-}
-
-fn metadata(fd: RawFd) -> Option<Metadata> {
+    use std::os::unix::fs::MetadataExt;
     // SAFETY: the file is never closed, and asking about a number that is not open only fails.
-    ManuallyDrop::new(unsafe { File::from_raw_fd(fd) }).metadata().ok()
+    let file = ManuallyDrop::new(unsafe { File::from_raw_fd(fd) });
+    file.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }

@@ -10,11 +10,11 @@ use parking_lot::Mutex;
 
 use super::adapter::{Adapter, Properties};
 use super::call::call;
-use super::fd::ExportKind;
 use super::features::{Feature, FeatureStructs};
 use super::hardware_queue::HardwareQueue;
 use super::instance::{Instance, LIFECYCLE};
 use super::pipeline;
+use super::tokens::Tokens;
 use crate::error::{Kind, Result, ensure, error};
 use crate::log::Log;
 
@@ -24,8 +24,7 @@ pub struct Gpu {
     pub(super) queue_families: [u32; 2],
     pub(super) queues: Vec<HardwareQueue>,
     pub(super) layout: vk::PipelineLayout,
-    pub(super) memory_exports: ExportKind,
-    pub(super) semaphore_exports: ExportKind,
+    tokens: Tokens,
     lost: AtomicBool,
     closing: AtomicBool,
     // Fields drop in order, and the allocator needs the device.
@@ -81,14 +80,17 @@ impl Gpu {
             allocation_sizes: Default::default(),
         })
         .map_err(|cause| error!(Internal, "the memory allocator could not start: {cause}"))?;
+        let layout = pipeline::create_layout(&device.raw, &[], 4 * pipeline::PUSH_CONSTANT_WORDS as u32)?;
+        // SAFETY: the device belongs to this instance.
+        let memory = unsafe { device.instance.raw.get_physical_device_memory_properties(adapter.raw) };
+        let tokens = adapter.properties.has_nvidias_driver.then(|| Tokens::new(&device.raw, &memory));
         Ok(Arc::new(Self {
-            layout: pipeline::create_layout(&device.raw, &[], 4 * pipeline::PUSH_CONSTANT_WORDS as u32)?,
+            layout,
+            tokens: tokens.unwrap_or_default(),
             properties: adapter.properties,
             physical: adapter.raw,
             queue_families: adapter.queue_families,
             queues,
-            memory_exports: ExportKind::default(),
-            semaphore_exports: ExportKind::default(),
             lost: AtomicBool::new(false),
             closing: AtomicBool::new(false),
             allocator: Mutex::new(allocator),
@@ -171,7 +173,22 @@ impl Gpu {
         outcome.inspect_err(|failure| {
             if failure.kind == Kind::DeviceLost {
                 self.latch_loss();
+            } else {
+                self.tokens.renew(self.raw());
             }
+        })
+    }
+
+    /// Makes a call that imports something of the caller's. NVIDIA's driver has its own words for refusing that.
+    pub(super) fn import<T>(&self, name: &str, function: impl FnOnce(&ash::Device) -> VkResult<T>) -> Result<T> {
+        use vk::Result as Code;
+        self.call(name, |device| match function(device) {
+            Err(Code::ERROR_OUT_OF_DEVICE_MEMORY | Code::ERROR_INITIALIZATION_FAILED)
+                if self.properties.has_nvidias_driver =>
+            {
+                Err(Code::ERROR_INVALID_EXTERNAL_HANDLE)
+            }
+            outcome => outcome,
         })
     }
 }
@@ -180,6 +197,7 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         // SAFETY: pipelines and command buffers hold the `Gpu`, so none is left to use the layout.
         unsafe { self.raw().destroy_pipeline_layout(self.layout, None) };
+        self.tokens.free(&self.device.raw);
     }
 }
 

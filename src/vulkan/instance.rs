@@ -72,8 +72,7 @@ impl Instance {
     pub fn adapters(&self) -> Result<Vec<Adapter>> {
         let adapters = self.enumerate()?;
         // Run in a child, this driver's exit handler crashes, and leaves the parent's device hanging.
-        let is_nvidias = |adapter: &Adapter| adapter.properties.driver_id == vk::DriverId::NVIDIA_PROPRIETARY;
-        if adapters.iter().any(is_nvidias) {
+        if adapters.iter().any(|adapter| adapter.properties.has_nvidias_driver) {
             process::shorten_exit_of_children();
         }
         Ok(adapters)

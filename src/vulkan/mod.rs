@@ -19,6 +19,7 @@ mod program;
 mod semaphore;
 mod timeline;
 mod timestamps;
+mod tokens;
 
 pub use adapter::{Adapter, DeviceType, Properties};
 pub use application::{ApplicationDevice, Guest};

@@ -50,13 +50,11 @@ impl Semaphore {
     /// Leaves `original` to the caller.
     pub fn import(gpu: &Arc<Gpu>, original: RawFd) -> Result<Self> {
         gpu.require(Feature::SemaphoreFd, "importing a timeline semaphore")?;
-        let file = fd::duplicate(original)?;
-        gpu.semaphore_exports.check(&file, "a semaphore", || Self::new(gpu, true)?.export())?;
-        let semaphore = Self::new(gpu, false)?;
+        let (file, semaphore) = (fd::duplicate(original)?, Self::new(gpu, false)?);
         fd::hand_over(&file, |copy| {
             let info = vk::ImportSemaphoreFdInfoKHR::default().semaphore(semaphore.raw).handle_type(OPAQUE_FD).fd(copy);
             // SAFETY: the extension is enabled, and no work knows the semaphore yet.
-            gpu.call("vkImportSemaphoreFdKHR", |_| unsafe { semaphore.sharing().import_semaphore_fd(&info) })
+            gpu.import("vkImportSemaphoreFdKHR", |_| unsafe { semaphore.sharing().import_semaphore_fd(&info) })
         })?;
         Ok(semaphore)
     }

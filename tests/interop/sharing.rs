@@ -81,9 +81,8 @@ fn no_import_takes_or_leaks_a_descriptor() {
         assert_fails(device.import(&shared), status, &[word]);
     }
     assert_fails(device.import(&kfft_shared_buffer { fd: other.as_raw_fd(), ..good }), invalid, &["descriptor"]);
-    let null = std::fs::File::open("/dev/null").unwrap();
-    assert_fails(device.import(&kfft_shared_buffer { fd: null.as_raw_fd(), ..good }), invalid, &["not a descriptor"]);
-    drop(null);
+    // The refusal must not spoil later allocations.
+    drop(device.pool().buffer(MIB));
     drop(device.import(&kfft_shared_buffer { driver_uuid: [0; 16], ..good }).unwrap());
     drop(buffer.export().unwrap());
     assert_eq!(open_descriptors(), before);

@@ -125,7 +125,7 @@ static void a_semaphores_descriptor_stays_the_callers(void) {
     int before = open_descriptors();
     EXPECT(kfft_semaphore_import(device, fd, &imported) == KFFT_ERROR_INVALID_ARGUMENT);
     EXPECT(kfft_semaphore_import(device, wrong, &imported) == KFFT_ERROR_INVALID_ARGUMENT && !imported);
-    EXPECT(strstr(kfft_last_error(), "not a descriptor of a semaphore"));
+    EXPECT(strstr(kfft_last_error(), "refused the descriptor"));
     EXPECT(open_descriptors() == before && close(wrong) == 0);
 }
 
