@@ -14,7 +14,8 @@
  *           predate the first device run after the drivers have gone: they can still release, but other calls get
  *           KFFT_ERROR_DEVICE_LOST, as do those of other threads.
  * Fork      Drivers do not survive a fork. In the child of a process that has listed or opened devices, every fallible
- *           call gets KFFT_ERROR_UNSUPPORTED. Fork first, or exec.
+ *           call gets KFFT_ERROR_UNSUPPORTED. Fork first, or exec. With NVIDIA's driver, the child's exit skips the
+ *           handlers that predate the driver, whose own would hang the parent.
  * Structs   Zero a struct, then set struct_size to its sizeof; that goes for result structs too. Zero is each field's
  *           default. Later releases only append fields.
  * Order     A queue's commands take effect in the order of the calls. So do commands on different queues that touch
@@ -345,8 +346,8 @@ kfft_status kfft_pool_create(kfft_device *device, const struct kfft_pool_desc *d
 kfft_status kfft_pool_get_stats(struct kfft_pool *pool, struct kfft_pool_stats *stats);
 
 /**
- * Caps the bytes that the pool keeps in slabs without a buffer: 0 keeps none, KFFT_UNLIMITED all. The largest slabs go
- * first. One that work still uses goes later, at a release or a wait; this call does not wait.
+ * Caps the bytes that the pool keeps in slabs without a buffer: 0 keeps none, KFFT_UNLIMITED all. A slab that work
+ * still uses goes later, at a release or a wait; this call does not wait.
  */
 kfft_status kfft_pool_set_retention(struct kfft_pool *pool, uint64_t bytes);
 
