@@ -262,8 +262,10 @@ impl Drop for Block {
         if self.address != 0 {
             self.trace("free", &(0..self.len));
         }
+        let rebinding = self.gpu.rebinding.lock();
         // SAFETY: batches hold the blocks that they use until they finish.
         unsafe { self.gpu.raw().destroy_buffer(self.buffer, None) };
+        drop(rebinding);
         match memory {
             // Freeing fails only for another allocator's allocation.
             Memory::Private(allocation) => _ = self.gpu.allocator.lock().free(allocation),

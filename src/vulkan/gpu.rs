@@ -24,6 +24,9 @@ pub struct Gpu {
     pub(super) queue_families: [u32; 2],
     pub(super) queues: Vec<HardwareQueue>,
     pub(super) layout: vk::PipelineLayout,
+    /// Keeps the destruction of a buffer apart from updates of descriptor sets. If a set that last held the buffer is
+    /// reused meanwhile, validation layers take the set's new command buffer for invalid.
+    pub(super) rebinding: Mutex<()>,
     tokens: Tokens,
     lost: AtomicBool,
     closing: AtomicBool,
@@ -86,6 +89,7 @@ impl Gpu {
         let tokens = adapter.properties.has_nvidias_driver.then(|| Tokens::new(&device.raw, &memory));
         Ok(Arc::new(Self {
             layout,
+            rebinding: Mutex::default(),
             tokens: tokens.unwrap_or_default(),
             properties: adapter.properties,
             physical: adapter.raw,

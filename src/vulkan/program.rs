@@ -84,6 +84,7 @@ impl Program {
                 .buffer_info(range)
         }));
         if !writes.is_empty() {
+            let _rebinding = self.layout.gpu.rebinding.lock();
             // SAFETY: no unfinished work uses these sets, and the caller checked the ranges.
             unsafe { self.layout.gpu.raw().update_descriptor_sets(&writes, &[]) };
         }

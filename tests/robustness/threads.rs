@@ -95,3 +95,20 @@ fn eight_threads_share_everything_and_get_right_results() {
         assert_eq!(finished.into_inner(), 320);
     }
 }
+
+#[test]
+fn descriptor_sets_pass_between_threads_while_their_last_buffers_are_destroyed() {
+    let device = Device::open();
+    let code = glsl("layout(binding = 0) buffer B { float x; }; void main() { x += 1; }");
+    let (pool, kernel) = (device.pool(), device.kernel(&code).unwrap());
+    let work = || {
+        let queue = device.queue();
+        for _ in 0..60 {
+            let buffer = pool.buffer_with(4, KFFT_BUFFER_DEDICATED).unwrap();
+            let argument = [buffer.bound(0, KFFT_ACCESS_READ | KFFT_ACCESS_WRITE)];
+            (0..16).for_each(|_| queue.dispatch(&kernel, &argument, &[], [1; 3]).unwrap());
+            assert_eq!(floats(&queue.contents(&buffer)), [16.0]);
+        }
+    };
+    std::thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(work)));
+}
