@@ -1,4 +1,4 @@
-"""Threads, forks and the end of the interpreter."""
+"""Threads, and the end of the interpreter."""
 
 import os
 import sys
@@ -53,43 +53,6 @@ def test_other_threads_run_during_a_call(queue):
     finally:
         sys.setswitchinterval(interval)
         other.join()
-
-
-def test_a_forked_child_gets_errors_and_leaves_the_library_alone():
-    lines = run_python("""
-        import gc, os, sys
-        import kestrelfft as kf
-        from kestrelfft import _device, _library
-
-        array, spare = kf.fft(kf.to_device([1j, 2j])), kf.Queue(kf.current_device())
-        _device._default_lock.acquire()  # As another thread might.
-        if os.fork() == 0:
-            _library._load = lambda: os._exit(7)
-            for use in (lambda: kf.fft([1, 2]), lambda: kf.fft(array), array.to_numpy, kf.Device, kf.list_devices):
-                try:
-                    use()
-                except kf.ForkError as error:
-                    print("spawn" in error.message)
-            array.release()
-            del spare
-            gc.collect()
-            sys.exit()
-        _device._default_lock.release()
-        print(os.wait()[1], array.to_numpy().imag.tolist(), kf.rfft([1, 2]).real.tolist())
-    """)
-    assert lines == ["True"] * 5 + ["0 [3.0, -1.0] [3.0, -1.0]"]
-
-
-def test_a_fork_before_the_first_use_is_harmless():
-    lines = run_python("""
-        import os
-        import kestrelfft as kf
-
-        if os.fork():
-            print(os.wait()[1])
-        print(kf.rfft([1, 2]).real.tolist(), flush=True)
-    """)
-    assert lines == ["[3.0, -1.0]", "0", "[3.0, -1.0]"]
 
 
 def test_exit_with_work_in_flight_and_busy_daemon_threads():

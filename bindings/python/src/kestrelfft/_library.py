@@ -37,17 +37,28 @@ def _load() -> ctypes.CDLL:
     return library
 
 
+def is_forked_child() -> bool:
+    """Whether this process is a fork of one that had used the library. Asking does not count as a use."""
+    if _owner_pid is not None:
+        return _owner_pid != os.getpid()
+    # The parent may have gone round this package. Only in a forked child is a null handle UNSUPPORTED, not invalid.
+    try:
+        return bool(_load().kfft_device_trim(None) == Status.UNSUPPORTED)
+    except Error:
+        return False  # Nobody has used a library that cannot be loaded.
+
+
 def claim_for_this_process() -> None:
     """Refuses a forked child, in which the driver's threads are gone and its locks may be held for good."""
     global _owner_pid
-    if _owner_pid is None:
-        _owner_pid = os.getpid()
-    elif _owner_pid != os.getpid():
+    if is_forked_child():
         raise ForkError(
             Status.NO_DEVICE,
-            f"this process is a fork of process {_owner_pid}, which had already used kestrelfft, and Vulkan does not "
-            "survive a fork; fork before the first use, or use multiprocessing's 'spawn' method",
+            "this process is a fork of one that had already used kestrelfft, and Vulkan does not survive a fork; "
+            "fork before the first use, or use multiprocessing's 'spawn' method",
         )
+    if _owner_pid is None:
+        _owner_pid = os.getpid()
 
 
 def call(name: str, *arguments: object) -> None:
