@@ -8,17 +8,14 @@ import threading
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeVar, cast
 from uuid import UUID
 
 from . import _abi, _library
 from ._convert import flags, limit, unsigned
 from ._errors import ArgumentError
 from ._handle import Handle, key_of
-from ._memory import Pool
+from ._memory import DefaultPool, Pool
 from ._queue import Queue
-
-_Child = TypeVar("_Child", Pool, Queue)
 
 _TYPES = {
     _abi.DEVICE_TYPE_DISCRETE: "discrete",
@@ -81,11 +78,13 @@ class Device(Handle):
     """
 
     _noun = "device"
+    # Made on demand. Threads that race there each get a working one, and the spare ones go with their last reference.
+    _pool: DefaultPool | None = None
+    _queue: Queue | None = None
 
     def __init__(
         self, which: int | UUID | None = None, *, cache_entries: int | None = None, disable_f64: bool = False
     ) -> None:
-        self._children: dict[type, Handle] = {}
         desc = _abi.DeviceDesc(
             flags=flags((disable_f64, _abi.DEVICE_NO_F64)), cache_entries=limit(cache_entries, "cache_entries", 32)
         )
@@ -105,12 +104,18 @@ class Device(Handle):
     @property
     def pool(self) -> Pool:
         """The pool of the transforms of host arrays, and by default of to_device()."""
-        return self._child(Pool)
+        default = self._pool
+        if default is None or default.released:
+            default = self._pool = DefaultPool(Pool(self))
+        return default.get(self)
 
     @property
     def queue(self) -> Queue:
         """The queue on which the transform functions and device arrays work."""
-        return self._child(Queue)
+        queue = self._queue
+        if queue is None or queue.released:
+            queue = self._queue = Queue(self)
+        return queue
 
     def trim(self) -> None:
         """Forgets cached plans, and returns idle memory to the driver: the library's own, and that of `pool`."""
@@ -140,16 +145,9 @@ class Device(Handle):
     def release(self) -> None:
         """Gives up the handle, with `pool` and `queue`. The device closes with the last of its other children."""
         super().release()
-        children, self._children = self._children, {}
-        for child in list(children.values()):
-            child.release()
-
-    def _child(self, kind: type[_Child]) -> _Child:
-        child = self._children.get(kind)
-        # Threads that race here each get a working child, and the spare ones go with their last reference.
-        if child is None or child.released:
-            child = self._children[kind] = kind(self)
-        return cast(_Child, child)
+        for child in (self._pool, self._queue):
+            if child is not None:
+                child.release()
 
 
 _chosen: ContextVar[Device | None] = ContextVar("kestrelfft_device", default=None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import weakref
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -80,6 +81,33 @@ class Pool(Handle):
     def trim(self, keep_bytes: int = 0) -> None:
         """Returns idle memory to the driver, until at most `keep_bytes` of it are left."""
         self._call("trim", unsigned(keep_bytes, "keep_bytes"))
+
+
+class DefaultPool:
+    """A device's hold on its own pool.
+
+    A Pool keeps its Device alive, so a Device that kept the Pool would leave both to the garbage collector. This keeps
+    the library's pool, with its memory, and the Pool only while someone else does.
+    """
+
+    def __init__(self, pool: Pool) -> None:
+        self._ownership, self._pool = pool._ownership, weakref.ref(pool)
+
+    @property
+    def released(self) -> bool:
+        return not _library.is_live(self._ownership.key)
+
+    def release(self) -> None:
+        _library.release(self._ownership.key)
+
+    def get(self, device: Device) -> Pool:
+        pool = self._pool()
+        if pool is None:
+            pool = Pool.__new__(Pool)
+            pool._own(self._ownership)
+            pool._device = device
+            self._pool = weakref.ref(pool)
+        return pool
 
 
 class Buffer(Handle):
