@@ -39,7 +39,7 @@ def test_reshape_shares_memory_and_outlives_the_original(device):
     x = noise(12)
     with kf.to_device(np.zeros(12)) as flat:
         matrix = flat.reshape(-1, 6)
-        device.queue.write(flat.buffer, x)
+        device.queue.write(flat, x)
         assert flat.reshape((3, 4)).shape == (3, 4)
         with pytest.raises(ValueError, match="size 12"):
             flat.reshape(5, 2)

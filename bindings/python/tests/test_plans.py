@@ -9,16 +9,20 @@ from support import assert_close, noise, precise
 import kestrelfft as kf
 
 
-@pytest.fixture
-def execute(pool, queue):
-    def upload(array):
+@pytest.fixture(params=[False, True], ids=["buffers", "arrays"])
+def execute(request, pool, queue):
+    def allocate(array):
         buffer = kf.Buffer(pool, array.nbytes)
+        return kf.DeviceArray(buffer, array.shape, array.dtype) if request.param and array.dtype != "f2" else buffer
+
+    def upload(array):
+        buffer = allocate(array)
         queue.write(buffer, array)
         return buffer
 
     def execute(method, plan, *arrays, like, dtype, window=None, **options):
         result = np.empty(like.shape, dtype)
-        output = kf.Buffer(pool, result.nbytes)
+        output = allocate(result)
         method(plan, *map(upload, arrays), output, window=None if window is None else upload(window), **options)
         queue.read(output, result)
         # A convolution is two transforms, and is promised twice the error.
@@ -31,7 +35,7 @@ def test_in_place_without_scaling(device, queue):
     x = noise((3, 6), "c8")
     array = kf.to_device(x)
     with kf.Plan(device, x.shape, axes=(-1,), norm="none", prepare=("inverse", "in_place")) as plan:
-        queue.ifft(plan, array.buffer, array.buffer, overwrite_input=True)
+        queue.ifft(plan, array, array, overwrite_input=True)
     assert_close(array.to_numpy(), scipy.fft.ifft(precise(x), norm="forward"))
 
 

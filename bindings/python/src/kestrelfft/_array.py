@@ -2,68 +2,30 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._convert import unsigned
 from ._device import Device, current_device
 from ._errors import Status, UnsupportedError
-from ._handle import key_of
-from ._memory import Buffer, Pool
+from ._memory import DTYPES, Buffer, Pool, TypedBuffer
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_DTYPES = tuple(map(np.dtype, ("float32", "float64", "complex64", "complex128")))
 
-
-class DeviceArray:
+class DeviceArray(TypedBuffer):
     """A C-contiguous array of float32, float64, complex64 or complex128 at the start of a buffer.
 
-    The transform functions take one and return a new one from the same pool, without waiting for the device.
+    The transform functions take one and return a new one from the same pool, without waiting for the device. A Queue
+    takes one in place of a buffer, and then checks its dtype and size.
     """
-
-    def __init__(self, buffer: Buffer, shape: Sequence[int], dtype: DTypeLike) -> None:
-        key_of(buffer, "buffer", "buffer")
-        self._buffer = buffer
-        self._shape = tuple(unsigned(length, "an entry of shape") for length in shape)
-        self._dtype = np.dtype(dtype)
-        if self._dtype not in _DTYPES:
-            raise TypeError(f"dtype is {self._dtype}, but must be one of {', '.join(map(str, _DTYPES))}")
-        if self.nbytes > buffer.nbytes:
-            raise ValueError(f"the array takes {self.nbytes} bytes, but the buffer has {buffer.nbytes}")
-
-    @property
-    def buffer(self) -> Buffer:
-        return self._buffer
 
     @property
     def device(self) -> Device:
         return self._buffer.pool.device
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self._shape
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self._dtype
-
-    @property
-    def ndim(self) -> int:
-        return len(self._shape)
-
-    @property
-    def size(self) -> int:
-        return math.prod(self._shape)
-
-    @property
-    def nbytes(self) -> int:
-        return self.size * self._dtype.itemsize
 
     def reshape(self, *shape: int | Sequence[int]) -> DeviceArray:
         """The same memory in another shape, given as to NumPy's reshape. Each array is released on its own."""
@@ -74,7 +36,7 @@ class DeviceArray:
     def to_numpy(self) -> NDArray[Any]:
         """Waits for the array's values, and copies them to the host."""
         array = np.empty(self._shape, self._dtype)
-        self.device.queue.read(self._buffer, array)
+        self.device.queue.read(self, array)
         return array
 
     def release(self) -> None:
@@ -101,7 +63,7 @@ def working_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     if dtype.kind not in "fc":
         return np.dtype(np.float64)
     working = np.dtype(f"{dtype.kind}{max(dtype.itemsize, 4)}")
-    if working not in _DTYPES:
+    if working not in DTYPES:
         raise UnsupportedError(Status.UNSUPPORTED, f"no GPU has {dtype}; convert the array to double precision")
     return working
 
@@ -111,5 +73,6 @@ def to_device(x: ArrayLike, pool: Pool | None = None) -> DeviceArray:
     array = np.asarray(x)
     array = np.asarray(array, working_dtype(array.dtype), order="C")
     buffer = Buffer(current_device().pool if pool is None else pool, array.nbytes)
-    buffer.pool.device.queue.write(buffer, array)
-    return DeviceArray(buffer, array.shape, array.dtype)
+    on_device = DeviceArray(buffer, array.shape, array.dtype)
+    on_device.device.queue.write(on_device, array)
+    return on_device

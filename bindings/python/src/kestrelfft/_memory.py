@@ -1,14 +1,16 @@
-"""Pools and buffers."""
+"""Pools, and buffers with or without a dtype."""
 
 from __future__ import annotations
 
 import ctypes
+import math
 import weakref
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from . import _abi, _library
 from ._convert import choose, flags, limit, same_fields, unsigned
@@ -16,6 +18,8 @@ from ._handle import Handle, key_of
 
 if TYPE_CHECKING:
     from ._device import Device
+
+DTYPES = tuple(map(np.dtype, ("float32", "float64", "complex64", "complex128")))
 
 _MEMORIES = {"device": _abi.MEMORY_DEVICE, "host": _abi.MEMORY_HOST}
 
@@ -167,7 +171,45 @@ class _Mapping:
         self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (owner.nbytes,), "data": (address, False)}
 
 
-def byte_range(buffer: Buffer, offset: int, nbytes: int | None) -> tuple[int, int]:
+class TypedBuffer:
+    """The part of a DeviceArray that a queue checks: a buffer, and the shape and dtype of what it holds."""
+
+    def __init__(self, buffer: Buffer, shape: Sequence[int], dtype: DTypeLike) -> None:
+        key_of(buffer, "buffer", "buffer")
+        self._buffer = buffer
+        self._shape = tuple(unsigned(length, "an entry of shape") for length in shape)
+        self._dtype = np.dtype(dtype)
+        if self._dtype not in DTYPES:
+            raise TypeError(f"dtype is {self._dtype}, but must be one of {', '.join(map(str, DTYPES))}")
+        if self.nbytes > buffer.nbytes:
+            raise ValueError(f"the array takes {self.nbytes} bytes, but the buffer has {buffer.nbytes}")
+
+    @property
+    def buffer(self) -> Buffer:
+        return self._buffer
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self._shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self._dtype.itemsize
+
+
+def byte_range(buffer: Buffer | TypedBuffer, offset: int, nbytes: int | None) -> tuple[int, int]:
     """An offset, and a length that defaults to the rest of the buffer. The library checks that they fit."""
     offset = unsigned(offset, "offset")
     return offset, max(buffer.nbytes - offset, 0) if nbytes is None else unsigned(nbytes, "nbytes")

@@ -5,9 +5,12 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
 
 from . import _abi
+from ._contents import Contents
 from ._convert import choose, flags, same_fields, unsigned, within
 from ._handle import Handle, key_of
 
@@ -21,6 +24,12 @@ Operation: TypeAlias = Literal["forward", "inverse", "convolve"]
 
 _KINDS = {"complex": _abi.KIND_COMPLEX, "real": _abi.KIND_REAL, "r2r": _abi.KIND_R2R}
 _PRECISIONS = {"f16": _abi.PRECISION_F16, "f32": _abi.PRECISION_F32, "f64": _abi.PRECISION_F64}
+# The dtypes of real and of complex elements. NumPy has none for a complex number in f16.
+_DTYPES: dict[int, tuple[np.dtype[Any], np.dtype[Any]]] = {
+    _abi.PRECISION_F16: (np.dtype("f2"), np.dtype([("real", "f2"), ("imag", "f2")])),
+    _abi.PRECISION_F32: (np.dtype("f4"), np.dtype("c8")),
+    _abi.PRECISION_F64: (np.dtype("f8"), np.dtype("c16")),
+}
 _NORMS = {
     "backward": _abi.NORM_BACKWARD,
     "ortho": _abi.NORM_ORTHO,
@@ -31,7 +40,7 @@ _COSINES = {"dct1": _abi.DCT_1, "dct2": _abi.DCT_2, "dct3": _abi.DCT_3, "dct4": 
 _SINES = {"dst1": _abi.DST_1, "dst2": _abi.DST_2, "dst3": _abi.DST_3, "dst4": _abi.DST_4}
 _R2R = {None: 0} | _COSINES | _SINES
 _SHIFTS = {None: _abi.SHIFT_NONE, "fftshift": _abi.SHIFT_FFTSHIFT, "ifftshift": _abi.SHIFT_IFFTSHIFT}
-_OPERATIONS = {"forward": _abi.FORWARD, "inverse": _abi.INVERSE, "convolve": _abi.CONVOLVE}
+OPERATIONS = {"forward": _abi.FORWARD, "inverse": _abi.INVERSE, "convolve": _abi.CONVOLVE}
 _PREPARATIONS = {
     "forward": _abi.PREPARE_FORWARD,
     "inverse": _abi.PREPARE_INVERSE,
@@ -128,19 +137,47 @@ class Plan(Handle):
         _store_strides(desc, "filter_strides", filter_strides)
         _store_strides(desc, "window_strides", window_strides)
         self._create("plan_create", key_of(device, "device", "device"), desc)
+        self._desc = desc
+        self._contents: dict[Operation, dict[str, Contents]] = {}
 
     def info(self, operation: Operation = "forward") -> PlanInfo:
         info = _abi.PlanInfo()
-        self._call("get_info", choose(operation, "operation", _OPERATIONS), info)
+        self._call("get_info", choose(operation, "operation", OPERATIONS), info)
         return PlanInfo(**same_fields(PlanInfo, info))
 
     def describe(self, operation: Operation = "forward") -> str:
         """The operation's passes on one line, for people. The wording may change."""
-        code, needed = choose(operation, "operation", _OPERATIONS), ctypes.c_uint64()
+        code, needed = choose(operation, "operation", OPERATIONS), ctypes.c_uint64()
         self._call("describe", code, None, 0, needed)
         text = ctypes.create_string_buffer(needed.value)
         self._call("describe", code, text, len(text), None)
         return text.value.decode()
+
+    def _contents_for(self, operation: Operation) -> dict[str, Contents]:
+        """What the operation takes each of its buffers to hold, by the name of the queue's parameter."""
+        if operation not in self._contents:
+            self._contents[operation] = _list_contents(self._desc, operation, self.info(operation))
+        return self._contents[operation]
+
+
+def _list_contents(desc: _abi.PlanDesc, operation: Operation, info: PlanInfo) -> dict[str, Contents]:
+    real, complex = _DTYPES[desc.precision]
+    signal = (complex if desc.kind == _abi.KIND_COMPLEX else real, desc.signal_strides)
+    spectrum = (real if desc.kind == _abi.KIND_R2R or desc.flags & _abi.PLAN_POWER else complex, desc.spectrum_strides)
+    has_output_layout = any((*desc.output_strides, *desc.output_extent, *desc.output_origin))
+    convolved = (signal[0], desc.output_strides) if has_output_layout else signal
+    # Filters and windows have the precision of the arithmetic.
+    real, complex = _DTYPES[_abi.PRECISION_F32 if desc.precision == _abi.PRECISION_F16 else desc.precision]
+    buffers = {
+        "input": spectrum if operation == "inverse" else signal,
+        "output": {"forward": spectrum, "inverse": signal, "convolve": convolved}[operation],
+        "filter": (complex, desc.filter_strides),
+        "window": (complex if desc.flags & _abi.PLAN_COMPLEX_WINDOW else real, desc.window_strides),
+    }
+    return {
+        name: Contents(f"the plan's {name}", dtype, getattr(info, f"{name}_bytes") // dtype.itemsize, any(strides))
+        for name, (dtype, strides) in buffers.items()
+    }
 
 
 def _axis_bits(axes: Sequence[int] | None, rank: int) -> int:
