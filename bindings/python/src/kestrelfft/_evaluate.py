@@ -15,6 +15,7 @@ from ._arguments import Lengths, Norm
 from ._array import DeviceArray, working_dtype
 from ._device import current_device
 from ._errors import ArgumentError, Status, UnsupportedError
+from ._mirror import make_mirror_bins_real
 from ._operand import Operand, packed_strides, real_dtype, upload
 from ._plan import Kind
 from ._steps import Step
@@ -59,12 +60,16 @@ def fourier(family: Fourier, x: Array, lengths: Lengths, norm: Norm) -> Array:
     def compute(operand: Operand) -> Operand:
         if takes_real:
             spectrum = _steps.transform(operand, step, lengths)
-            return _steps.conjugate(spectrum) if family.conjugated else spectrum
-        if operand.dtype.kind != "c":
-            operand = _steps.to_complex(operand)
-        elif family.conjugated:
-            operand = _steps.conjugate(operand)
-        return _steps.transform(operand, step, lengths)
+            if family.conjugated:
+                spectrum = _steps.conjugate(spectrum)
+                make_mirror_bins_real(spectrum, lengths)
+            return spectrum
+        if operand.dtype.kind == "c":
+            return _steps.transform(_steps.conjugate(operand) if family.conjugated else operand, step, lengths)
+        result = _steps.transform(_steps.to_complex(operand), step, lengths)
+        if family.kind == "complex":
+            make_mirror_bins_real(result, lengths)
+        return result
 
     return _evaluate(x, step, lengths, compute)
 

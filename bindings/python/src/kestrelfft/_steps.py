@@ -11,6 +11,7 @@ import numpy as np
 from . import _abi
 from ._arguments import Lengths
 from ._memory import Buffer
+from ._mirror import make_mirror_bins_real
 from ._operand import Operand, complex_dtype, packed_strides, real_dtype, upload
 from ._plan import Kind, Layout, Plan, PlanNorm
 
@@ -110,7 +111,7 @@ def _continues(outer: _Axis, inner: _Axis) -> bool:
 
 def _transform_in_groups(source: Operand, step: Step, lengths: Lengths) -> Operand:
     """Transforms are separable, norms included, so what one plan cannot describe is done a few axes at a time."""
-    items = list(lengths.items())
+    items, takes_real = list(lengths.items()), step.kind == "real" and not step.inverse
     stages = []
     if step.kind == "real":
         stages.append((step, dict([items.pop()])))
@@ -119,6 +120,8 @@ def _transform_in_groups(source: Operand, step: Step, lengths: Lengths) -> Opera
     # The real stage comes first on the way to a spectrum, and last on the way back.
     for stage, group in reversed(stages) if step.inverse else stages:
         source = transform(source, stage, group)
+    if takes_real:
+        make_mirror_bins_real(source, lengths)
     return source
 
 
