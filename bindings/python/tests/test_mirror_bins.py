@@ -74,7 +74,7 @@ def test_a_strided_host_array():
 
 @pytest.mark.parametrize("name", ["fftn", "rfftn", "ihfftn"])
 def test_more_axes_than_one_plan_takes(name):
-    shape = (2, 59, 2, 3, 2, 3, 2, 3, 2, 4)
+    shape = (2, 2, 2, 3, 2, 2, 2, 118, 2, 2)
     lengths = {axis: shape[axis] for axis in (1, 3, 5, 7, 9)}
     check(name, noise(shape, "f4"), lengths, on_device=True, axes=tuple(lengths))
 

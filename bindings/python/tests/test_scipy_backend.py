@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.fft
 import scipy.signal
-from support import FUNCTIONS, assert_close, input_for, noise, precise
+from support import FUNCTIONS, assert_close, input_for, noise, precise, run_python
 
 import kestrelfft as kf
 
@@ -59,6 +59,22 @@ def test_it_declines_f64_on_a_device_without_it(device_without_f64):
 def test_it_declines_other_functions():
     with ours_alone(), pytest.raises(NotImplementedError, match="No selected backends"):
         scipy.fft.fht(noise(6), 0.1, 0.5)
+
+
+def test_a_global_backend_leaves_declined_calls_to_a_registered_scipy():
+    lines = run_python("""
+        import numpy as np, scipy.fft
+        import kestrelfft as kf
+
+        scipy.fft.set_global_backend(kf.scipy_backend)
+        for _ in range(2):
+            try:
+                print(scipy.fft.rfft(np.longdouble([1, 2])).real.astype(int))
+            except NotImplementedError:
+                print("declined")
+                scipy.fft.register_backend("scipy")
+    """)
+    assert lines == ["declined", "[ 3 -1]"]
 
 
 def test_a_bad_argument_is_an_error_and_not_declined():
