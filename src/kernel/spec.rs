@@ -197,6 +197,16 @@ pub struct Deal {
     pub order: Order,
 }
 
+/// The positions along one axis of a spectrum whose bins are their own mirror images.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct OwnMirrors {
+    pub slot: Slot,
+    pub positions: SmallVec<[u64; 2]>,
+    /// Where a slot walks several axes as one, the position is its coordinate divided by `weight`, modulo `len`.
+    pub weight: u64,
+    pub len: Option<u64>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
     /// Later steps see inner coordinates, and fetch the outer ones.
@@ -209,6 +219,8 @@ pub enum Step {
     },
     /// The squared magnitude.
     Power,
+    /// Stores +0 as the imaginary part of the points that are their own mirror image along every one of these axes.
+    RealBins(Vec<OwnMirrors>),
     /// Deals single points in the order of memory, so that the load or store beside it is coalesced.
     Regroup(Deal),
     /// One Stockham stage, after stages whose radices multiply to `done`.

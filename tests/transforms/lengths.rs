@@ -15,6 +15,29 @@ fn real_to_256() {
     Harness::new().check(each_length(Kind::Real, 1..=256, 0));
 }
 
+/// Every check of a real transform looks at those bins. These reach them by each method, through merged axes, shifts
+/// and crops.
+#[test]
+fn bins_that_are_their_own_mirror_image_are_exactly_real() {
+    let problems = "
+        r2c:f32:59:batch=3
+        r2c:f16:118:batch=3:norm=ortho
+        r2c:f64:2039
+        r2c:f32:20014
+        r2c:f32:30011:norm=forward
+        r2c:f64:59049
+        r2c:f32:118x94:batch=3
+        r2c:f32:4078x6
+        r2c:f32:30x74x118:batch=2:in-place
+        r2c:f64:94x6x10x14:batch=2
+        r2c:f32:94x5x118x3:axes=0,2
+        r2c:f32:118x94x30:spectrum-shift=fft,ifft,0
+        r2c:f32:118x94x30:spectrum-origin=50,0,3:spectrum-extent=20,60,13
+        r2c:f32:118x94:spectrum-origin=1,0:spectrum-extent=20,0
+        r2c:f32:118x94:batch=3:spectrum-strides=1,-3,354:scratch-cap=300000";
+    [Harness::new, Harness::small].into_iter().for_each(|open| open().check(cases::listed(problems)));
+}
+
 #[test]
 fn cosine_and_sine_to_256() {
     Harness::new().check(each_length(Kind::Trig, 1..=256, 0));

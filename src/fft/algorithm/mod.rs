@@ -153,7 +153,11 @@ impl Chain {
         if job.scale() != 1.0 {
             chain.multiply(Factor::Constant(Constant::new(job.scale())));
         }
-        chain.items.extend(job.power.then_some(Item::Step(Step::Power)));
+        if job.power {
+            chain.items.push(Item::Step(Step::Power));
+        } else if (job.operation, job.kind) == (Operation::Forward, Kind::Real) {
+            chain.items.extend(real::own_mirrors(job).map(|axes| Item::Step(Step::RealBins(axes))));
+        }
         chain
     }
 

@@ -108,6 +108,16 @@ impl Draft {
         }
         self.arrays().for_each(|array| array.strides[outer] = std::mem::take(&mut array.strides[inner]));
         (self.dims[outer], self.dims[inner]) = (merged, Dim::Whole { len: 1 });
+        for item in &mut self.items {
+            let Item::Step(Step::RealBins(axes)) = item else { continue };
+            for axis in axes {
+                if axis.slot == outer {
+                    axis.weight *= inner_len;
+                } else if axis.slot == inner {
+                    (axis.slot, axis.len) = (outer, axis.len.or(Some(inner_len / axis.weight)));
+                }
+            }
+        }
         if outer == OPEN {
             self.count *= inner_len;
             self.count_per_item *= inner_len;

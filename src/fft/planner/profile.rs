@@ -166,6 +166,8 @@ impl<'a> Counter<'a> {
                 (self.moved, self.scattered) = (true, true);
             }
             Step::Power => self.real = true,
+            // It touches a few points only.
+            Step::RealBins(_) => {}
         }
         if !matches!(step, Step::Read(_) | Step::RaderInput { .. } | Step::Multiply { .. }) {
             self.tile_held.clone_from(&self.extents);

@@ -10,6 +10,7 @@ mod factors;
 mod global;
 mod padding;
 mod rader;
+mod real_bins;
 mod remap;
 mod stockham;
 mod untangle;
@@ -119,6 +120,7 @@ impl<'a> Generator<'a> {
                 }
                 held
             }
+            Step::RealBins(axes) => self.real_bins(axes),
             Step::Regroup(deal) => {
                 let points = self.deal(deal, before.0[deal.slot]).concat();
                 let values = self.gather(&points, deal);

@@ -5,7 +5,7 @@ use kestrelfft::{KFFT_EXEC_OVERWRITE_INPUT, KFFT_MEMORY_DEVICE, kfft_exec_desc};
 use super::api::{Buffer, Device, Plan, Pool, Queue};
 use super::error::{Result, require};
 use super::layout::{Layout, Layouts};
-use super::problem::{Operation, Problem, entry};
+use super::problem::{Kind, Operation, Problem, entry};
 use super::random::Random;
 use super::reference::{Deviation, Expected, Inputs};
 
@@ -96,6 +96,9 @@ impl Trial<'_> {
         self.poison_scratch()?;
         let first = self.execute(&desc, input, output)?;
         require!(self.execute(&desc, input, output)? == first, "a second run on the same data gave other bits");
+        if (problem.kind, problem.operation, problem.power) == (Kind::Real, Operation::Forward, false) {
+            check_real_bins(problem, &layouts.output, &first)?;
+        }
         let inputs = Inputs { input: &input_data, filter: &filter_data, window: &window_data };
         Ok(Expected::new(problem, &layouts, inputs).deviation(&layouts.output, &first))
     }
@@ -180,6 +183,20 @@ impl Trial<'_> {
         }
         Ok(result)
     }
+}
+
+/// The bins of a real signal that are their own mirror image must have +0 for their imaginary part.
+fn check_real_bins(problem: &Problem, layout: &Layout, spectrum: &[u8]) -> Result<()> {
+    let mut wrong = None;
+    layout.for_each_element(|bin, bytes| {
+        let imaginary = layout.precision.get(&spectrum[bytes], 1);
+        if imaginary.to_bits() != 0
+            && problem.axes.iter().all(|&axis| (2 * bin[axis]).is_multiple_of(problem.shape[axis]))
+        {
+            wrong = Some(format!("bin {bin:?} is its own mirror image, but has the imaginary part {imaginary:e}"));
+        }
+    });
+    wrong.map_or(Ok(()), |sentence| Err(sentence.into()))
 }
 
 fn copy_elements(layout: &Layout, from: &[u8], to: &mut [u8]) {
