@@ -10,8 +10,11 @@ use super::problem::{Kind, Norm, Operation, Problem};
 
 type Parsed<T> = Result<T, String>;
 
+/// What people type or paste between lengths, besides the letter.
+const TIMES_SIGNS: [char; 5] = ['×', '✕', '⨯', '*', '·'];
+
 fn parse<T: FromStr<Err: Display>>(text: &str) -> Parsed<T> {
-    text.parse().map_err(|reason| format!("cannot read `{text}`: {reason}"))
+    text.trim().parse().map_err(|reason| format!("cannot read `{text}`: {reason}"))
 }
 
 fn parse_list<T: FromStr<Err: Display>>(text: &str, separator: char) -> Parsed<Vec<T>> {
@@ -139,7 +142,8 @@ impl FromStr for Problem {
     type Err = String;
 
     fn from_str(text: &str) -> Parsed<Self> {
-        let parts = Vec::from_iter(text.split(':'));
+        let text = text.to_lowercase().replace(TIMES_SIGNS, "x").replace('−', "-");
+        let parts = Vec::from_iter(text.split(':').map(str::trim));
         let [kind, precision, shape, options @ ..] = &parts[..] else {
             return Err("a problem is KIND:PRECISION:SHAPE[:OPTION]..., such as c2c:f32:64x48:batch=3".into());
         };
@@ -151,6 +155,7 @@ impl FromStr for Problem {
             _ => return Err(format!("the kind is `{kind}`, not c2c, r2c, dct1 to dct4 or dst1 to dst4")),
         };
         let mut options = Vec::from_iter(options.iter().map(|option| option.split_once('=').unwrap_or((option, ""))));
+        options.iter_mut().for_each(|(name, _)| *name = name.trim_end());
         // The lists depend on the rank, and the padding of `in-place` on the strides.
         options.sort_by_key(|&(name, _)| (!matches!(name, "batch" | "axes"), name == "in-place"));
         for (name, value) in options {

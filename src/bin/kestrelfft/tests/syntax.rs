@@ -41,6 +41,18 @@ fn options_reach_the_descriptor() {
 }
 
 #[test]
+fn capitals_spaces_and_other_times_signs_are_understood() {
+    for typed in [
+        "C2C:F32:64X48:Batch=3:INVERSE:Norm=Ortho:Signal-Strides=3072,-48,1",
+        "c2c:f32:64×48:batch=3:inverse:norm=ortho:signal-strides=3072,−48,1",
+        " c2c : f32 : 64 * 48 : batch = 3 : inverse : norm = ortho : signal-strides = 3072, -48, 1 ",
+    ] {
+        assert_eq!(problem(typed).to_string(), "c2c:f32:64x48:batch=3:inverse:norm=ortho:signal-strides=3072,-48,1");
+    }
+    assert_eq!(problem("DCT2, Dst3:F64:4✕6").to_string(), "dct2,dst3:f64:4x6");
+}
+
+#[test]
 fn mistakes_are_named() {
     for (text, expected) in [
         ("c2c:f32", "KIND:PRECISION:SHAPE"),
