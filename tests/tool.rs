@@ -138,7 +138,7 @@ fn bench_goes_on_after_a_failure() {
 fn bench_times_memory() {
     let text = run("bench --memory --bytes 96K --tsv --no-cuda", 0);
     let times = column(&table(&text), "us");
-    assert_eq!(times.len(), 12);
+    assert_eq!(times.len(), 17);
     assert_between(&times, 0.0, f64::INFINITY);
 }
 

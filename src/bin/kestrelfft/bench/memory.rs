@@ -5,6 +5,7 @@ use super::backend::{Backend, Kestrel, Memory, Operands};
 use super::cases::{Case, Group, USUAL_BYTES};
 use super::cuda::Cuda;
 use super::data::Data;
+use super::large::{HostWork, Large};
 use super::table::{Column, Table, fixed};
 use super::timing::{Timer, on_host, repeat};
 use super::transform::{EXECUTIONS, tiled};
@@ -33,10 +34,11 @@ enum Work {
     Read,
     Awaited,
     Dependent { count: usize },
+    Large(Large),
     Pipeline { queues: usize },
 }
 
-const WORKS: [(&str, Work); 12] = [
+const WORKS: [(&str, Work); 17] = [
     ("create and release a pooled buffer", Work::Allocate { live: 0 }),
     ("the same with 100,000 live", Work::Allocate { live: 100_000 }),
     ("device copy", Work::Copy { from: Memory::Device, to: Memory::Device }),
@@ -47,6 +49,11 @@ const WORKS: [(&str, Work); 12] = [
     ("pageable download", Work::Read),
     ("one 1024-point FFT, awaited", Work::Awaited),
     ("10,000 dependent 1024-point FFTs", Work::Dependent { count: 10_000 }),
+    ("one large FFT, awaited", Work::Large(Large::Awaited { count: 1 })),
+    ("four large FFTs, awaited", Work::Large(Large::Awaited { count: 4 })),
+    ("20 large FFTs beside as much host work", Work::Large(Large::BesideHost { count: 20 })),
+    ("processor time spent on 200 large FFTs", Work::Large(Large::ProcessorTime { count: 200 })),
+    ("one large FFT in pinned memory, awaited", Work::Large(Large::Pinned)),
     ("upload, FFT and download on one queue", Work::Pipeline { queues: 1 }),
     ("upload, FFT and download on three queues", Work::Pipeline { queues: 3 }),
 ];
@@ -60,17 +67,18 @@ pub fn run(ours: &Kestrel, cuda: Option<&Cuda>, timer: Timer, options: &Options)
     progress.say(table.heading());
     let mut failures = 0;
     for (name, work) in WORKS {
+        let host_work = HostWork::default();
         let (time, cuda_time) = progress.step(name, || {
-            let time =
-                Bench::time(ours, timer, &sample, work).and_then(|time| ours.device.no_warnings().map(|()| time));
-            (time, cuda.map(|cuda| Bench::time(cuda, timer, &sample, work)))
+            let time = Bench::time(ours, timer, &sample, work, &host_work)
+                .and_then(|time| ours.device.no_warnings().map(|()| time));
+            (time, cuda.map(|cuda| Bench::time(cuda, timer, &sample, work, &host_work)))
         });
         failures += usize::from(time.is_err());
         let time = time.map_err(|failure| progress.say(format_args!("# FAIL {name}: {failure}"))).ok();
         let cuda_time =
             cuda_time.and_then(|time| time.map_err(|failure| progress.say(format_args!("# CUDA: {failure}"))).ok());
         let moved = match work {
-            Work::Allocate { .. } | Work::Awaited | Work::Dependent { .. } => None,
+            Work::Allocate { .. } | Work::Awaited | Work::Dependent { .. } | Work::Large(_) => None,
             Work::Pipeline { .. } => Some(CHUNKS * chunk_rows(bytes) * ROW_BYTES),
             _ => Some(bytes),
         };
@@ -111,7 +119,7 @@ struct Bench<'a, B: Backend> {
 
 impl<'a, B: Backend> Bench<'a, B> {
     /// In seconds.
-    fn time(backend: &'a B, timer: Timer, sample: &'a [u8], work: Work) -> Result<f64> {
+    fn time(backend: &'a B, timer: Timer, sample: &'a [u8], work: Work, host_work: &HostWork) -> Result<f64> {
         backend.trim()?;
         let bench = Self { backend, queue: backend.queue()?, timer, sample };
         match work {
@@ -122,6 +130,7 @@ impl<'a, B: Backend> Bench<'a, B> {
             Work::Read => bench.read(),
             Work::Awaited => bench.awaited(),
             Work::Dependent { count } => bench.dependent(count),
+            Work::Large(large) => large.time(backend, timer, &rows_of_points(sample.len() / ROW_BYTES), host_work),
             Work::Pipeline { queues } => bench.pipeline(queues),
         }
     }

@@ -5,6 +5,7 @@ mod cases;
 #[allow(unsafe_code)]
 mod cuda;
 mod data;
+mod large;
 mod memory;
 mod report;
 mod table;
@@ -40,7 +41,7 @@ pub struct Options {
     #[arg(conflicts_with_all = ["group", "sweep"])]
     problems: Vec<Problem>,
     /// Time only these groups
-    #[arg(long, short, value_delimiter = ',')]
+    #[arg(long, short, value_delimiter = ',', ignore_case = true)]
     group: Vec<Group>,
     /// Time N random shapes, of each group's kind in turn
     #[arg(long, value_name = "N")]
@@ -72,6 +73,7 @@ pub struct Options {
 }
 
 fn parse_bytes(text: &str) -> std::result::Result<usize, String> {
+    let text = &text.trim().to_uppercase();
     let suffixed =
         [("K", 10), ("M", 20), ("G", 30)].iter().find_map(|(unit, shift)| Some((text.strip_suffix(unit)?, *shift)));
     let (digits, shift) = suffixed.unwrap_or((text, 0));
