@@ -20,7 +20,7 @@ SHELL_SOURCES := .ci/run $(wildcard scripts/*)
 # The included files add to these lists, and add prerequisites to all, test and lint.
 PACKAGES_build := make gcc libc6-dev glslang-tools
 PACKAGES_run = $(PACKAGES_build) libvulkan1 mesa-vulkan-drivers
-PACKAGES_test = $(PACKAGES_run) g++ binutils libvulkan-dev vulkan-validationlayers spirv-tools
+PACKAGES_test = $(PACKAGES_run) g++ binutils libvulkan-dev vulkan-validationlayers spirv-tools valgrind
 PACKAGES_lint = $(PACKAGES_build) libvulkan-dev shellcheck
 
 .PHONY: all library test test-library lint lint-library header clean

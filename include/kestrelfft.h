@@ -39,7 +39,7 @@ extern "C" {
 
 #define KFFT_VERSION_MAJOR 1
 
-#define KFFT_VERSION_MINOR 0
+#define KFFT_VERSION_MINOR 1
 
 #define KFFT_VERSION_PATCH 0
 
@@ -97,6 +97,9 @@ typedef int32_t kfft_status;
 /** A fault in the library or the driver. */
 #define KFFT_ERROR_INTERNAL 16
 
+/** Since 1.1. The device's interrupt callback ended a wait. Accepted work goes on. */
+#define KFFT_ERROR_INTERRUPTED 17
+
 /** The library's version, as major << 16 | minor << 8 | patch. */
 uint32_t kfft_version(void);
 
@@ -153,6 +156,13 @@ const char *kfft_last_error(void);
  */
 typedef void (*kfft_log_fn)(void *user, int32_t level, const char *message);
 
+/**
+ * Asked about every 50 ms while a call waits for the device, on the thread that made the call. If it returns anything
+ * but 0, the call gives up with KFFT_ERROR_INTERRUPTED; a write or read may then have stored some of its bytes. The
+ * wait of a closing device is never interrupted. The callback must not itself wait for the device.
+ */
+typedef int32_t (*kfft_interrupt_fn)(void *user);
+
 /** Which device to open, and how. */
 typedef struct kfft_device_desc {
     uint32_t struct_size;
@@ -179,6 +189,9 @@ typedef struct kfft_device_desc {
     int32_t log_level;
     /** Must be 0. */
     uint32_t reserved;
+    /** Since 1.1. NULL: waits are never interrupted. */
+    kfft_interrupt_fn interrupt;
+    void *interrupt_user;
 } kfft_device_desc;
 
 /* ---- What a device offers ---- */
@@ -311,7 +324,11 @@ typedef struct kfft_pool_desc {
     int32_t memory;
     /** A cap on what the pool holds from the driver. 0: none. */
     uint64_t max_bytes;
-    /** The first retention cap; see kfft_pool_set_retention. 0: keep everything. */
+    /**
+     * The first retention cap; see kfft_pool_set_retention. 0: the default retention, which keeps slabs without a
+     * buffer until the pool must grow. It then returns, without waiting, those that are too small for the request,
+     * unless kfft_pool_reserve asked for them.
+     */
     uint64_t retain_bytes;
     /** KFFT_POOL_ bits. */
     uint32_t flags;
@@ -340,20 +357,21 @@ typedef struct kfft_pool_stats {
     uint64_t reused_count;
 } kfft_pool_stats;
 
-/** A NULL `desc` gives an uncapped device pool that keeps what it has been given back. */
+/** A NULL `desc` gives an uncapped device pool with the default retention. */
 kfft_status kfft_pool_create(kfft_device *device, const struct kfft_pool_desc *desc, struct kfft_pool **out);
 
 kfft_status kfft_pool_get_stats(struct kfft_pool *pool, struct kfft_pool_stats *stats);
 
 /**
- * Caps the bytes that the pool keeps in slabs without a buffer: 0 keeps none, KFFT_UNLIMITED all. A slab that work
- * still uses goes later, at a release or a wait; this call does not wait.
+ * Caps the bytes that the pool keeps in slabs without a buffer: 0 keeps none, KFFT_UNLIMITED all, even those that
+ * later buffers have outgrown. A slab that work still uses goes later, at a release or a wait; this call does not
+ * wait.
  */
 kfft_status kfft_pool_set_retention(struct kfft_pool *pool, uint64_t bytes);
 
 /**
  * Makes sure that `bytes` contiguous bytes are free, so that later buffers need not call the driver. A lower retention
- * cap is raised to `bytes`.
+ * cap is raised to `bytes`, and the default retention keeps them when the pool grows.
  */
 kfft_status kfft_pool_reserve(struct kfft_pool *pool, uint64_t bytes);
 
@@ -451,8 +469,9 @@ kfft_status kfft_buffer_release(struct kfft_buffer *buffer);
 #define KFFT_QUEUE_NONBLOCKING 1
 
 /**
- * An ordered, bounded stream of commands. They are collected into batches, so work begins at the latest when the
- * queue is submitted, waited on, full or released, or when another queue needs its results.
+ * An ordered, bounded stream of commands. Work of about 50 microseconds or more starts by itself: at once, or as soon
+ * as the device is through with the queue's earlier work. Shorter commands are collected into batches, and begin at
+ * the latest when the queue is submitted, waited on, full or released, or when another queue needs their results.
  */
 typedef struct kfft_queue kfft_queue;
 

@@ -21,7 +21,9 @@ FIELD(kfft_device_desc, log, 48, 56);
 FIELD(kfft_device_desc, log_user, 56, 64);
 FIELD(kfft_device_desc, log_level, 64, 68);
 FIELD(kfft_device_desc, reserved, 68, 72);
-SIZE(kfft_device_desc, 72);
+FIELD(kfft_device_desc, interrupt, 72, 80);
+FIELD(kfft_device_desc, interrupt_user, 80, 88);
+SIZE(kfft_device_desc, 88);
 
 FIELD(kfft_device_info, struct_size, 0, 4);
 FIELD(kfft_device_info, index, 4, 8);

@@ -20,6 +20,7 @@ pub enum Kind {
     MapFailed,
     BadData,
     Internal,
+    Interrupted,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

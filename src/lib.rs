@@ -10,6 +10,7 @@ mod error;
 #[allow(unsafe_code)]
 mod ffi;
 mod fft;
+mod floating_point;
 mod kernel;
 mod log;
 mod memory;
@@ -19,5 +20,6 @@ mod threads;
 mod user_kernel;
 #[allow(unsafe_code)]
 mod vulkan;
+mod weak_map;
 
 pub use ffi::*;

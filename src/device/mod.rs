@@ -2,7 +2,7 @@
 
 mod select;
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
@@ -10,11 +10,14 @@ pub use select::Choice;
 
 use crate::cuda::Bridge;
 use crate::error::Result;
-use crate::fft::Catalog;
+use crate::fft::{Catalog, Machine};
 use crate::log::Log;
 use crate::memory::{Buffer, Slab};
-use crate::queue::Engine;
-use crate::vulkan::{Adapter, ApplicationDevice, Block, Feature, Gpu, Guest, Instance, Properties};
+use crate::queue::{Engine, Speeds};
+use crate::vulkan::{
+    Adapter, ApplicationDevice, Block, BufferKey, Feature, Gpu, Guest, Instance, Interrupt, Properties,
+};
+use crate::weak_map::WeakMap;
 
 /// Makes a device behave as a smaller one, to try out code for other hardware.
 #[derive(Default)]
@@ -51,16 +54,17 @@ pub struct Options {
     pub always_stage: bool,
     pub cache_entries: usize,
     pub log: Log,
+    pub interrupt: Option<Interrupt>,
 }
 
 pub struct Device {
     /// Its place in the list of devices.
     pub index: usize,
-    pub plans: Catalog,
+    pub plans: Arc<Catalog>,
     pub engine: Arc<Engine>,
     /// Drops after the engine has stopped.
     pub cuda: Arc<Bridge>,
-    wrapped: Mutex<Vec<Weak<Slab>>>,
+    wrapped: Mutex<WeakMap<BufferKey, Slab>>,
 }
 
 impl Device {
@@ -78,28 +82,24 @@ impl Device {
         let index = choice.find(&listed)?;
         let mut adapter = adapters.swap_remove(index);
         options.restrictions.apply(&mut adapter.properties);
-        Self::new(index, Gpu::open(instance, adapter)?, &options)
+        Self::new(index, Gpu::open(instance, adapter)?, options)
     }
 
-    pub fn adopt(mut guest: Guest, application: ApplicationDevice, options: &Options) -> Result<Self> {
+    pub fn adopt(mut guest: Guest, application: ApplicationDevice, options: Options) -> Result<Self> {
         options.restrictions.apply(&mut guest.adapter.properties);
         Self::new(guest.index, guest.adopt(application)?, options)
     }
 
-    fn new(index: usize, gpu: Arc<Gpu>, options: &Options) -> Result<Self> {
-        let (engine, (cuda, wrapped)) = (Engine::new(gpu, options.always_stage)?, Default::default());
-        Ok(Self { index, plans: Catalog::new(&engine, options.cache_entries), engine, cuda, wrapped })
+    fn new(index: usize, gpu: Arc<Gpu>, options: Options) -> Result<Self> {
+        let _ = options.interrupt.map(|interrupt| gpu.interrupt.set(interrupt));
+        let machine = Machine::new(&gpu.properties);
+        let speeds = Speeds { device: machine.bytes_per_us, host: machine.host_bytes_per_us };
+        let (engine, (cuda, wrapped)) = (Engine::new(gpu, speeds, options.always_stage)?, Default::default());
+        Ok(Self { index, plans: Catalog::new(&engine, machine, options.cache_entries), engine, cuda, wrapped })
     }
 
     /// An application's buffer that is wrapped twice gets one history, so that its commands are still ordered.
     pub fn wrap(&self, block: Block) -> Buffer {
-        let mut wrapped = self.wrapped.lock();
-        wrapped.retain(|slab| slab.strong_count() > 0);
-        let known = wrapped.iter().filter_map(Weak::upgrade).find(|slab| slab.block.is_same_buffer(&block));
-        Buffer::foreign(known.unwrap_or_else(|| {
-            let slab = Slab::new(block);
-            wrapped.push(Arc::downgrade(&slab));
-            slab
-        }))
+        Buffer::foreign(self.wrapped.lock().get_or_insert(block.key(), || Slab::new(block)))
     }
 }

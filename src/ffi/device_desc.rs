@@ -6,6 +6,7 @@ use super::arguments::{check_flags, constant, nonzero_or, sized_struct};
 use crate::device::{Choice, Options, Restrictions};
 use crate::error::{Result, ensure};
 use crate::log::{Level, Log};
+use crate::vulkan::Interrupt;
 
 /// The device that the variable KFFT_DEVICE names, by index, UUID or part of its name. If it is unset: a discrete GPU,
 /// else an integrated one, else a CPU driver.
@@ -36,6 +37,11 @@ pub const KFFT_LOG_TRACE: i32 = 2;
 /// children are released, and must not call the library. The wording of messages is not part of the ABI.
 pub type kfft_log_fn = Option<unsafe extern "C" fn(user: *mut c_void, level: i32, message: *const c_char)>;
 
+/// Asked about every 50 ms while a call waits for the device, on the thread that made the call. If it returns anything
+/// but 0, the call gives up with KFFT_ERROR_INTERRUPTED; a write or read may then have stored some of its bytes. The
+/// wait of a closing device is never interrupted. The callback must not itself wait for the device.
+pub type kfft_interrupt_fn = Option<unsafe extern "C" fn(user: *mut c_void) -> i32>;
+
 /// Which device to open, and how.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -64,6 +70,9 @@ pub struct kfft_device_desc {
     pub log_level: i32,
     /// Must be 0.
     pub reserved: u32,
+    /// Since 1.1. NULL: waits are never interrupted.
+    pub interrupt: kfft_interrupt_fn,
+    pub interrupt_user: *mut c_void,
 }
 sized_struct!(kfft_device_desc, 4);
 
@@ -95,7 +104,14 @@ pub(super) fn options(desc: &kfft_device_desc) -> Result<Options> {
         always_stage: flag(KFFT_DEVICE_FORCE_STAGING),
         cache_entries: nonzero_or(desc.cache_entries, 256) as usize,
         log: log(desc)?,
+        interrupt: interrupt(desc),
     })
+}
+
+fn interrupt(desc: &kfft_device_desc) -> Option<Interrupt> {
+    let (callback, user) = (desc.interrupt?, desc.interrupt_user.expose_provenance());
+    // SAFETY: the caller promised a callback that takes this argument.
+    Some(Box::new(move || unsafe { callback(std::ptr::with_exposed_provenance_mut(user)) } != 0))
 }
 
 fn log(desc: &kfft_device_desc) -> Result<Log> {

@@ -148,7 +148,7 @@ pub(super) fn execution<T>(
         filter: operand(convolves, "filter", desc.filter, desc.filter_offset)?,
         window: operand(!desc.window.is_null(), "window", desc.window, desc.window_offset)?,
         workspace: match (desc.scratch_pool.is_null(), desc.scratch.is_null()) {
-            (true, true) => Workspace::Own,
+            (true, true) => Workspace::Own(None),
             (false, true) => Workspace::Pool(first.sibling("scratch_pool", desc.scratch_pool)?),
             (true, false) => Workspace::Buffer(first.sibling("scratch", desc.scratch)?, 0),
             (false, false) => return Err(error!(InvalidArgument, "scratch and scratch_pool are both set")),

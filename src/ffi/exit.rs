@@ -56,7 +56,10 @@ extern "C" fn stop() {
     devices.iter().for_each(|device| device.engine.gpu.latch_loss());
     // A thread that is still compiling would crash as the driver goes.
     let deadline = Instant::now() + PATIENCE;
-    devices.iter().for_each(|device| await_calls(device, deadline));
+    for device in &devices {
+        await_calls(device, deadline);
+        device.engine.await_submission(deadline);
+    }
     std::mem::forget(devices);
 }
 

@@ -6,6 +6,7 @@ use super::handles;
 use super::status::{gate, kfft_status};
 use crate::device::Device;
 use crate::error::ensure;
+use crate::memory::Retention;
 use crate::vulkan::Location;
 
 /// Takes slabs of memory from the driver and cuts buffers from them in constant time. Released memory is reused at
@@ -30,7 +31,9 @@ pub struct kfft_pool_desc {
     pub memory: i32,
     /// A cap on what the pool holds from the driver. 0: none.
     pub max_bytes: u64,
-    /// The first retention cap; see kfft_pool_set_retention. 0: keep everything.
+    /// The first retention cap; see kfft_pool_set_retention. 0: the default retention, which keeps slabs without a
+    /// buffer until the pool must grow. It then returns, without waiting, those that are too small for the request,
+    /// unless kfft_pool_reserve asked for them.
     pub retain_bytes: u64,
     /// KFFT_POOL_ bits.
     pub flags: u32,
@@ -63,7 +66,7 @@ pub struct kfft_pool_stats {
 }
 sized_struct!(kfft_pool_stats, 80);
 
-/// A NULL `desc` gives an uncapped device pool that keeps what it has been given back.
+/// A NULL `desc` gives an uncapped device pool with the default retention.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_pool_create(
     device: *mut kfft_device,
@@ -82,7 +85,10 @@ pub unsafe extern "C" fn kfft_pool_create(
             InvalidArgument,
             "retain_bytes is {retain_bytes}, but flags has KFFT_POOL_RETAIN_NOTHING"
         );
-        let retention = if retain_nothing { 0 } else { nonzero_or(retain_bytes, KFFT_UNLIMITED) };
+        let retention = Retention {
+            bytes: if retain_nothing { 0 } else { nonzero_or(retain_bytes, KFFT_UNLIMITED) },
+            is_chosen: retain_nothing || retain_bytes != 0,
+        };
         device.engine.create_pool(location, nonzero_or(max_bytes, KFFT_UNLIMITED), retention)
     };
     // SAFETY: the caller's pointer.
@@ -114,15 +120,16 @@ pub unsafe extern "C" fn kfft_pool_get_stats(pool: *mut kfft_pool, stats: *mut k
     })
 }
 
-/// Caps the bytes that the pool keeps in slabs without a buffer: 0 keeps none, KFFT_UNLIMITED all. A slab that work
-/// still uses goes later, at a release or a wait; this call does not wait.
+/// Caps the bytes that the pool keeps in slabs without a buffer: 0 keeps none, KFFT_UNLIMITED all, even those that
+/// later buffers have outgrown. A slab that work still uses goes later, at a release or a wait; this call does not
+/// wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_pool_set_retention(pool: *mut kfft_pool, bytes: u64) -> kfft_status {
     gate(|| handles::get("pool", pool).map(|pool| pool.object.set_retention(bytes)))
 }
 
 /// Makes sure that `bytes` contiguous bytes are free, so that later buffers need not call the driver. A lower retention
-/// cap is raised to `bytes`.
+/// cap is raised to `bytes`, and the default retention keeps them when the pool grows.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_pool_reserve(pool: *mut kfft_pool, bytes: u64) -> kfft_status {
     gate(|| handles::get("pool", pool).and_then(|pool| pool.object.reserve(bytes, &*pool.device.engine)))

@@ -10,8 +10,9 @@ use crate::device::Device;
 use crate::process;
 use crate::queue::{Bounds, Queue};
 
-/// An ordered, bounded stream of commands. They are collected into batches, so work begins at the latest when the
-/// queue is submitted, waited on, full or released, or when another queue needs its results.
+/// An ordered, bounded stream of commands. Work of about 50 microseconds or more starts by itself: at once, or as soon
+/// as the device is through with the queue's earlier work. Shorter commands are collected into batches, and begin at
+/// the latest when the queue is submitted, waited on, full or released, or when another queue needs their results.
 pub struct kfft_queue;
 
 /// A full queue refuses a command instead of waiting for room.

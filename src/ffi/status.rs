@@ -40,12 +40,14 @@ pub const KFFT_ERROR_MAP_FAILED: kfft_status = 14;
 pub const KFFT_ERROR_BAD_DATA: kfft_status = 15;
 /// A fault in the library or the driver.
 pub const KFFT_ERROR_INTERNAL: kfft_status = 16;
+/// Since 1.1. The device's interrupt callback ended a wait. Accepted work goes on.
+pub const KFFT_ERROR_INTERRUPTED: kfft_status = 17;
 
 /// A timeout or deadline that never passes.
 pub const KFFT_FOREVER: u64 = u64::MAX;
 
 pub const KFFT_VERSION_MAJOR: u32 = 1;
-pub const KFFT_VERSION_MINOR: u32 = 0;
+pub const KFFT_VERSION_MINOR: u32 = 1;
 pub const KFFT_VERSION_PATCH: u32 = 0;
 /// This header's version. A library whose kfft_version is at least this has all that the header declares.
 pub const KFFT_VERSION: u32 = KFFT_VERSION_MAJOR << 16 | KFFT_VERSION_MINOR << 8 | KFFT_VERSION_PATCH;
@@ -81,6 +83,7 @@ pub extern "C" fn kfft_status_name(status: kfft_status) -> *const c_char {
         KFFT_ERROR_MAP_FAILED => c"KFFT_ERROR_MAP_FAILED",
         KFFT_ERROR_BAD_DATA => c"KFFT_ERROR_BAD_DATA",
         KFFT_ERROR_INTERNAL => c"KFFT_ERROR_INTERNAL",
+        KFFT_ERROR_INTERRUPTED => c"KFFT_ERROR_INTERRUPTED",
         _ => c"unknown status",
     };
     name.as_ptr()
@@ -115,5 +118,6 @@ pub(super) fn gate(body: impl FnOnce() -> Result<()>) -> kfft_status {
         Kind::MapFailed => KFFT_ERROR_MAP_FAILED,
         Kind::BadData => KFFT_ERROR_BAD_DATA,
         Kind::Internal => KFFT_ERROR_INTERNAL,
+        Kind::Interrupted => KFFT_ERROR_INTERRUPTED,
     }
 }

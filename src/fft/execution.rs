@@ -60,7 +60,7 @@ impl Execution {
         let mut command = Command::default();
         let Some(mut checked) = self.check(catalog, &mut command)? else { return catalog.engine.gpu.ensure_alive() };
         let permit = queue.admit(checked.output.buffer.len())?;
-        self.append(catalog, &mut checked, &mut command)?;
+        self.append(catalog, self.workspace.on(queue), &mut checked, &mut command)?;
         permit.record(command).map(drop)
     }
 
@@ -68,7 +68,7 @@ impl Execution {
     pub fn detach(self, catalog: &Catalog) -> Result<Detached> {
         let mut command = Command::default();
         if let Some(mut checked) = self.check(catalog, &mut command)? {
-            self.append(catalog, &mut checked, &mut command)?;
+            self.append(catalog, self.workspace.clone(), &mut checked, &mut command)?;
         }
         catalog.engine.detach(command, Box::new(self))
     }
@@ -145,9 +145,14 @@ impl Execution {
         ])
     }
 
-    fn append(&self, catalog: &Catalog, checked: &mut Checked, command: &mut Command) -> Result<()> {
+    fn append(
+        &self,
+        catalog: &Catalog,
+        mut workspace: Workspace,
+        checked: &mut Checked,
+        command: &mut Command,
+    ) -> Result<()> {
         let (problem, job) = (&self.plan.problem, &self.plan.task(self.operation)?.job);
-        let mut workspace = self.workspace.clone();
         let copy_back = checked.move_to_stand_ins(catalog, &mut workspace, command)?;
         let items = self
             .batch
@@ -164,13 +169,14 @@ impl Execution {
         if compiled.recipe.overwrites_input() && !*copies_input {
             command.write(&input.buffer, input.coverage);
         }
-        memory.scratch = scratch.map(|area| (!area.is_empty()).then(|| command.use_scratch(area)));
+        memory.scratch = scratch.map(|area| area.map(|area| command.use_scratch(area)));
         for first in (0..items).step_by(slice as usize) {
             for (pass, kernel) in compiled.recipe.passes.iter().zip(&compiled.kernels) {
                 command.ops.push(memory.dispatch(job, pass, kernel, first, slice.min(items - first)));
             }
         }
         command.ops.extend(copy_back);
+        command.keep(compiled.clone());
         Ok(())
     }
 
@@ -181,7 +187,7 @@ impl Execution {
         workspace: &mut Workspace,
         Checked { compiled, variant, .. }: &mut Checked,
         items: u64,
-    ) -> Result<(u64, [Buffer; 2])> {
+    ) -> Result<(u64, [Option<Buffer>; 2])> {
         let affordable = workspace.affordable(&catalog.engine);
         let mut slice = items.min(compiled.recipe.most_items());
         let mut laid_out_for = self.plan.task(self.operation)?.job.batch();

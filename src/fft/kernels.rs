@@ -1,11 +1,11 @@
 //! A device's compiled kernels, the library's and the caller's, and their large tables: each made once and shared.
 
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::cache::{Cache, Weigh};
+use super::cache::{Cache, Weigh, Weight};
 use super::learned::Learned;
 use crate::error::Result;
 use crate::kernel::{self, KernelSpec, Precision, Table};
@@ -15,9 +15,7 @@ use crate::queue::Engine;
 use crate::threads::map_parallel;
 use crate::user_kernel::{Source, UserKernel};
 use crate::vulkan::Pipeline;
-
-/// What the tables of released plans may occupy.
-pub const CACHED_TABLE_BYTES: u64 = 256 << 20;
+use crate::weak_map::WeakMap;
 
 /// Filled by the first kernel that needs it, while the others wait.
 type SharedTable = Mutex<Option<Buffer>>;
@@ -32,14 +30,14 @@ pub struct Kernel {
 }
 
 impl Weigh for Arc<Kernel> {
-    fn bytes(&self) -> u64 {
-        self.tables.iter().map(Buffer::len).sum()
+    fn weights(&self) -> Vec<Weight> {
+        self.tables.iter().map(|table| Weight { id: table.allocation_id(), bytes: table.len() }).collect()
     }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
-    Generated(Box<KernelSpec>),
+    Generated(Arc<KernelSpec>),
     Supplied(Arc<Source>),
 }
 
@@ -51,10 +49,10 @@ enum Cached {
 }
 
 impl Weigh for Cached {
-    fn bytes(&self) -> u64 {
+    fn weights(&self) -> Vec<Weight> {
         match self {
-            Self::Generated(kernel) => kernel.bytes(),
-            Self::Supplied(_, bytes) => *bytes,
+            Self::Generated(kernel) => kernel.weights(),
+            Self::Supplied(kernel, bytes) => vec![Weight { id: Arc::as_ptr(kernel).addr(), bytes: *bytes }],
         }
     }
 }
@@ -63,12 +61,12 @@ pub struct Kernels {
     engine: Arc<Engine>,
     pub(super) learned: Learned,
     cache: Mutex<Cache<Key, Cached>>,
-    tables: Mutex<FxHashMap<(Table, Precision), Weak<SharedTable>>>,
+    tables: Mutex<WeakMap<(Table, Precision), SharedTable>>,
 }
 
 impl Kernels {
-    pub(super) fn new(engine: &Arc<Engine>, entries: usize) -> Self {
-        let (learned, cache) = (Learned::new(&engine.gpu), Cache::new(entries, CACHED_TABLE_BYTES).into());
+    pub(super) fn new(engine: &Arc<Engine>, entries: usize, bytes: u64) -> Self {
+        let (learned, cache) = (Learned::new(&engine.gpu), Cache::new(entries, bytes).into());
         Self { engine: engine.clone(), learned, cache, tables: Mutex::default() }
     }
 
@@ -89,7 +87,7 @@ impl Kernels {
 
     /// Compiles those that are not cached, in parallel.
     pub(super) fn generated(&self, specs: &[&KernelSpec]) -> Result<Vec<Arc<Kernel>>> {
-        let key = |spec: &KernelSpec| Key::Generated(Box::new(spec.clone()));
+        let key = |spec: &KernelSpec| Key::Generated(Arc::new(spec.clone()));
         let mut found: FxHashMap<_, _> = specs.iter().map(|&spec| (spec, self.cache.lock().get(&key(spec)))).collect();
         let missing = found.iter_mut().filter(|(_, kernel)| kernel.is_none()).collect();
         map_parallel(missing, |(&spec, kernel): (&&KernelSpec, &mut Option<_>)| {
@@ -126,7 +124,10 @@ impl Kernels {
         let pipeline = Arc::new(self.pipeline(&module.words)?);
         let filled = wanted.iter().zip(&shared).map(|(table, slot)| match &mut *slot.lock() {
             Some(filled) => Ok(filled.clone()),
-            empty => Ok(empty.insert(self.engine.upload_table(&table.bytes(spec.precision)?)?).clone()),
+            empty => {
+                self.engine.gpu.log().write(Level::Info, format_args!("computing a table of {} entries", table.len()));
+                Ok(empty.insert(self.engine.upload_table(&table.bytes(spec.precision)?)?).clone())
+            }
         });
         let tables = [Ok(own)].into_iter().chain(filled).collect::<Result<_>>()?;
         Ok(Kernel { pipeline, tables, code: OnceLock::new(), _shared: shared })
@@ -154,6 +155,10 @@ impl Kernels {
         self.cache.lock().clear();
     }
 
+    pub(super) fn shrink_to(&self, bytes: u64) {
+        self.cache.lock().shrink_to(bytes);
+    }
+
     fn pipeline(&self, words: &[u32]) -> Result<Pipeline> {
         let (gpu, saved) = (&self.engine.gpu, self.learned.find(&self.learned.code_key(words)));
         let verb = if saved.is_some() { "loading" } else { "compiling" };
@@ -162,10 +167,6 @@ impl Kernels {
     }
 
     fn shared_table(&self, table: Table, precision: Precision) -> Arc<SharedTable> {
-        let mut tables = self.tables.lock();
-        tables.retain(|_, table| table.strong_count() > 0);
-        let shared = tables.get(&(table, precision)).and_then(Weak::upgrade).unwrap_or_default();
-        tables.insert((table, precision), Arc::downgrade(&shared));
-        shared
+        self.tables.lock().get_or_insert((table, precision), Arc::default)
     }
 }

@@ -89,7 +89,8 @@ impl<'a> Bench<'a> {
         let noise: Vec<u8> = (0..=255u8).map(|index| 0x30 | index.wrapping_mul(157) & 0x8f).collect();
         let mut buffers = Vec::new();
         let mut filled = |bytes: u64| {
-            let buffer = catalog.engine.scratch(None, bytes.max(1).next_multiple_of(noise.len() as u64))?;
+            let bytes = bytes.max(1).next_multiple_of(noise.len() as u64);
+            let buffer = queue.workspace().take_one(&catalog.engine, bytes)?;
             queue.fill(&buffer, &noise)?;
             buffers.push(buffer.clone());
             Ok(buffer.region())

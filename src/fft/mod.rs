@@ -24,7 +24,7 @@ pub use catalog::Catalog;
 pub use execution::{Execution, Operand};
 pub use layout::packed_strides;
 pub use plan::{Effort, Plan};
-pub use planner::Variant;
+pub use planner::{Machine, Variant};
 pub use problem::{Axis, Kind, Norm, Operation, Problem, Role, Trig};
 pub use request::{Request, Shift, SideSpec};
 

@@ -1,5 +1,7 @@
 //! Turns a recipe's passes into dispatches on given memory.
 
+use std::time::Duration;
+
 use smallvec::smallvec;
 
 use super::job::{Job, OPEN, Side};
@@ -73,12 +75,8 @@ impl Memory {
             .chain(factors)
             .chain(tables.map(|(word, table)| (word, whole(table.region()))));
         let read = read.map(pass_address).collect();
-        Op::dispatch(
-            kernel.pipeline.clone(),
-            constants,
-            pass.kernel.groups(count * pass.count_per_item) as u32,
-            read,
-            written,
-        )
+        let groups = pass.kernel.groups(count * pass.count_per_item);
+        let time = Duration::from_nanos((groups as f64 * pass.us_per_group * 1e3) as u64);
+        Op::dispatch(kernel.pipeline.clone(), constants, (groups as u32, Some(time)), read, written)
     }
 }

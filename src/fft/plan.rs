@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::cache::Weigh;
+use super::cache::{Weigh, Weight};
 use super::catalog::Catalog;
 use super::job::Job;
 use super::kernels::Kernel;
@@ -13,6 +13,7 @@ use super::layout::Layout;
 use super::measure;
 use super::planner::{self, Recipe, Strategy, Variant, shares_memory_by_item};
 use super::problem::{Operation, Problem};
+use super::request::Request;
 use crate::error::{Result, ensure};
 use crate::log::Level;
 use crate::queue::Workspace;
@@ -23,6 +24,9 @@ pub enum Effort {
     Estimate,
     Measure,
 }
+
+/// What a plan was made from. Shared, since a request takes most of a kilobyte.
+pub(super) type Key = Arc<(Request, Effort)>;
 
 /// One operation of a plan.
 pub(super) struct Task {
@@ -40,7 +44,7 @@ pub(super) struct Compiled {
 
 pub struct Plan {
     pub(super) problem: Problem,
-    effort: Effort,
+    pub(super) key: Key,
     tasks: [Option<Task>; 3],
     variants: Mutex<FxHashMap<Variant, Arc<Compiled>>>,
 }
@@ -57,9 +61,8 @@ pub struct Sizes {
 }
 
 impl Weigh for Arc<Plan> {
-    fn bytes(&self) -> u64 {
-        // Variants share their large tables.
-        self.variants.lock().values().map(|compiled| compiled.kernels.iter().map(Weigh::bytes).sum()).max().unwrap_or(0)
+    fn weights(&self) -> Vec<Weight> {
+        self.variants.lock().values().flat_map(|compiled| &compiled.kernels).flat_map(Weigh::weights).collect()
     }
 }
 
@@ -88,7 +91,7 @@ impl Problem {
 }
 
 impl Plan {
-    pub(super) fn new(problem: Problem, effort: Effort) -> Result<Self> {
+    pub(super) fn new(key: Key, problem: Problem) -> Result<Self> {
         let mut tasks = [None, None, None];
         for operation in [Operation::Forward, Operation::Inverse, Operation::Convolve] {
             if let Ok(arrays) = problem.arrays(operation) {
@@ -99,7 +102,11 @@ impl Plan {
                     Some(Task { job, runs_in_place, input_is_distinct, strategy: OnceLock::new() });
             }
         }
-        Ok(Self { problem, effort, tasks, variants: Mutex::default() })
+        Ok(Self { problem, key, tasks, variants: Mutex::default() })
+    }
+
+    fn effort(&self) -> Effort {
+        self.key.1
     }
 
     pub(super) fn task(&self, operation: Operation) -> Result<&Task> {
@@ -116,7 +123,7 @@ impl Plan {
                 missing.push(variant);
             }
             // Measurements must not disturb each other.
-            if self.effort == Effort::Measure {
+            if self.effort() == Effort::Measure {
                 self.strategy(catalog, task)?;
             }
         }
@@ -130,7 +137,9 @@ impl Plan {
         let recipe = self.recipe(catalog, variant)?;
         ensure!(recipe.most_items() > 0, Unsupported, "one item of the batch needs 2^31 workgroups or more");
         let kernels = catalog.kernels.generated(&Vec::from_iter(recipe.passes.iter().map(|pass| &pass.kernel)))?;
-        Ok(self.variants.lock().entry(*variant).or_insert(Arc::new(Compiled { recipe, kernels })).clone())
+        let compiled = self.variants.lock().entry(*variant).or_insert(Arc::new(Compiled { recipe, kernels })).clone();
+        catalog.weigh_again(self);
+        Ok(compiled)
     }
 
     pub fn sizes(&self, catalog: &Catalog, operation: Operation) -> Result<Sizes> {
@@ -172,7 +181,7 @@ impl Plan {
         let job = &task.job;
         let recalled =
             catalog.kernels.learned.choice(job).and_then(|choice| planner::recall(job, &catalog.machine, &choice));
-        let strategy = match (recalled, self.effort) {
+        let strategy = match (recalled, self.effort()) {
             (Some(strategy), _) => strategy,
             (None, Effort::Measure) if !self.problem.is_empty() => {
                 match measure::fastest(catalog, &self.problem, job) {

@@ -155,10 +155,26 @@ impl Buffer {
         Ok(region.address())
     }
 
+    /// The same for all views of one allocation, and no other's while that lives.
+    pub fn allocation_id(&self) -> usize {
+        Arc::as_ptr(&self.allocation).addr()
+    }
+
+    /// Whether `part` is a range of this buffer.
+    pub fn contains(&self, part: &Buffer) -> bool {
+        let (own, other) = (self.range(), part.range());
+        Arc::ptr_eq(&self.allocation, &part.allocation) && own.start <= other.start && other.end <= own.end
+    }
+
     /// The parts that nothing has written, last first.
     pub fn unwritten(&self) -> Vec<Buffer> {
         let gaps = self.allocation.written.lock().gaps(self.range());
         gaps.into_iter().map(|gap| self.slice(gap.start - self.offset, gap.end - gap.start)).collect()
+    }
+
+    /// Once false, it stays so.
+    pub fn owes_zeros(&self) -> bool {
+        self.contents() == Contents::Zeros && !self.allocation.written.lock().covers(self.range())
     }
 
     pub fn mark_written(&self) {

@@ -41,6 +41,13 @@ impl PartialEq for Use {
 #[derive(Clone, Default, PartialEq)]
 pub struct Uses(SmallVec<[Use; 2]>);
 
+/// Each is of another queue.
+impl FromIterator<Use> for Uses {
+    fn from_iter<I: IntoIterator<Item = Use>>(uses: I) -> Self {
+        Self(uses.into_iter().collect())
+    }
+}
+
 impl Uses {
     pub fn add(&mut self, added: &Use) {
         match self.0.iter_mut().find(|known| Arc::ptr_eq(&known.timeline, &added.timeline)) {

@@ -98,6 +98,16 @@ impl<V: Clone> Intervals<V> {
         self.entries.retain(|&start, (end, value)| keep(start..*end, value));
     }
 
+    /// As `retain`, for the entries that share bytes with `range`.
+    pub fn retain_around(&mut self, range: Range<u64>, mut keep: impl FnMut(Range<u64>, &mut V) -> bool) {
+        let mut leaving = Vec::new();
+        let around = self.entries.range_mut(..range.end).rev().take_while(|(_, (end, _))| *end > range.start);
+        for (&start, (end, value)) in around {
+            leaving.extend((!keep(start..*end, value)).then_some(start));
+        }
+        leaving.iter().for_each(|start| _ = self.entries.remove(start));
+    }
+
     fn split_at(&mut self, point: u64) {
         if let Some((_, (end, value))) =
             self.entries.range_mut(..point).next_back().filter(|(_, (end, _))| *end > point)
@@ -109,8 +119,17 @@ impl<V: Clone> Intervals<V> {
 }
 
 impl Intervals<()> {
+    /// Neighbours are joined, so it takes one entry.
+    pub fn covers(&self, range: Range<u64>) -> bool {
+        range.is_empty()
+            || self.entries.range(..=range.start).next_back().is_some_and(|(_, (end, ()))| *end >= range.end)
+    }
+
     /// Covers `range`, joining it with the entries that it touches.
     pub fn cover(&mut self, range: Range<u64>) {
+        if self.covers(range.clone()) {
+            return;
+        }
         let around = |point: u64| self.entries.range(..=point).next_back().filter(|(_, (end, ()))| *end >= point);
         let start = around(range.start).map_or(range.start, |(&start, _)| start);
         let end = around(range.end).map_or(range.end, |(_, &(end, ()))| end);

@@ -1,29 +1,49 @@
 //! A pool's bookkeeping: its slabs, their ranges, and the statistics. It neither allocates nor waits.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
-use slotmap::{SlotMap, new_key_type};
+use slotmap::{KeyData, SlotMap, new_key_type};
 
-use super::history::{Use, Uses};
+use super::history::Uses;
 use super::intervals::Intervals;
 use super::pool::PoolStats;
 use super::ranges::{RangeAllocator, RangeId};
 use super::slab::{Region, Slab};
+use super::waitlist::Waitlist;
+use crate::vulkan::Timeline;
 
 new_key_type! {
     struct SlabId;
 }
 
+/// What becomes of a slab that holds no buffer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tenure {
+    /// It serves later buffers.
+    Shared,
+    /// Likewise, and the caller asked for it, so it is never outgrown.
+    Reserved,
+    /// It goes back to the driver as soon as no work uses it.
+    Ending,
+}
+
 struct Entry {
     slab: Arc<Slab>,
-    /// It serves one buffer and then goes back to the driver.
-    dedicated: bool,
+    tenure: Tenure,
     /// The piece that covers the slab, while no buffer lives in it.
     vacant: Option<RangeId>,
     /// Bytes below this have been handed out before.
     high_water: u64,
     /// Released ranges that unfinished work still uses.
     pending: Intervals<Uses>,
+}
+
+impl Entry {
+    fn len(&self) -> u64 {
+        self.slab.block.len()
+    }
 }
 
 pub struct Lease {
@@ -40,14 +60,20 @@ pub struct Ledger {
     slabs: SlotMap<SlabId, Entry>,
     ranges: RangeAllocator<SlabId>,
     stats: PoolStats,
+    /// The vacant slabs that can serve later buffers, by length, and their sum.
+    vacant: BTreeSet<(u64, SlabId)>,
     vacant_bytes: u64,
-    vacant_dedicated: usize,
-    /// For each queue, its earliest pending use: until one of them is over, a sweep would find nothing.
-    earliest: Vec<Use>,
+    /// The other vacant slabs: those that work still uses, and those that can go.
+    ending: BTreeSet<SlabId>,
+    ended: Vec<SlabId>,
+    /// Each pending range, once for each queue that uses it. Some have been leased again since.
+    pending: Waitlist<(SlabId, Range<u64>)>,
+    /// The length of that list at which it is next swept unasked; it doubles, so that costs constant time per release.
+    sweep_at: usize,
     /// The last idle release, not yet merged: programs often ask for the same size again at once.
     parked: Option<Lease>,
     /// Released ranges whose work waits for a signal that may never come. A next owner would inherit that wait.
-    quarantined: Vec<(RangeId, Uses)>,
+    quarantined: Waitlist<(RangeId, Uses)>,
 }
 
 impl Ledger {
@@ -59,7 +85,7 @@ impl Ledger {
         self.stats.used_bytes
     }
 
-    /// The size of the slabs that hold no buffer.
+    /// The size of the slabs that hold no buffer, and can serve later ones.
     pub fn vacant_bytes(&mut self) -> u64 {
         self.unpark();
         self.vacant_bytes
@@ -68,6 +94,11 @@ impl Ledger {
     pub fn largest_free(&mut self) -> u64 {
         self.unpark();
         self.ranges.largest_free()
+    }
+
+    pub fn is_idle(&mut self) -> bool {
+        self.sweep();
+        self.stats.used_bytes + self.stats.pending_bytes == 0
     }
 
     pub fn stats(&mut self) -> PoolStats {
@@ -89,12 +120,12 @@ impl Ledger {
 
     /// Adds a slab and leases its first `len` bytes.
     pub fn lease_new(&mut self, slab: Arc<Slab>, dedicated: bool, len: u64) -> Lease {
-        let id = self.add(slab, dedicated);
+        let id = self.add(slab, if dedicated { Tenure::Ending } else { Tenure::Shared });
         self.take(id, len)
     }
 
-    pub fn add_vacant(&mut self, slab: Arc<Slab>) {
-        let id = self.add(slab, false);
+    pub fn add_reserved(&mut self, slab: Arc<Slab>) {
+        let id = self.add(slab, Tenure::Reserved);
         self.free(id);
     }
 
@@ -109,83 +140,110 @@ impl Ledger {
     pub fn release(&mut self, id: RangeId, uses: Uses) {
         let piece = *self.ranges.piece(id);
         self.stats.used_bytes -= piece.len;
-        let held = uses.are_held().then(|| uses.clone());
         if !uses.is_empty() {
-            if self.stats.pending_bytes + piece.len > self.stats.peak_pending_bytes {
+            if self.stats.pending_bytes + piece.len > self.stats.peak_pending_bytes
+                || self.pending.len() > self.sweep_at
+            {
                 self.sweep();
             }
-            uses.iter().for_each(|one| note_earliest(&mut self.earliest, one));
-            self.slabs[piece.slab].pending.set(piece.start..piece.start + piece.len, uses);
+            let range = piece.start..piece.start + piece.len;
+            uses.iter().for_each(|one| self.pending.add(one, (piece.slab, range.clone())));
+            self.slabs[piece.slab].pending.set(range, uses.clone());
             self.stats.pending_bytes += piece.len;
             self.stats.peak_pending_bytes = self.stats.peak_pending_bytes.max(self.stats.pending_bytes);
         }
-        match held {
-            Some(uses) => self.quarantined.push((id, uses)),
-            None => self.free(id),
-        }
+        self.free_unless_held(id, uses);
     }
 
     /// The work that keeps vacant slabs from going back to the driver.
     pub fn uses_of_vacant_slabs(&mut self) -> Uses {
         self.unpark();
         let mut uses = Uses::default();
-        for entry in self.slabs.values().filter(|entry| entry.vacant.is_some()) {
-            entry.pending.overlapping(0..u64::MAX).for_each(|(_, pending)| uses.add_all(pending));
+        for &id in self.vacant.iter().map(|(_, id)| id).chain(&self.ending) {
+            self.slabs[id].pending.overlapping(0..u64::MAX).for_each(|(_, pending)| uses.add_all(pending));
         }
         uses
     }
 
     /// Removes idle slabs until vacant ones hold at most `keep` bytes. The caller drops them, outside its lock.
     pub fn shed(&mut self, keep: u64) -> Vec<Arc<Slab>> {
-        if self.vacant_bytes() <= keep && self.vacant_dedicated == 0 {
-            return Vec::new();
+        if self.vacant_bytes() > keep || !self.ending.is_empty() {
+            self.sweep();
         }
-        self.sweep();
-        let mut vacant: Vec<_> = self.slabs.iter().filter(|(_, entry)| entry.vacant.is_some()).collect();
+        let mut leaving = std::mem::take(&mut self.ended);
         // The smallest slab that is enough goes, or else the largest, so that one huge release does not flush the rest.
         // A slab that is due to go but still busy counts as gone for the same reason.
-        vacant.sort_by_key(|(_, entry)| (entry.dedicated, entry.slab.block.len()));
-        let mut kept = self.vacant_bytes;
-        let mut leaving = Vec::new();
-        while let Some((_, last)) = vacant.last().filter(|(_, entry)| entry.dedicated || kept > keep) {
-            let too_small = |(_, entry): &(_, &Entry)| last.dedicated || kept - entry.slab.block.len() > keep;
-            let (id, entry) = vacant.remove(vacant.partition_point(too_small).min(vacant.len() - 1));
-            kept -= entry.slab.block.len();
-            if entry.pending.is_empty() {
-                leaving.push(id);
-            }
+        let mut excess = self.vacant_bytes.saturating_sub(keep);
+        let mut not_chosen = ..(u64::MAX, SlabId::default());
+        while excess > 0 {
+            let least = (excess, SlabId::from(KeyData::from_ffi(0)));
+            let enough = self.vacant.range(least.min(not_chosen.end)..not_chosen.end).next();
+            let &(len, id) = enough.or(self.vacant.range(not_chosen).next_back()).expect("the excess is in slabs");
+            (excess, not_chosen) = (excess.saturating_sub(len), ..(len, id));
+            leaving.extend(self.slabs[id].pending.is_empty().then_some(id));
         }
         leaving.into_iter().map(|id| self.remove(id)).collect()
     }
 
-    fn add(&mut self, slab: Arc<Slab>, dedicated: bool) -> RangeId {
+    /// Whether `shed` has more to do once some work has finished.
+    pub fn awaits_work(&self, keep: u64) -> bool {
+        self.vacant_bytes > keep || !self.ending.is_empty() || !self.quarantined.is_empty()
+    }
+
+    /// Gives up the vacant slabs that are shorter than `len` and not reserved. A later `shed` removes them.
+    pub fn outgrow(&mut self, len: u64) {
+        self.unpark();
+        let shorter = self.vacant.iter().take_while(|(shorter, _)| *shorter < len);
+        for (len, id) in Vec::from_iter(shorter.filter(|(_, id)| self.slabs[*id].tenure == Tenure::Shared).copied()) {
+            let piece = self.occupy(id).expect("the slab is vacant");
+            self.ranges.take(piece, len);
+            self.slabs[id].tenure = Tenure::Ending;
+            self.free(piece);
+        }
+    }
+
+    /// Marks the slab of a free range of `len` bytes as reserved. Returns whether there is one.
+    pub fn reserve(&mut self, len: u64) -> bool {
+        self.unpark();
+        let found = self.ranges.search(len).map(|id| self.ranges.piece(id).slab);
+        found.inspect(|&slab| self.slabs[slab].tenure = Tenure::Reserved).is_some()
+    }
+
+    fn add(&mut self, slab: Arc<Slab>, tenure: Tenure) -> RangeId {
         let len = slab.block.len();
         self.stats.reserved_bytes += len;
         self.stats.peak_reserved_bytes = self.stats.peak_reserved_bytes.max(self.stats.reserved_bytes);
-        let entry = Entry { slab, dedicated, vacant: None, high_water: 0, pending: Intervals::default() };
+        let entry = Entry { slab, tenure, vacant: None, high_water: 0, pending: Intervals::default() };
         self.ranges.add_slab(self.slabs.insert(entry), len)
     }
 
     fn remove(&mut self, id: SlabId) -> Arc<Slab> {
+        let piece = self.occupy(id).expect("the slab is vacant");
+        self.ranges.remove_slab(piece);
         let entry = self.slabs.remove(id).expect("the slab is listed");
-        self.ranges.remove_slab(entry.vacant.expect("the slab is vacant"));
-        self.stats.reserved_bytes -= entry.slab.block.len();
-        self.vacant_bytes -= entry.slab.block.len();
-        self.vacant_dedicated -= usize::from(entry.dedicated);
+        self.stats.reserved_bytes -= entry.len();
         entry.slab
+    }
+
+    /// Ends a slab's vacancy, if it has one, and returns the piece that covers it.
+    fn occupy(&mut self, id: SlabId) -> Option<RangeId> {
+        let entry = &mut self.slabs[id];
+        let piece = entry.vacant.take()?;
+        if self.vacant.remove(&(entry.len(), id)) {
+            self.vacant_bytes -= entry.len();
+        }
+        Some(piece)
     }
 
     fn take(&mut self, id: RangeId, len: u64) -> Lease {
         self.ranges.take(id, len);
-        let piece = self.ranges.piece(id);
+        let piece = *self.ranges.piece(id);
+        self.occupy(piece.slab);
         let entry = &mut self.slabs[piece.slab];
         let region = Region { slab: entry.slab.clone(), start: piece.start, len };
-        if entry.vacant.take().is_some() {
-            self.vacant_bytes -= entry.slab.block.len();
-        }
         let inherited = if entry.pending.is_empty() { 0 } else { entry.pending.remove(region.range()) };
         self.stats.pending_bytes -= inherited;
-        let (reused, dedicated) = (piece.start < entry.high_water, entry.dedicated);
+        let (reused, dedicated) = (piece.start < entry.high_water, entry.tenure == Tenure::Ending);
         entry.high_water = entry.high_water.max(region.range().end);
         self.count_lease(len, reused);
         Lease { id, region, reused, dedicated, inherits_work: inherited > 0 }
@@ -203,50 +261,49 @@ impl Ledger {
             self.free(parked.id);
         }
         if !self.quarantined.is_empty() {
-            let cleared = Vec::from_iter(self.quarantined.extract_if(.., |(_, uses)| !uses.are_held()));
-            cleared.into_iter().for_each(|(id, _)| self.free(id));
+            let cleared = self.quarantined.take(|timeline, value| !timeline.is_held(value));
+            cleared.into_iter().for_each(|(id, uses)| self.free_unless_held(id, uses));
+        }
+    }
+
+    fn free_unless_held(&mut self, id: RangeId, uses: Uses) {
+        let held = uses.iter().find(|one| one.timeline.is_held(one.value)).cloned();
+        match held {
+            Some(held) => self.quarantined.add(&held, (id, uses)),
+            None => self.free(id),
         }
     }
 
     fn free(&mut self, id: RangeId) {
-        let entry = &mut self.slabs[self.ranges.piece(id).slab];
-        let merged = if entry.dedicated { id } else { self.ranges.give_back(id) };
-        if self.ranges.piece(merged).len == entry.slab.block.len() {
+        let slab = self.ranges.piece(id).slab;
+        let entry = &mut self.slabs[slab];
+        if entry.tenure == Tenure::Ending {
+            entry.vacant = Some(id);
+            return if entry.pending.is_empty() { self.ended.push(slab) } else { _ = self.ending.insert(slab) };
+        }
+        let merged = self.ranges.give_back(id);
+        if self.ranges.piece(merged).len == entry.len() {
             entry.vacant = Some(merged);
-            self.vacant_bytes += entry.slab.block.len();
-            self.vacant_dedicated += usize::from(entry.dedicated);
+            self.vacant.insert((entry.len(), slab));
+            self.vacant_bytes += entry.len();
         }
     }
 
     /// Forgets pending ranges whose work is over.
     fn sweep(&mut self) {
-        if self.earliest.iter().filter(|earliest| earliest.is_over()).count() == 0 {
-            return;
-        }
-        self.earliest.clear();
-        for entry in self.slabs.values_mut() {
-            entry.pending.retain(|range, uses| {
+        for (id, range) in self.pending.take(Timeline::is_over) {
+            let Some(entry) = self.slabs.get_mut(id) else { continue };
+            entry.pending.retain_around(range, |range, uses| {
                 uses.retain(|one| !one.is_over());
-                uses.iter().for_each(|one| note_earliest(&mut self.earliest, one));
                 if uses.is_empty() {
                     self.stats.pending_bytes -= range.end - range.start;
                 }
                 !uses.is_empty()
             });
-        }
-    }
-}
-
-fn note_earliest(earliest: &mut Vec<Use>, added: &Use) {
-    match earliest.iter_mut().find(|known| Arc::ptr_eq(&known.timeline, &added.timeline)) {
-        Some(known) => known.value = known.value.min(added.value),
-        None => {
-            // Without this, queues that are long gone would pile up between sweeps.
-            if earliest.len() >= 64 {
-                let mut seen_over = false;
-                earliest.retain(|known| !known.is_known_over() || !std::mem::replace(&mut seen_over, true));
+            if entry.pending.is_empty() && self.ending.remove(&id) {
+                self.ended.push(id);
             }
-            earliest.push(added.clone());
         }
+        self.sweep_at = 2 * self.pending.len() + 64;
     }
 }

@@ -7,8 +7,9 @@ mod ledger;
 mod pool;
 mod ranges;
 mod slab;
+mod waitlist;
 
 pub use buffer::{Buffer, Contents};
 pub use history::{Use, Uses};
-pub use pool::{ALIGNMENT, Placement, Pool, Reclaim};
+pub use pool::{ALIGNMENT, Overdue, Placement, Pool, Reclaim, Retention};
 pub use slab::{Region, Slab};

@@ -1,9 +1,10 @@
 //! A pool's policy: when it grows, by how much, and what it tries before it refuses.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::buffer::{Buffer, Contents};
 use super::history::Uses;
@@ -15,7 +16,7 @@ use crate::vulkan::{Block, Gpu, Location};
 /// Every buffer starts at a multiple of this, which suits any vector access and any descriptor.
 pub const ALIGNMENT: u64 = 256;
 
-/// Slabs double with the pool, between these sizes. A larger request gets a slab of its own size.
+/// Slabs double with what the pool's buffers use, between these sizes. A larger request gets a slab of its own size.
 const SMALLEST_SLAB: u64 = 2 << 20;
 const LARGEST_SLAB: u64 = 256 << 20;
 
@@ -53,21 +54,69 @@ pub trait Reclaim {
     fn release_spare_memory(&self) -> Result<()>;
 }
 
+/// What a pool keeps of its slabs that hold no buffer.
+#[derive(Clone, Copy)]
+pub struct Retention {
+    pub bytes: u64,
+    /// The caller chose it, so even slabs that the buffers have outgrown are kept.
+    pub is_chosen: bool,
+}
+
+/// The pools of a device that have memory to return once some work has finished.
+#[derive(Default)]
+pub struct Overdue(Mutex<VecDeque<Weak<Pool>>>);
+
+impl Overdue {
+    pub fn len(&self) -> usize {
+        self.0.lock().len()
+    }
+
+    /// Lets the pool whose turn it is return what it can. Returns whether it is still overdue.
+    pub fn visit_next(&self) -> bool {
+        let next = self.0.lock().pop_front();
+        next.and_then(|pool| pool.upgrade()).is_some_and(|pool| {
+            pool.is_overdue.store(false, Ordering::SeqCst);
+            pool.enforce_retention();
+            pool.is_overdue.load(Ordering::SeqCst)
+        })
+    }
+}
+
 pub struct Pool {
     gpu: Arc<Gpu>,
     location: Location,
     max_bytes: u64,
     retention: AtomicU64,
+    keeps_outgrown: AtomicBool,
     ledger: Mutex<Ledger>,
     /// Held in place of the ledger's lock while the driver makes a slab, which can take tens of milliseconds.
     growth: Mutex<()>,
+    overdue: Arc<Overdue>,
+    is_overdue: AtomicBool,
+    this: Weak<Self>,
 }
 
 impl Pool {
     /// `u64::MAX` lifts either cap.
-    pub fn new(gpu: &Arc<Gpu>, location: Location, max_bytes: u64, retention: u64) -> Arc<Self> {
-        let (ledger, growth) = Default::default();
-        Arc::new(Self { gpu: gpu.clone(), location, max_bytes, retention: retention.into(), ledger, growth })
+    pub fn new(
+        gpu: &Arc<Gpu>,
+        overdue: &Arc<Overdue>,
+        location: Location,
+        max_bytes: u64,
+        retention: Retention,
+    ) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
+            gpu: gpu.clone(),
+            location,
+            max_bytes,
+            retention: retention.bytes.into(),
+            keeps_outgrown: retention.is_chosen.into(),
+            ledger: Mutex::default(),
+            growth: Mutex::default(),
+            overdue: overdue.clone(),
+            is_overdue: false.into(),
+            this: this.clone(),
+        })
     }
 
     pub fn max_bytes(&self) -> u64 {
@@ -119,40 +168,50 @@ impl Pool {
         self.gpu.ensure_alive()?;
         let capacity = self.capacity_for(len)?;
         let retention = self.retention.load(Ordering::Relaxed).max(capacity);
-        let is_missing = || self.ledger.lock().largest_free() < capacity;
+        let is_missing = || capacity > 0 && !self.ledger.lock().reserve(capacity);
         // The largest slabs are shed first, so the others must leave this one its share of the retention cap.
         let for_others = if is_missing() { retention - capacity } else { retention };
         if self.ledger.lock().vacant_bytes() > for_others {
             self.trim(retention - capacity, reclaim)?;
         }
         self.persist(capacity, reclaim, || {
-            let slab = is_missing().then(|| self.new_slab(capacity, Placement::Shared)).transpose()?;
+            let grow = || {
+                self.return_outgrown(capacity);
+                self.new_slab(capacity, Placement::Shared)
+            };
+            let slab = is_missing().then(grow).transpose()?;
             self.retention.fetch_max(capacity, Ordering::Relaxed);
-            slab.into_iter().for_each(|slab| self.ledger.lock().add_vacant(slab));
+            slab.into_iter().for_each(|slab| self.ledger.lock().add_reserved(slab));
             Ok(())
         })
     }
 
     pub fn set_retention(&self, bytes: u64) {
         self.retention.store(bytes, Ordering::Relaxed);
+        self.keeps_outgrown.store(true, Ordering::Relaxed);
         self.enforce_retention();
     }
 
     pub fn enforce_retention(&self) {
-        self.shed(self.retention.load(Ordering::Relaxed));
+        self.shed(self.ledger.lock(), self.retention.load(Ordering::Relaxed));
     }
 
     /// Returns slabs that hold no buffer to the driver, down to `keep` bytes of them, waiting for their last work.
     pub fn trim(&self, keep: u64, reclaim: &dyn Reclaim) -> Result<()> {
         let uses = self.ledger.lock().uses_of_vacant_slabs();
         let settled = reclaim.settle(&uses);
-        self.shed(keep);
+        self.shed(self.ledger.lock(), keep);
         settled
     }
 
     pub fn stats(&self) -> PoolStats {
         self.enforce_retention();
         self.ledger.lock().stats()
+    }
+
+    /// Whether neither a buffer nor unfinished work uses any of its memory.
+    pub fn is_idle(&self) -> bool {
+        self.ledger.lock().is_idle()
     }
 
     /// Memory that no command `touched` can be busy only with an earlier owner's work.
@@ -165,14 +224,25 @@ impl Pool {
             return ledger.park(lease);
         }
         ledger.release(lease.id, uses.unwrap_or_default());
-        let leaving = ledger.shed(retention);
-        drop(ledger);
-        drop(leaving);
+        self.shed(ledger, retention);
     }
 
-    fn shed(&self, keep: u64) {
-        let leaving = self.ledger.lock().shed(keep);
+    fn shed(&self, mut ledger: MutexGuard<Ledger>, keep: u64) {
+        let leaving = ledger.shed(keep);
+        let awaits_work = ledger.awaits_work(self.retention.load(Ordering::Relaxed));
+        drop(ledger);
         drop(leaving);
+        if awaits_work && !self.is_overdue.swap(true, Ordering::SeqCst) {
+            self.overdue.0.lock().push_back(self.this.clone());
+        }
+    }
+
+    /// Buffers that each are a little larger than the last would otherwise leave a slab behind for every size.
+    fn return_outgrown(&self, len: u64) {
+        if !self.keeps_outgrown.load(Ordering::Relaxed) {
+            self.ledger.lock().outgrow(len);
+            self.enforce_retention();
+        }
     }
 
     /// Rounds up to the alignment, but never past the cap: a range that long fills its slab, so nothing follows it.
@@ -217,13 +287,18 @@ impl Pool {
 
     fn grow(&self, len: u64, placement: Placement) -> Result<Lease> {
         let dedicated = placement != Placement::Shared;
-        let reserved = self.ledger.lock().reserved_bytes();
+        if !dedicated {
+            self.return_outgrown(len);
+        }
+        let ledger = self.ledger.lock();
+        let (reserved, used) = (ledger.reserved_bytes(), ledger.used_bytes());
+        drop(ledger);
         let room = (self.max_bytes - reserved).min(self.max_bytes / SLABS_PER_CAP);
         // Spare room that took the pool past its retention cap would be freed and allocated again in each round of a loop.
         let retained = self.retention.load(Ordering::Relaxed).saturating_sub(reserved);
         let room = if retained >= len { room.min(retained) } else { room };
         // A whole number of such requests, so that equal buffers can fill a capped pool completely.
-        let generous = reserved.clamp(SMALLEST_SLAB, LARGEST_SLAB).min(room) / len * len;
+        let generous = used.clamp(SMALLEST_SLAB, LARGEST_SLAB).min(room) / len * len;
         let slab = match (!dedicated && generous > len).then(|| self.new_slab(generous, placement)) {
             Some(Err(failure)) if !failure.is_out_of_memory() => return Err(failure),
             Some(Ok(slab)) => slab,
@@ -235,14 +310,13 @@ impl Pool {
     /// The caller holds `growth` until the slab is in the ledger, so the room cannot shrink meanwhile.
     fn new_slab(&self, len: u64, placement: Placement) -> Result<Arc<Slab>> {
         let mut ledger = self.ledger.lock();
-        let largest_free = ledger.largest_free();
         ensure!(
             len <= self.max_bytes - ledger.reserved_bytes(),
             PoolLimit,
             "{len} more bytes do not fit: the pool holds {} of its max_bytes, {}, and its largest free range has {}",
             ledger.reserved_bytes(),
             self.max_bytes,
-            largest_free
+            ledger.largest_free()
         );
         drop(ledger);
         let block = match placement {

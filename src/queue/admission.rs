@@ -9,6 +9,7 @@ use super::stream::Load;
 use super::transfer::STAGING_BYTES;
 use crate::error::{Error, Result, ensure, error};
 use crate::process;
+use crate::vulkan::Wait;
 
 pub const NO_DEADLINE: u64 = u64::MAX;
 
@@ -47,7 +48,8 @@ pub struct Permit<'queue> {
 impl Permit<'_> {
     /// Records the command, or its last part. Returns the value at which it is complete.
     pub fn record(mut self, command: Command) -> Result<u64> {
-        let value = self.queue.engine.scheduler.record(&self.queue.timeline, command, self.load.unwrap_or_default())?;
+        let value =
+            self.queue.engine.scheduler.enqueue(&self.queue.timeline, command, self.load.unwrap_or_default())?;
         self.load = None;
         Ok(value)
     }
@@ -88,6 +90,7 @@ impl Queue {
             self.bounds.refusal(held, bytes).is_none()
                 && (staged_bytes == 0 || held.staged_bytes + staged_bytes <= 2 * STAGING_BYTES)
         };
+        let mut wait = None;
         loop {
             let patience = self.time_left()?.min(RECHECK);
             let obstacle = self.engine.scheduler.with_stream(&self.timeline, |stream, garbage| {
@@ -106,7 +109,10 @@ impl Queue {
             })?;
             match obstacle {
                 None => return Ok(Permit { queue: self, load: Some(load) }),
-                Some(Some(oldest)) => _ = self.timeline.wait(oldest, patience)?,
+                Some(Some(oldest)) => {
+                    let wait = wait.get_or_insert_with(Wait::begin);
+                    self.timeline.resume(wait, oldest, wait.elapsed() + patience)?;
+                }
                 // The room is taken by commands that other threads have yet to record.
                 Some(None) => std::thread::sleep(Duration::from_micros(50)),
             }

@@ -1,8 +1,9 @@
 //! The commands of one submission, with what they wait for, signal and keep alive.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use super::command::Op;
+use super::command::{Op, Owner};
 use super::semaphores::{Gate, Signal};
 use super::stream::Load;
 use crate::error::Result;
@@ -16,6 +17,7 @@ pub struct Contents {
     ops: Vec<(bool, Op)>,
     /// Reserved until the work has finished.
     pub buffers: Vec<Buffer>,
+    pub owners: Vec<Owner>,
     /// Shared memory is the library's only from its first use in a batch to the batch's end.
     acquired: Vec<Arc<Slab>>,
 }
@@ -23,7 +25,7 @@ pub struct Contents {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
     Recording,
-    /// The driver ran out of memory while recording, which it tells only at the end.
+    /// It must be recorded again: the driver ran out of memory, which it tells only at the end.
     Spoiled,
     Ended,
 }
@@ -36,6 +38,10 @@ pub struct Batch {
     pub signal: Option<Signal>,
     pub contents: Contents,
     pub load: Load,
+    /// How long the device is likely to take.
+    pub estimate: Duration,
+    /// When it is submitted unless a call has done so.
+    pub due: Option<Instant>,
     pub writes_host_memory: bool,
     state: State,
 }
@@ -51,6 +57,8 @@ impl Batch {
             signal,
             contents,
             load,
+            estimate: Duration::ZERO,
+            due: None,
             writes_host_memory: false,
             state: State::Recording,
         }
@@ -66,7 +74,11 @@ impl Batch {
 
     pub fn push(&mut self, after_barrier: bool, op: Op) {
         self.writes_host_memory |= op.accesses().any(|(region, writing)| writing && region.block().may_be_mapped());
-        encode(&mut self.commands.encoder, &mut self.contents.acquired, after_barrier, &op);
+        match self.state {
+            State::Recording => encode(&mut self.commands.encoder, &mut self.contents.acquired, after_barrier, &op),
+            // Its submission failed in the middle of a command.
+            State::Spoiled | State::Ended => self.state = State::Spoiled,
+        }
         self.contents.ops.push((after_barrier, op));
     }
 

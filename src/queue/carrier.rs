@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use super::Queue;
 use super::command::Command;
-use super::stream::Load;
 use crate::error::Result;
 use crate::memory::{Region, Use, Uses};
 use crate::vulkan::Timeline;
@@ -45,7 +44,7 @@ impl Queue {
     /// `prelude` runs first, on the queue itself: transfer queues are slow to zero what a transfer will read.
     pub(super) fn carrier(&self, direction: Direction, region: &Region, prelude: Command) -> Result<Carrier<'_>> {
         let mut carrier = Carrier { queue: self, timeline: &self.timeline, start: Uses::default() };
-        let value = self.engine.scheduler.record(&self.timeline, prelude, Load::default())?;
+        let value = self.engine.scheduler.record(&self.timeline, prelude)?;
         if let Some(carriers) = self.engine.carriers.as_ref().filter(|_| self.has_carrier(&[region])) {
             carrier.start = carrier.until(value);
             carrier.timeline = &carriers[direction as usize];
@@ -59,7 +58,7 @@ impl Carrier<'_> {
     pub fn run(&self, mut part: Command) -> Result<u64> {
         let scheduler = &self.queue.engine.scheduler;
         part.after.add_all(&self.start);
-        let value = scheduler.record(self.timeline, part, Load::default())?;
+        let value = scheduler.record(self.timeline, part)?;
         scheduler.with_stream(self.timeline, |stream, _| stream.submit()).map(|_| value)
     }
 

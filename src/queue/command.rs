@@ -1,24 +1,33 @@
 //! A command as plain data: operations, the memory they touch, and the buffers whose state they change.
 
+use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use smallvec::{SmallVec, smallvec};
 
+use super::pace::Speeds;
 use super::semaphores::{Gate, Signal};
 use crate::error::{Result, ensure, error};
-use crate::memory::{Buffer, Contents, Region, Uses};
-use crate::vulkan::{Bindings, Encoder, PUSH_CONSTANT_WORDS, Pipeline, Timestamps, Usage};
+use crate::memory::{ALIGNMENT, Buffer, Contents, Region, Uses};
+use crate::vulkan::{Bindings, Encoder, Location, PUSH_CONSTANT_WORDS, Pipeline, Timestamps, Usage};
 
 /// Word 0 is the index of a dispatch's first group, which the recorder fills in.
 pub type Constants = SmallVec<[u32; PUSH_CONSTANT_WORDS]>;
 
 pub type Regions = SmallVec<[Region; 2]>;
 
+/// An owner of memory that a command uses.
+pub type Owner = Arc<dyn Any + Send + Sync>;
+
 enum Action {
     Dispatch {
         pipeline: Arc<Pipeline>,
         constants: Constants,
-        groups: u32,
+        groups: Range<u32>,
+        /// Estimated for arrays in device memory. None if the kernel only moves all its bytes.
+        time: Option<Duration>,
     },
     Program {
         bindings: Bindings,
@@ -39,8 +48,15 @@ pub struct Op {
 }
 
 impl Op {
-    pub fn dispatch(pipeline: Arc<Pipeline>, constants: Constants, groups: u32, reads: Regions, write: Region) -> Self {
-        Self { action: Action::Dispatch { pipeline, constants, groups }, reads, writes: smallvec![write] }
+    pub fn dispatch(
+        pipeline: Arc<Pipeline>,
+        constants: Constants,
+        (groups, time): (u32, Option<Duration>),
+        reads: Regions,
+        write: Region,
+    ) -> Self {
+        let action = Action::Dispatch { pipeline, constants, groups: 0..groups, time };
+        Self { action, reads, writes: smallvec![write] }
     }
 
     /// A dispatch of a caller's kernel.
@@ -72,6 +88,46 @@ impl Op {
         self.reads.iter().map(|region| (region, false)).chain(self.writes.iter().map(|region| (region, true)))
     }
 
+    /// How long the device is likely to take, leaving out the few microseconds that any operation does.
+    pub(super) fn estimate(&self, speeds: &Speeds) -> Duration {
+        let moving = |is_counted: fn(&Region) -> bool| -> Duration {
+            let regions = self.accesses().map(|(region, _)| region).filter(|region| is_counted(region));
+            regions.map(|region| speeds.time_to_move(region)).sum()
+        };
+        match &self.action {
+            Action::Dispatch { time: Some(time), .. } => {
+                *time + moving(|region| region.block().location() == Location::Host)
+            }
+            Action::Outside => Duration::ZERO,
+            _ => moving(|_| true),
+        }
+    }
+
+    /// At most `most` operations that together do what this one does. None if it cannot be cut.
+    pub(super) fn cut(&self, most: u64) -> Option<Vec<Self>> {
+        let (len, unit) = match &self.action {
+            Action::Dispatch { groups, .. } => (groups.len() as u64, 1),
+            Action::Copy | Action::Fill(_) => (self.writes[0].len, ALIGNMENT),
+            _ => return None,
+        };
+        let step = len.div_ceil(most).next_multiple_of(unit);
+        let part = |start: u64| {
+            let len = step.min(len - start);
+            match &self.action {
+                // The workgroups of one dispatch never depend on each other.
+                Action::Dispatch { pipeline, constants, groups, .. } => {
+                    let groups = groups.start + start as u32..groups.start + (start + len) as u32;
+                    let (pipeline, constants) = (pipeline.clone(), constants.clone());
+                    let action = Action::Dispatch { pipeline, constants, groups, time: None };
+                    Self { action, reads: self.reads.clone(), writes: self.writes.clone() }
+                }
+                Action::Fill(word) => Self::fill(self.writes[0].slice(start, len), *word),
+                _ => Self::copy(self.reads[0].slice(start, len), self.writes[0].slice(start, len)),
+            }
+        };
+        Some((0..len).step_by(step as usize).map(part).collect())
+    }
+
     /// Whether later work must not start early, though it shares no memory with this.
     pub(super) fn holds_back_later_work(&self) -> bool {
         matches!(self.action, Action::Timestamp(..))
@@ -101,7 +157,9 @@ impl Op {
 
     pub(super) fn encode(&self, encoder: &mut Encoder) {
         match &self.action {
-            Action::Dispatch { pipeline, constants, groups } => encoder.dispatch(pipeline, constants, *groups),
+            Action::Dispatch { pipeline, constants, groups, .. } => {
+                encoder.dispatch(pipeline, constants, groups.clone())
+            }
             Action::Program { bindings, push, groups } => encoder.dispatch_program(bindings, push, *groups),
             Action::Copy => {
                 let (source, target) = (&self.reads[0], &self.writes[0]);
@@ -139,6 +197,7 @@ pub struct Command {
     pub(super) staging: Vec<Buffer>,
     /// Other memory that stays reserved until the work has finished.
     pub(super) held: Vec<Buffer>,
+    pub(super) owner: Option<Owner>,
     /// Device memory that may be reused as soon as the command is recorded.
     scratch: SmallVec<[Buffer; 1]>,
 }
@@ -147,7 +206,7 @@ impl Command {
     /// Declares a read of a caller's buffer, refusing bytes that nothing wrote.
     pub fn read(&mut self, name: &str, buffer: &Buffer, coverage: Coverage) -> Result<()> {
         if buffer.contents() == Contents::Zeros {
-            self.observed.push(buffer.clone());
+            self.observed.extend(buffer.owes_zeros().then(|| buffer.clone()));
             return Ok(());
         }
         let fatal = |gap: &&Buffer| coverage == Coverage::Whole || gap.len() == buffer.len();
@@ -163,7 +222,7 @@ impl Command {
 
     /// Declares a write of a caller's buffer.
     pub fn write(&mut self, buffer: &Buffer, coverage: Coverage) {
-        if coverage == Coverage::Strided && buffer.contents() == Contents::Zeros {
+        if coverage == Coverage::Strided && buffer.owes_zeros() {
             self.observed.push(buffer.clone());
         }
         self.written.push(buffer.clone());
@@ -174,6 +233,19 @@ impl Command {
         let region = buffer.region();
         self.held.push(buffer);
         region
+    }
+
+    /// Keeps `owner` until the command's work has finished, so that no unrelated work inherits its memory and waits.
+    pub fn keep(&mut self, owner: Owner) {
+        self.owner = Some(owner);
+    }
+
+    /// The unfinished work that the command must follow.
+    pub(super) fn conflicts(&self) -> Uses {
+        let mut conflicts = self.after.clone();
+        let accesses = self.ops.iter().flat_map(Op::accesses);
+        accesses.for_each(|(region, writing)| region.collect_conflicts(writing, &mut conflicts));
+        conflicts
     }
 
     /// Reserves `buffer` until the command is recorded, and returns its memory.

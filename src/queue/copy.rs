@@ -46,7 +46,7 @@ impl Queue {
     }
 
     fn append_overlapping_copy(&self, command: &mut Command, source: &Region, target: &Region) -> Result<()> {
-        let bounce = command.use_scratch(self.engine.scratch(None, target.len.min(BOUNCE_BYTES))?);
+        let bounce = command.use_scratch(self.workspace().take_one(&self.engine, target.len.min(BOUNCE_BYTES))?);
         let mut offsets: Vec<u64> = (0..target.len).step_by(bounce.len as usize).collect();
         if target.start > source.start {
             offsets.reverse();

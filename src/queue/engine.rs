@@ -1,18 +1,17 @@
 //! What a device's queues share: the scheduler, the library's own pools and the fixed kernels.
 
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
-
-use parking_lot::Mutex;
 
 use super::command::{Command, Op};
 use super::fixed_kernels::FixedKernels;
-use super::scheduler::Scheduler;
-use super::stream::Load;
+use super::pace::Speeds;
+use super::scheduler::{Scheduler, make_round};
+use super::scratch::ScratchPools;
 use super::transfer::{CHUNK_BYTES, STAGING_BYTES};
 use crate::error::Result;
-use crate::memory::{Buffer, Contents, Placement, Pool, Reclaim, Uses};
+use crate::memory::{Buffer, Contents, Overdue, Placement, Pool, Reclaim, Retention, Uses};
 use crate::vulkan::{DeviceType, Gpu, Location, Timeline};
 
 pub struct Engine {
@@ -23,20 +22,24 @@ pub struct Engine {
     /// Transfers use staging even where the host could reach the memory.
     pub(super) always_stage: bool,
     staging: Arc<Pool>,
-    scratch: Arc<Pool>,
+    pub(super) scratch: ScratchPools,
     tables: Arc<Pool>,
-    /// The stream that uploads tables, and zeroes memory that leaves the library.
+    /// The stream that uploads tables.
     pub(super) uploads: Arc<Timeline>,
     /// The streams for long uploads and long downloads.
     pub(super) carriers: Option<[Arc<Timeline>; 2]>,
     /// How many queues there are.
     pub(super) queues: AtomicUsize,
-    callers_pools: Mutex<Vec<Weak<Pool>>>,
+    overdue: Arc<Overdue>,
+    shrink_caches: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
 
 impl Engine {
-    pub fn new(gpu: Arc<Gpu>, always_stage: bool) -> Result<Arc<Self>> {
-        let scheduler = Scheduler::new(&gpu)?;
+    pub fn new(gpu: Arc<Gpu>, speeds: Speeds, always_stage: bool) -> Result<Arc<Self>> {
+        let scheduler = Scheduler::new(&gpu, speeds)?;
+        let overdue = Arc::default();
+        let pool =
+            |location, bytes| Pool::new(&gpu, &overdue, location, u64::MAX, Retention { bytes, is_chosen: false });
         // Forced staging takes a discrete GPU's paths, so that they can be tested on any device.
         let has_carriers = gpu.properties.transfer_queues > 0 || always_stage;
         let carriers = || Ok([scheduler.open_transfer_stream()?, scheduler.open_transfer_stream()?]);
@@ -46,43 +49,37 @@ impl Engine {
             scheduler,
             kernels: FixedKernels::new(&gpu),
             always_stage,
-            staging: Pool::new(&gpu, Location::Host, u64::MAX, 4 * STAGING_BYTES),
-            scratch: Pool::new(&gpu, Location::Device, u64::MAX, gpu.properties.memory_bytes / 4),
-            tables: Pool::new(&gpu, Location::Device, u64::MAX, 8 << 20),
+            staging: pool(Location::Host, 4 * STAGING_BYTES),
+            scratch: ScratchPools::new(&gpu, &overdue),
+            tables: pool(Location::Device, 8 << 20),
             queues: AtomicUsize::new(0),
-            callers_pools: Mutex::default(),
+            overdue,
+            shrink_caches: OnceLock::new(),
             gpu,
         }))
     }
 
-    pub fn create_pool(&self, location: Location, max_bytes: u64, retention: u64) -> Result<Arc<Pool>> {
-        self.gpu.ensure_alive()?;
-        let pool = Pool::new(&self.gpu, location, max_bytes, retention);
-        let mut pools = self.callers_pools.lock();
-        pools.retain(|pool| pool.strong_count() > 0);
-        pools.push(Arc::downgrade(&pool));
-        Ok(pool)
+    /// `shrink_caches` releases tables that only caches keep.
+    pub fn when_memory_runs_out(&self, shrink_caches: impl Fn() + Send + Sync + 'static) {
+        let _ = self.shrink_caches.set(Box::new(shrink_caches));
     }
 
-    /// Device memory for one command, from `pool` or the library's own.
-    pub fn scratch(&self, pool: Option<&Arc<Pool>>, len: u64) -> Result<Buffer> {
-        pool.unwrap_or(&self.scratch).clone().allocate(len, Contents::Uninitialized, Placement::Shared, self)
+    pub fn create_pool(&self, location: Location, max_bytes: u64, retention: Retention) -> Result<Arc<Pool>> {
+        self.gpu.ensure_alive().map(|()| Pool::new(&self.gpu, &self.overdue, location, max_bytes, retention))
     }
 
-    /// Host memory that no unfinished work uses.
+    /// Host memory. Commands keep it until their work has finished, so no unfinished work uses it.
     pub(super) fn staging(&self, len: u64) -> Result<Buffer> {
-        let buffer = self.staging.clone().allocate(len, Contents::Uninitialized, Placement::Shared, self)?;
-        // Only a transfer that failed halfway gives its staging back early.
-        let leftovers = buffer.region().conflicts(true);
-        if !leftovers.is_empty() {
-            self.scheduler.settle(&leftovers)?;
-        }
-        Ok(buffer)
+        self.allocate(&self.staging, len)
+    }
+
+    pub(super) fn allocate(&self, pool: &Arc<Pool>, len: u64) -> Result<Buffer> {
+        pool.clone().allocate(len, Contents::Uninitialized, Placement::Shared, self)
     }
 
     /// Device memory for data that kernels look up.
     pub(super) fn table_memory(&self, len: u64) -> Result<Buffer> {
-        self.tables.clone().allocate(len, Contents::Uninitialized, Placement::Shared, self)
+        self.allocate(&self.tables, len)
     }
 
     /// Fails if tables of this size could not be had.
@@ -101,7 +98,7 @@ impl Engine {
             let mut command = Command::default();
             let source = command.stage(self, chunk)?;
             command.ops.push(Op::copy(source, target));
-            self.scheduler.record(&self.uploads, command, Load::default())?;
+            self.scheduler.record(&self.uploads, command)?;
         }
         self.scheduler.with_stream(&self.uploads, |stream, _| stream.submit())?;
         Ok(table)
@@ -127,31 +124,30 @@ impl Engine {
         self.scheduler.drain(Some(deadline));
     }
 
-    /// Lets go of finished work, and of the memory that pools kept only for its sake.
-    pub fn collect(&self) {
-        self.scheduler.collect();
-        let callers: Vec<_> = self.callers_pools.lock().iter().filter_map(Weak::upgrade).collect();
-        callers.iter().chain(self.own_pools()).for_each(|pool| pool.enforce_retention());
+    /// Waits for a submission that the library's own thread may be in.
+    pub fn await_submission(&self, deadline: Instant) {
+        self.scheduler.await_lock(deadline);
     }
 
-    fn own_pools(&self) -> [&Arc<Pool>; 3] {
-        [&self.staging, &self.scratch, &self.tables]
+    /// Lets go of finished work, and of the memory that pools kept only for its sake.
+    pub fn collect(&self) {
+        self.scheduler.collect(&Uses::default());
+        make_round(self.overdue.len(), || self.overdue.visit_next());
     }
 }
 
 impl Reclaim for Engine {
     fn settle(&self, uses: &Uses) -> Result<()> {
-        self.scheduler.settle(uses)?;
-        self.scheduler.collect();
-        Ok(())
+        self.scheduler.settle(uses).map(|()| self.scheduler.collect(uses))
     }
 
     fn release_spare_memory(&self) -> Result<()> {
+        self.shrink_caches.get().into_iter().for_each(|shrink| shrink());
         let mut work = self.scheduler.all_work();
         // A signal may never come.
         work.retain(|one| !one.timeline.is_held(one.value));
-        self.scheduler.settle(&work)?;
+        self.settle(&work)?;
         self.collect();
-        self.own_pools().into_iter().try_for_each(|pool| pool.trim(0, self))
+        self.scratch.all().iter().chain([&self.staging, &self.tables]).try_for_each(|pool| pool.trim(0, self))
     }
 }

@@ -3,7 +3,6 @@
 use super::Queue;
 use super::command::{Command, Coverage, Op};
 use super::fixed_kernels::VECTOR_BYTES;
-use super::workspace::Workspace;
 use crate::error::{Result, ensure};
 use crate::memory::{Buffer, Region};
 
@@ -34,12 +33,11 @@ impl Queue {
         let permit = self.admit(target.len())?;
         let region = target.region();
         match as_word(pattern) {
-            Some(0) => self.engine.scheduler.zero(&region, &mut command.ops),
+            Some(0) => command.ops.extend(self.engine.scheduler.zeros.fill(&region)),
             Some(word) if (region.start | region.len).is_multiple_of(4) => command.ops.push(Op::fill(region, word)),
             _ => {
                 let staged = command.stage(&self.engine, pattern)?;
-                command
-                    .overwrite(&self.engine, &region, |command, target| self.append_fill(command, staged, target))?;
+                command.overwrite(self, &region, |command, target| self.append_fill(command, staged, target))?;
             }
         }
         permit.record(command).map(drop)
@@ -56,10 +54,9 @@ impl Queue {
         let permit = self.admit(target.len())?;
         let mut pattern = pattern.region();
         if !pattern.block().is_addressable() {
-            pattern = Workspace::Own.copy_of(&self.engine, &mut command, &pattern)?;
+            pattern = self.workspace().copy_of(&self.engine, &mut command, &pattern)?;
         }
-        command
-            .overwrite(&self.engine, &target.region(), |command, target| self.append_fill(command, pattern, target))?;
+        command.overwrite(self, &target.region(), |command, target| self.append_fill(command, pattern, target))?;
         permit.record(command).map(drop)
     }
 

@@ -13,12 +13,16 @@ mod fill;
 mod fixed_kernels;
 mod marks;
 mod outside;
+mod pace;
 mod scheduler;
+mod scratch;
 mod semaphores;
 mod stream;
+mod streams;
 mod transfer;
 mod watcher;
 mod workspace;
+mod zeroing;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -28,6 +32,7 @@ pub use admission::{Bounds, NO_DEADLINE};
 pub use command::{Command, Constants, Coverage, Op, Regions};
 pub use engine::Engine;
 pub use outside::Detached;
+pub use pace::Speeds;
 pub use semaphores::{Gate, SharedSemaphore};
 pub use stream::Load;
 pub use workspace::Workspace;
@@ -101,7 +106,7 @@ impl Queue {
         other.check_ticket(ticket)?;
         let mut command = Command::default();
         command.after.add(&Use { timeline: other.timeline.clone(), value: ticket, epoch: 0 });
-        self.engine.scheduler.record(&self.timeline, command, Load::default()).map(drop)
+        self.engine.scheduler.record(&self.timeline, command).map(drop)
     }
 
     fn check_ticket(&self, ticket: u64) -> Result<()> {

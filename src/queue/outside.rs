@@ -1,13 +1,11 @@
 //! Readies buffers and commands for use outside the library's queues.
 
 use std::any::Any;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::batch;
-use super::command::{Command, Coverage, Op};
+use super::command::{Command, Op};
 use super::engine::Engine;
-use super::stream::Load;
 use crate::error::{Result, ensure};
 use crate::memory::{Buffer, Contents, Region};
 use crate::vulkan::{Encoder, Location};
@@ -46,15 +44,7 @@ impl Engine {
         if buffer.is_empty() || buffer.contents() != Contents::Zeros {
             return Ok(());
         }
-        // Waiting on the device could hold the uploads up behind a semaphore.
-        buffer.unwritten().iter().try_for_each(|gap| self.scheduler.settle_region(&gap.region(), true))?;
-        let mut command = Command::default();
-        command.read("buffer", buffer, Coverage::Whole)?;
-        self.scheduler.record(&self.uploads, command, Load::default())?;
-        // This call's zeros, or those of one that failed or is still running.
-        let mut zeroing = buffer.region().conflicts(false);
-        zeroing.retain(|one| Arc::ptr_eq(&one.timeline, &self.uploads));
-        self.scheduler.settle(&zeroing)
+        self.scheduler.store_zeros(buffer)
     }
 
     /// Also waits for all work on `buffer`, which is not empty, an earlier owner's included.

@@ -11,7 +11,7 @@ use super::command::Command;
 use super::engine::Engine;
 use crate::error::{Result, ensure};
 use crate::memory::{Region, Use};
-use crate::vulkan::Semaphore;
+use crate::vulkan::{Semaphore, Wait};
 
 pub struct SharedSemaphore {
     pub raw: Semaphore,
@@ -55,7 +55,7 @@ impl SharedSemaphore {
 
     pub fn wait(&self, engine: &Engine, value: u64, timeout: Duration) -> Result<()> {
         self.check_reach(engine, value)?;
-        let done = self.raw.wait(value, timeout, || {
+        let done = Wait::begin().until((&self.raw, value), Duration::ZERO, timeout, || {
             engine.gpu.ensure_not_closing()?;
             Ok(self.raw.value()? >= value)
         })?;

@@ -3,17 +3,16 @@
 use std::collections::VecDeque;
 use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::batch::{Batch, Contents};
 use super::command::{Command, Op};
+use super::pace::{LONGEST_BATCH, Speeds, Start};
 use super::semaphores::{Gate, Signal};
 use crate::error::Result;
 use crate::log::Level;
 use crate::memory::{Buffer, Use, Uses};
-use crate::vulkan::{CommandBuffer, Gpu, Timeline};
-
-/// A batch this long is submitted unasked, so that the device works while the host records the next.
-const OPS_PER_BATCH: usize = 128;
+use crate::vulkan::{CommandBuffer, CommandPool, Gpu, Timeline};
 
 const SPARE_COMMAND_BUFFERS: usize = 8;
 
@@ -45,6 +44,7 @@ pub type Garbage = Vec<Contents>;
 
 pub struct Stream {
     gpu: Arc<Gpu>,
+    speeds: Speeds,
     pub timeline: Arc<Timeline>,
     pub hardware_queue: usize,
     /// Admitted and not yet complete.
@@ -59,16 +59,21 @@ pub struct Stream {
     open: Option<Batch>,
     /// Submitted. The last ones may be held back from the driver.
     in_flight: VecDeque<Batch>,
+    /// The sum of their estimates.
+    backlog: Duration,
+    /// Made with the first batch.
+    pool: Option<Arc<CommandPool>>,
     spare: Vec<CommandBuffer>,
     /// Already begun, for the next batch.
     ready: Option<CommandBuffer>,
 }
 
 impl Stream {
-    pub fn new(gpu: Arc<Gpu>, timeline: Arc<Timeline>, hardware_queue: usize) -> Self {
+    pub fn new(gpu: Arc<Gpu>, speeds: Speeds, timeline: Arc<Timeline>, hardware_queue: usize) -> Self {
         let (load, waited, open, in_flight, spare) = Default::default();
         Self {
             gpu,
+            speeds,
             timeline,
             hardware_queue,
             load,
@@ -78,6 +83,8 @@ impl Stream {
             waited,
             open,
             in_flight,
+            backlog: Duration::ZERO,
+            pool: None,
             spare,
             ready: None,
         }
@@ -122,8 +129,30 @@ impl Stream {
         Ok(())
     }
 
-    /// Records into the prepared batch, behind a barrier if earlier work on this queue conflicts.
+    /// Whether work that waits for `waits` would wait for nothing else here.
+    pub fn waits_only_for(&self, waits: &Uses) -> bool {
+        self.waited.iter().all(|known| waits.covers(known) || known.is_over())
+    }
+
+    /// Records into the prepared batch, and into further ones if it gets too long.
     pub fn encode(&mut self, op: Op) {
+        let time = op.estimate(&self.speeds);
+        let most = || time.as_nanos().div_ceil(LONGEST_BATCH.as_nanos()) as u64;
+        match (time > LONGEST_BATCH).then(|| op.cut(most())).flatten() {
+            Some(parts) => {
+                let share = time / parts.len() as u32;
+                parts.into_iter().for_each(|part| self.encode_whole(part, share));
+            }
+            None => self.encode_whole(op, time),
+        }
+    }
+
+    /// The operation follows a barrier if earlier work on this queue conflicts.
+    fn encode_whole(&mut self, op: Op, time: Duration) {
+        if self.open.as_ref().is_some_and(|batch| batch.ops() > 0 && batch.estimate + time > LONGEST_BATCH) {
+            // A command cannot be taken back halfway, so without memory its batch goes on growing.
+            let _ = self.continue_in_new_batch();
+        }
         let batch = self.open.as_mut().expect("a batch was prepared");
         let mut conflicts = Uses::default();
         op.accesses().for_each(|(region, writing)| region.collect_conflicts(writing, &mut conflicts));
@@ -138,6 +167,13 @@ impl Stream {
         op.accesses().for_each(|(region, writing)| region.record(writing, &this_use));
         trace_op(&self.gpu, &this_use, &op);
         batch.push(after_barrier, op);
+        batch.estimate += time;
+    }
+
+    fn continue_in_new_batch(&mut self) -> Result<()> {
+        let commands = self.ready.take().map_or_else(|| self.begin_commands(), Ok)?;
+        self.open = Some(Batch::new(commands, self.submit()? + 1));
+        Ok(())
     }
 
     /// Makes the latest batch answer for `load`, which is already counted, and take over the command's buffers.
@@ -151,9 +187,26 @@ impl Stream {
         load.staged_bytes = command.staging.iter().map(Buffer::capacity).sum();
         self.load.staged_bytes += load.staged_bytes;
         batch.contents.buffers.extend(command.staging.drain(..).chain(command.held.drain(..)));
+        let owners = &mut batch.contents.owners;
+        owners.extend(command.owner.take_if(|owner| owners.last().is_none_or(|last| !Arc::ptr_eq(last, owner))));
         batch.load += load;
-        if batch.ops() >= OPS_PER_BATCH {
-            // The command stays accepted; the next call retries the submission and reports its failure.
+    }
+
+    /// Submits the open batch if it should start now. Returns the time at which it should, if that is new.
+    pub fn pace(&mut self, may_defer: bool) -> Option<Instant> {
+        let batch = self.open.as_mut()?;
+        match Start::of(batch.ops(), batch.estimate, || self.timeline.time_left(), may_defer) {
+            // The commands stay accepted; the next call retries the submission and reports its failure.
+            Start::Now => _ = self.submit(),
+            Start::After(delay) if batch.due.is_none() => return Some(*batch.due.insert(Instant::now() + delay)),
+            Start::After(_) | Start::WhenAsked => {}
+        }
+        None
+    }
+
+    /// Submits the open batch if it is the one that was due at this time. A failure is left for the next call.
+    pub fn submit_due(&mut self, due: Instant) {
+        if self.open.as_ref().is_some_and(|batch| batch.due == Some(due)) {
             let _ = self.submit();
         }
     }
@@ -170,6 +223,8 @@ impl Stream {
                 batch.dispatch(timeline)?;
             }
             trace_submission(&self.gpu, timeline, batch);
+            self.backlog += batch.estimate;
+            timeline.set_time_left(timeline.time_left() + batch.estimate);
             timeline.set_submitted(batch.value);
         }
         self.in_flight.extend(self.open.take());
@@ -206,6 +261,9 @@ impl Stream {
         {
             let batch = self.in_flight.pop_front().expect("a batch is in flight");
             self.load -= batch.load;
+            self.backlog -= batch.estimate;
+            // Estimates that are too high would otherwise add up.
+            self.timeline.set_time_left(self.timeline.time_left().min(self.backlog));
             garbage.push(batch.contents);
             if self.spare.len() < SPARE_COMMAND_BUFFERS {
                 self.spare.push(batch.commands);
@@ -222,8 +280,11 @@ impl Stream {
     }
 
     fn begin_commands(&mut self) -> Result<CommandBuffer> {
-        let new = || CommandBuffer::new(&self.gpu, self.hardware_queue);
-        let mut commands = self.spare.pop().map_or_else(new, Ok)?;
+        let pool = match &self.pool {
+            Some(pool) => pool,
+            None => self.pool.insert(CommandPool::new(&self.gpu, self.hardware_queue)?),
+        };
+        let mut commands = self.spare.pop().map_or_else(|| CommandBuffer::new(pool), Ok)?;
         commands.begin().map(|()| commands)
     }
 

@@ -10,7 +10,6 @@ use super::Queue;
 use super::carrier::{Carrier, Direction};
 use super::command::{Command, Coverage, Op};
 use super::engine::Engine;
-use super::stream::Load;
 use crate::error::Result;
 use crate::memory::{Buffer, Region};
 use crate::threads;
@@ -52,6 +51,13 @@ impl Stripe {
         (self.buffer.slice(offset, len), staged, offset as usize..(offset + len) as usize)
     }
 
+    /// A command that keeps the staging memory from other transfers, even if this one is given up halfway.
+    fn command(&self) -> Command {
+        let mut command = Command::default();
+        command.hold(self.staging.clone());
+        command
+    }
+
     /// Returns the carrier's value at which the stripe has arrived.
     fn write(&self, carrier: &Carrier, bytes: &[u8]) -> Result<u64> {
         let mut busy_until = [0; CHUNKS_PER_THREAD as usize];
@@ -60,7 +66,7 @@ impl Stripe {
             let busy_until = &mut busy_until[(index % CHUNKS_PER_THREAD) as usize];
             carrier.wait(*busy_until)?;
             staged.block().write(staged.start, &bytes[range]);
-            let mut command = Command::default();
+            let mut command = self.command();
             command.write(&target, Coverage::Whole);
             command.ops.push(Op::copy(staged, target.region()));
             *busy_until = carrier.run(command)?;
@@ -71,7 +77,7 @@ impl Stripe {
     fn read(&self, carrier: &Carrier, bytes: &mut [u8]) -> Result<()> {
         let request = |index: u64| {
             let (source, staged, _) = self.chunk(index);
-            let mut command = Command::default();
+            let mut command = self.command();
             command.ops.push(Op::copy(source.region(), staged));
             carrier.run(command)
         };
@@ -105,7 +111,7 @@ impl Queue {
             let stripes = self.stripes(target)?;
             let parts = stripes.iter().zip(bytes.chunks(stripes[0].buffer.len() as usize)).collect();
             let carrier = self.carrier(Direction::Upload, &region, Command::default())?;
-            let ends = threads::map_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.write(&carrier, bytes))?;
+            let ends = self.in_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.write(&carrier, bytes))?;
             command.after = carrier.until(ends.into_iter().max().unwrap_or(0));
             command.staging.extend(stripes.into_iter().map(|stripe| stripe.staging));
         }
@@ -121,7 +127,7 @@ impl Queue {
         command.read("src", source, Coverage::Whole)?;
         let _room = self.admit(source.len())?;
         if self.reaches_directly(&region) {
-            self.engine.scheduler.record(&self.timeline, command, Load::default())?;
+            self.engine.scheduler.record(&self.timeline, command)?;
             self.timeline.wait(self.submit()?, Duration::MAX)?;
             self.engine.scheduler.settle_region(&region, false)?;
             region.block().read(region.start, bytes);
@@ -129,10 +135,14 @@ impl Queue {
             let stripes = self.stripes(source)?;
             let parts = stripes.iter().zip(bytes.chunks_mut(stripes[0].buffer.len() as usize)).collect();
             let carrier = self.carrier(Direction::Download, &region, command)?;
-            threads::map_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.read(&carrier, bytes))?;
+            self.in_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.read(&carrier, bytes))?;
         }
         self.engine.collect();
         self.engine.gpu.ensure_alive()
+    }
+
+    fn in_parallel<I: Send, T: Send>(&self, parts: Vec<I>, work: impl Fn(I) -> Result<T> + Sync) -> Result<Vec<T>> {
+        threads::map_interruptibly(parts, || self.engine.gpu.is_interrupted(), work)
     }
 
     fn reaches_directly(&self, region: &Region) -> bool {

@@ -1,4 +1,5 @@
-//! A thread that polls while batches are held back, since their signal may come from another process.
+//! The thread that submits batches while the caller is away: deferred ones when they are due, and held ones when their
+//! signal has come. It polls for those, since the signal may come from another process.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -7,11 +8,19 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Result, error};
 use crate::threads;
-use crate::vulkan::POLLING;
 
-/// Each pause is this part of the time waited so far, which bounds the delay that it adds.
+/// A signal that comes this soon is seen without a pause.
+const POLLING: Duration = Duration::from_micros(200);
+/// Each later pause is this part of the time waited so far, which bounds the delay that it adds.
 const PAUSES_PER_WAIT: u32 = 32;
 const LONGEST_PAUSE: Duration = Duration::from_millis(1);
+
+/// What is left to do after a poll.
+#[derive(Default)]
+pub struct Outlook {
+    pub is_holding: bool,
+    pub due: Option<Instant>,
+}
 
 pub struct Watcher {
     thread: Option<JoinHandle<()>>,
@@ -20,8 +29,8 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    /// After each `wake`, calls `poll` until it returns false.
-    pub fn start(poll: impl Fn() -> bool + Send + 'static) -> Result<Self> {
+    /// After each `wake`, calls `poll` until nothing is left to do.
+    pub fn start(poll: impl Fn() -> Outlook + Send + 'static) -> Result<Self> {
         let (stopping, woken) = <(Arc<AtomicBool>, Arc<AtomicBool>)>::default();
         let (should_stop, was_woken) = (stopping.clone(), woken.clone());
         let watch = move || {
@@ -30,11 +39,16 @@ impl Watcher {
                 if was_woken.swap(false, Ordering::AcqRel) {
                     since = Instant::now();
                 }
-                let is_waiting = threads::contain(|| Ok(poll())).unwrap_or(false);
-                match since.elapsed() {
-                    _ if !is_waiting => thread::park(),
-                    waited if waited < POLLING => thread::yield_now(),
-                    waited => thread::park_timeout((waited / PAUSES_PER_WAIT).min(LONGEST_PAUSE)),
+                let Outlook { is_holding, due } = threads::contain(|| Ok(poll())).unwrap_or_default();
+                let for_signal = is_holding.then(|| match since.elapsed() {
+                    waited if waited < POLLING => Duration::ZERO,
+                    waited => (waited / PAUSES_PER_WAIT).min(LONGEST_PAUSE),
+                });
+                let until_due = due.map(|due| due.saturating_duration_since(Instant::now()));
+                match for_signal.into_iter().chain(until_due).min() {
+                    None => thread::park(),
+                    Some(Duration::ZERO) => thread::yield_now(),
+                    Some(pause) => thread::park_timeout(pause),
                 }
             }
         };

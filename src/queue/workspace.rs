@@ -2,24 +2,30 @@
 
 use std::sync::Arc;
 
+use super::Queue;
 use super::command::{Command, Op};
 use super::engine::Engine;
 use super::fixed_kernels::VECTOR_BYTES;
+use super::scratch::SHARE_OF_MEMORY;
 use crate::error::{Result, ensure};
 use crate::memory::{ALIGNMENT, Buffer, Pool, Region};
 use crate::vulkan::Location;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub enum Workspace {
-    /// The library's own pool.
-    #[default]
-    Own,
+    /// The library's own, for the queue with this id.
+    Own(Option<u64>),
     Pool(Arc<Pool>),
     /// The caller's buffer, and how much of it is taken.
     Buffer(Buffer, u64),
 }
 
 impl Workspace {
+    /// As it serves a command of `queue`.
+    pub fn on(&self, queue: &Queue) -> Self {
+        if matches!(self, Self::Own(_)) { queue.workspace() } else { self.clone() }
+    }
+
     /// What two areas take together, the second starting aligned.
     pub fn footprint([first, second]: [u64; 2]) -> u64 {
         if second == 0 { first } else { first.next_multiple_of(ALIGNMENT) + second }
@@ -64,37 +70,40 @@ impl Workspace {
     /// Asking for more than this would at best make a pool wait for the device.
     pub fn affordable(&self, engine: &Engine) -> u64 {
         match self {
-            Self::Own => engine.gpu.properties.memory_bytes / 4,
+            Self::Own(_) => engine.gpu.properties.memory_bytes / SHARE_OF_MEMORY,
             Self::Pool(pool) => pool.max_bytes(),
             Self::Buffer(buffer, taken) => buffer.len().saturating_sub(*taken),
         }
     }
 
-    /// All of the areas or none.
-    pub fn take(&mut self, engine: &Engine, [first, second]: [u64; 2]) -> Result<[Buffer; 2]> {
+    /// All of the areas or none. An empty one takes nothing.
+    pub fn take(&mut self, engine: &Engine, areas: [u64; 2]) -> Result<[Option<Buffer>; 2]> {
+        let ([first, second], footprint) = (areas, Self::footprint(areas));
         let pool = match self {
-            Self::Own => None,
-            Self::Pool(pool) => Some(&*pool),
+            _ if footprint == 0 => return Ok([None, None]),
+            Self::Own(queue) => engine.scratch.pool_for(*queue, footprint),
+            Self::Pool(pool) => pool.clone(),
             Self::Buffer(buffer, taken) => {
-                let (has, end) = (buffer.len(), *taken + Self::footprint([first, second]));
-                ensure!(
-                    end == *taken || end <= has,
-                    InvalidArgument,
-                    "scratch has {has} bytes, but at least {end} are needed"
-                );
-                let areas =
-                    [(*taken, first), (end - second, second)].map(|(start, len)| buffer.slice(start.min(has), len));
+                let (has, end) = (buffer.len(), *taken + footprint);
+                ensure!(end <= has, InvalidArgument, "scratch has {has} bytes, but at least {end} are needed");
+                let areas = [(*taken, first), (end - second, second)];
                 *taken = end.next_multiple_of(ALIGNMENT);
-                return Ok(areas);
+                return Ok(areas.map(|(start, len)| (len > 0).then(|| buffer.slice(start, len))));
             }
         };
-        Ok([engine.scratch(pool, first)?, engine.scratch(pool, second)?])
+        let allocate = |len: u64| (len > 0).then(|| engine.allocate(&pool, len)).transpose();
+        Ok([allocate(first)?, allocate(second)?])
+    }
+
+    /// One area, which is not empty.
+    pub fn take_one(&mut self, engine: &Engine, len: u64) -> Result<Buffer> {
+        self.take(engine, [len, 0]).map(|[area, _]| area.expect("the area is not empty"))
     }
 
     /// Scratch as long as `region` and aligned like it.
     pub fn stand_in(&mut self, engine: &Engine, command: &mut Command, region: &Region) -> Result<Region> {
         let skew = region.start % VECTOR_BYTES;
-        let [area, _] = self.take(engine, [skew + region.len, 0])?;
+        let area = self.take_one(engine, skew + region.len)?;
         Ok(command.use_scratch(area).slice(skew, region.len))
     }
 
@@ -105,18 +114,25 @@ impl Workspace {
     }
 }
 
+impl Queue {
+    /// The library's own scratch.
+    pub fn workspace(&self) -> Workspace {
+        Workspace::Own(Some(self.timeline.id()))
+    }
+}
+
 impl Command {
     /// Lets `append` have kernels write all of `target`, through a stand-in if they cannot reach it.
     pub(super) fn overwrite(
         &mut self,
-        engine: &Engine,
+        queue: &Queue,
         target: &Region,
         append: impl FnOnce(&mut Self, &Region) -> Result<()>,
     ) -> Result<()> {
         if target.block().is_addressable() {
             return append(self, target);
         }
-        let stand_in = Workspace::Own.stand_in(engine, self, target)?;
+        let stand_in = queue.workspace().stand_in(&queue.engine, self, target)?;
         append(self, &stand_in)?;
         self.ops.push(Op::copy(stand_in, target.clone()));
         Ok(())

@@ -4,9 +4,8 @@ use std::ops::Range;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
-use ash::vk;
-use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
-use gpu_allocator::{AllocationError, MemoryLocation};
+use ash::prelude::VkResult;
+use ash::vk::{self, MemoryPropertyFlags as Flags};
 
 use super::adapter::Properties;
 use super::external::{OPAQUE_FD, Sharing};
@@ -30,9 +29,22 @@ pub(super) const USAGE: Usage = Usage::from_raw(
         | Usage::SHADER_DEVICE_ADDRESS.as_raw(),
 );
 
+const COHERENT: Flags = Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HOST_COHERENT.as_raw());
+
+/// In order of preference. The host reads only the first at full speed.
+pub(super) const HOST_MEMORY: [Flags; 2] = [Flags::from_raw(COHERENT.as_raw() | Flags::HOST_CACHED.as_raw()), COHERENT];
+
+/// Tells an application's buffers apart. A destroyed one's handle may come back for another, so all else must agree too.
+#[derive(PartialEq, Eq, Hash)]
+pub struct BufferKey(vk::Buffer, u64, Usage, Option<u64>);
+
 pub(super) enum Memory {
     Unbound,
-    Private(Allocation),
+    Private {
+        raw: vk::DeviceMemory,
+        /// Where it is mapped, if the host can use it.
+        address: Option<usize>,
+    },
     /// Exportable, or imported from a descriptor.
     Shared {
         raw: vk::DeviceMemory,
@@ -89,27 +101,35 @@ impl Block {
 
     fn allocate(gpu: &Arc<Gpu>, location: Location, len: u64) -> Result<Self> {
         let mut block = Self::unbound(gpu, location, len, len.next_multiple_of(PADDING), Default::default())?;
-        let (buffer, (requirements, _)) = (block.buffer, block.requirements()?);
-        let desc = AllocationCreateDesc {
-            name: "",
-            requirements,
-            location: match location {
-                Location::Device => MemoryLocation::GpuOnly,
-                Location::Host => MemoryLocation::GpuToCpu,
-            },
-            linear: true,
-            allocation_scheme: AllocationScheme::DedicatedBuffer(buffer),
-        };
-        let allocation = gpu.call("vkAllocateMemory", |_| {
-            gpu.allocator.lock().allocate(&desc).map_err(|cause| match cause {
-                AllocationError::FailedToMap(_) => vk::Result::ERROR_MEMORY_MAP_FAILED,
-                _ => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
-            })
-        })?;
-        // SAFETY: the memory is dedicated to this buffer, and the block frees both together.
-        let (memory, offset) = (unsafe { allocation.memory() }, allocation.offset());
-        block.memory = Memory::Private(allocation);
-        block.bind(memory, offset)
+        let (requirements, _) = block.requirements()?;
+        let preferences = if location == Location::Host { &HOST_MEMORY[..] } else { &[Flags::DEVICE_LOCAL] };
+        let memory_type = memory_type(gpu, requirements.memory_type_bits, preferences)
+            .ok_or_else(|| exhausted(gpu, location, len))?;
+        let sharing = Sharing { allocation_bytes: requirements.size, memory_type, dedicated: true };
+        let raw = gpu.call("vkAllocateMemory", |_| block.allocate_memory(sharing, Default::default()))?;
+        block.memory = Memory::Private { raw, address: None };
+        let flags = gpu.memory.memory_types[memory_type as usize].property_flags;
+        if location == Location::Host || flags.contains(HOST_MEMORY[0]) {
+            // SAFETY: the memory is visible to the host and not yet mapped. Freeing it ends the mapping.
+            let mapping = gpu.call("vkMapMemory", |device| unsafe {
+                device.map_memory(raw, 0, vk::WHOLE_SIZE, Default::default())
+            })?;
+            block.memory = Memory::Private { raw, address: Some(mapping.expose_provenance()) };
+        }
+        block.bind(raw, 0)
+    }
+
+    /// `info` is empty but for what imports or exports the memory.
+    pub(super) fn allocate_memory(&self, sharing: Sharing, info: vk::MemoryAllocateInfo) -> VkResult<vk::DeviceMemory> {
+        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(self.buffer);
+        let mut info =
+            info.allocation_size(sharing.allocation_bytes).memory_type_index(sharing.memory_type).push_next(&mut flags);
+        if sharing.dedicated {
+            info = info.push_next(&mut dedicated);
+        }
+        // SAFETY: `info` is complete, and the extensions that it uses are enabled.
+        unsafe { self.gpu.raw().allocate_memory(&info, None) }
     }
 
     /// A buffer of `size` bytes without memory, which may come from handles of the kind `external`.
@@ -166,6 +186,10 @@ impl Block {
         self.buffer
     }
 
+    pub fn key(&self) -> BufferKey {
+        BufferKey(self.buffer, self.len, self.usage, self.is_addressable().then_some(self.address))
+    }
+
     pub fn usage(&self) -> Usage {
         self.usage
     }
@@ -182,7 +206,7 @@ impl Block {
 
     /// Shared memory and the application's buffers belong to the compute family alone.
     pub fn suits_transfer_queues(&self) -> bool {
-        matches!(self.memory, Memory::Private(_) | Memory::Host { .. })
+        matches!(self.memory, Memory::Private { .. } | Memory::Host { .. })
     }
 
     pub fn address(&self) -> u64 {
@@ -199,15 +223,12 @@ impl Block {
 
     /// Whether the host can read and write the block in place at full speed, as on unified memory.
     pub fn is_host_accessible(&self) -> bool {
-        use vk::MemoryPropertyFlags as Flags;
-        let fast = Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
-        self.location == Location::Host
-            || matches!(&self.memory, Memory::Private(allocation) if allocation.memory_properties().contains(fast))
+        self.mapping().is_some()
     }
 
     /// By the library, or by whoever else knows the memory.
     pub fn may_be_mapped(&self) -> bool {
-        self.is_host_accessible() || !matches!(self.memory, Memory::Private(_))
+        self.is_host_accessible() || !matches!(self.memory, Memory::Private { .. })
     }
 
     /// The address at which the library's caller may read and write `range`.
@@ -238,12 +259,16 @@ impl Block {
     fn host_access(&self, verb: &str, range: Range<u64>) -> *mut u8 {
         assert!(range.start <= range.end && range.end <= self.len, "{range:?} lies outside its block");
         self.trace(verb, &range);
-        let mapping = match &self.memory {
-            Memory::Private(allocation) => allocation.mapped_ptr().map(|mapping| mapping.as_ptr().cast::<u8>()),
-            Memory::Host { address, .. } => Some(std::ptr::with_exposed_provenance_mut(*address)),
+        let mapping: *mut u8 = std::ptr::with_exposed_provenance_mut(self.mapping().expect("the block is mapped"));
+        mapping.wrapping_add(range.start as usize)
+    }
+
+    fn mapping(&self) -> Option<usize> {
+        match self.memory {
+            Memory::Private { address, .. } => address,
+            Memory::Host { address, .. } => Some(address),
             _ => None,
-        };
-        mapping.expect("the block is mapped").wrapping_add(range.start as usize)
+        }
     }
 
     fn trace(&self, verb: &str, range: &Range<u64>) {
@@ -266,14 +291,18 @@ impl Drop for Block {
         // SAFETY: batches hold the blocks that they use until they finish.
         unsafe { self.gpu.raw().destroy_buffer(self.buffer, None) };
         drop(rebinding);
-        match memory {
-            // Freeing fails only for another allocator's allocation.
-            Memory::Private(allocation) => _ = self.gpu.allocator.lock().free(allocation),
+        if let Memory::Private { raw, .. } | Memory::Shared { raw, .. } | Memory::Host { raw, .. } = memory {
             // SAFETY: only the buffer used the memory.
-            Memory::Shared { raw, .. } | Memory::Host { raw, .. } => unsafe { self.gpu.raw().free_memory(raw, None) },
-            Memory::Unbound | Memory::Borrowed => {}
+            unsafe { self.gpu.raw().free_memory(raw, None) };
         }
     }
+}
+
+/// The first of `allowed` that has the best of `preferences` that any has.
+pub(super) fn memory_type(gpu: &Gpu, allowed: u32, preferences: &[Flags]) -> Option<u32> {
+    let types = || (0..).zip(gpu.memory.memory_types_as_slice()).filter(|(index, _)| allowed >> index & 1 != 0);
+    let with = |wanted: &Flags| types().find(|(_, found)| found.property_flags.contains(*wanted));
+    preferences.iter().find_map(with).map(|(index, _)| index)
 }
 
 fn exhausted(gpu: &Gpu, location: Location, len: u64) -> Error {

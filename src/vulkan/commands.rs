@@ -1,4 +1,5 @@
-//! A reusable command buffer. The caller leaves it untouched from its submission until that has finished.
+//! Reusable command buffers. The caller leaves each untouched from its submission until that has finished, and uses
+//! those of one pool on one thread at a time.
 
 use std::sync::Arc;
 
@@ -10,34 +11,54 @@ use super::gpu::Gpu;
 use super::semaphore::Semaphore;
 use crate::error::Result;
 
+/// Shared by a stream's command buffers, since a pool for each would take five times the memory on NVIDIA's driver.
+pub struct CommandPool {
+    gpu: Arc<Gpu>,
+    raw: vk::CommandPool,
+    hardware_queue: usize,
+    computes: bool,
+}
+
+impl CommandPool {
+    pub fn new(gpu: &Arc<Gpu>, hardware_queue: usize) -> Result<Arc<Self>> {
+        let computes = hardware_queue < gpu.properties.hardware_queues as usize;
+        let info = vk::CommandPoolCreateInfo::default()
+            .flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER)
+            .queue_family_index(gpu.queue_families[usize::from(!computes)]);
+        // SAFETY: the device has queues of this family.
+        let raw = gpu.call("vkCreateCommandPool", |device| unsafe { device.create_command_pool(&info, None) })?;
+        Ok(Arc::new(Self { gpu: gpu.clone(), raw, hardware_queue, computes }))
+    }
+}
+
+impl Drop for CommandPool {
+    fn drop(&mut self) {
+        // SAFETY: each command buffer holds its pool, so none is left.
+        unsafe { self.gpu.raw().destroy_command_pool(self.raw, None) };
+    }
+}
+
 pub struct CommandBuffer {
     pub encoder: Encoder,
-    hardware_queue: usize,
-    pool: vk::CommandPool,
+    pool: Arc<CommandPool>,
 }
 
 impl CommandBuffer {
-    pub fn new(gpu: &Arc<Gpu>, hardware_queue: usize) -> Result<Self> {
-        let computes = hardware_queue < gpu.properties.hardware_queues as usize;
-        let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.queue_families[usize::from(!computes)]);
-        // SAFETY: the device has queues of this family.
-        let pool = gpu.call("vkCreateCommandPool", |device| unsafe { device.create_command_pool(&info, None) })?;
-        let (raw, bound) = Default::default();
-        let mut commands = Self { encoder: Encoder { gpu: gpu.clone(), raw, computes, bound }, hardware_queue, pool };
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
-        // SAFETY: the pool belongs to this value alone.
-        commands.encoder.raw =
-            gpu.call("vkAllocateCommandBuffers", |device| unsafe { device.allocate_command_buffers(&info) })?[0];
-        Ok(commands)
+    pub fn new(pool: &Arc<CommandPool>) -> Result<Self> {
+        let (gpu, computes) = (pool.gpu.clone(), pool.computes);
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
+        // SAFETY: no other thread uses the pool.
+        let raw = gpu.call("vkAllocateCommandBuffers", |device| unsafe { device.allocate_command_buffers(&info) })?[0];
+        Ok(Self { encoder: Encoder { gpu, raw, computes, bound: vk::Pipeline::null() }, pool: pool.clone() })
     }
 
     pub fn begin(&mut self) -> Result<()> {
         let Encoder { gpu, raw, bound, .. } = &mut self.encoder;
         *bound = vk::Pipeline::null();
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        let keep_memory = vk::CommandPoolResetFlags::empty();
-        // SAFETY: the last submission has finished, and `&mut self` excludes other users of the pool.
-        gpu.call("vkResetCommandPool", |device| unsafe { device.reset_command_pool(self.pool, keep_memory) })?;
+        let keep_memory = vk::CommandBufferResetFlags::empty();
+        // SAFETY: the last submission has finished, and no other thread uses the pool.
+        gpu.call("vkResetCommandBuffer", |device| unsafe { device.reset_command_buffer(*raw, keep_memory) })?;
         // SAFETY: the buffer was just reset.
         gpu.call("vkBeginCommandBuffer", |device| unsafe { device.begin_command_buffer(*raw, &info) })
     }
@@ -76,7 +97,7 @@ impl CommandBuffer {
             vk::SubmitInfo::default().signal_semaphores(&signals[1..]).push_next(&mut of_sequel),
         ];
         let infos = &infos[..signals.len()];
-        gpu.queues[self.hardware_queue].locked(|queue| {
+        gpu.queues[self.pool.hardware_queue].locked(|queue| {
             // SAFETY: the lock gives exclusive use of the queue, and everything in `infos` is alive.
             gpu.call("vkQueueSubmit", |device| unsafe { device.queue_submit(queue, infos, vk::Fence::null()) })
         })
@@ -85,7 +106,7 @@ impl CommandBuffer {
 
 impl Drop for CommandBuffer {
     fn drop(&mut self) {
-        // SAFETY: the last submission has finished. Destroying the pool frees the buffer.
-        unsafe { self.encoder.gpu.raw().destroy_command_pool(self.pool, None) };
+        // SAFETY: the last submission has finished, and no other thread uses the pool.
+        unsafe { self.encoder.gpu.raw().free_command_buffers(self.pool.raw, &[self.encoder.raw]) };
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The caller keeps whatever it records alive until the buffer has run.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk;
@@ -82,15 +83,15 @@ impl Encoder {
     }
 
     /// Runs one of the library's kernels, whose word 0 is the index of a dispatch's first group.
-    pub fn dispatch(&mut self, pipeline: &Pipeline, constants: &[u32], groups: u32) {
+    pub fn dispatch(&mut self, pipeline: &Pipeline, constants: &[u32], groups: Range<u32>) {
         let mut words = [0; PUSH_CONSTANT_WORDS];
         words[..constants.len()].copy_from_slice(constants);
         let most = self.gpu.properties.max_groups[0];
-        for first in (0..groups).step_by(most as usize) {
+        for first in groups.clone().step_by(most as usize) {
             words[0] = first;
             // SAFETY: any words may be read as bytes.
             let bytes = unsafe { std::slice::from_raw_parts(words.as_ptr().cast::<u8>(), size_of_val(constants)) };
-            self.launch(pipeline, self.gpu.layout, bytes, [most.min(groups - first), 1, 1]);
+            self.launch(pipeline, self.gpu.layout, bytes, [most.min(groups.end - first), 1, 1]);
         }
     }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU16, Ordering};
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 
-use super::block::{Block, Location, Memory, PADDING, Usage};
+use super::block::{Block, HOST_MEMORY, Location, Memory, PADDING, Usage, memory_type};
 use super::fd;
 use super::features::Feature;
 use super::gpu::Gpu;
@@ -103,10 +103,9 @@ impl Block {
             let query = query.fp().get_memory_host_pointer_properties_ext;
             query(device.handle(), HOST_POINTER, address.cast(), &mut pointer).result()
         })?;
-        use vk::MemoryPropertyFlags as Flags;
-        let (requirements, coherent) = (block.requirements()?.0, Flags::HOST_VISIBLE | Flags::HOST_COHERENT);
+        let (requirements, _) = block.requirements()?;
         let types = requirements.memory_type_bits & pointer.memory_type_bits;
-        let memory_type = memory_type(gpu, types, &[coherent | Flags::HOST_CACHED, coherent])
+        let memory_type = memory_type(gpu, types, &HOST_MEMORY)
             .filter(|_| requirements.size <= len)
             .ok_or_else(|| error!(Unsupported, "{} cannot use the memory at {address:p}", gpu.properties.name))?;
         let mut import =
@@ -139,13 +138,6 @@ impl Block {
         Ok(Self { gpu: gpu.clone(), buffer, memory, address, len, location, usage })
     }
 
-    /// A destroyed buffer's handle may come back for another, so all else must agree too.
-    pub fn is_same_buffer(&self, other: &Self) -> bool {
-        let key =
-            |block: &Self| (block.buffer, block.len, block.usage, block.is_addressable().then_some(block.address));
-        key(self) == key(other)
-    }
-
     /// A new descriptor of the block's whole allocation.
     pub fn export(&self) -> Result<(OwnedFd, Sharing)> {
         let Memory::Shared { raw, sharing, imported_from } = &self.memory else { return Err(not_shared()) };
@@ -168,30 +160,10 @@ impl Block {
         sharing: Sharing,
         link: &mut impl vk::ExtendsMemoryAllocateInfo,
     ) -> VkResult<vk::DeviceMemory> {
-        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-        let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(self.buffer);
-        let mut info = vk::MemoryAllocateInfo::default()
-            .allocation_size(sharing.allocation_bytes)
-            .memory_type_index(sharing.memory_type)
-            .push_next(&mut flags)
-            .push_next(link);
-        if sharing.dedicated {
-            info = info.push_next(&mut dedicated);
-        }
-        // SAFETY: `info` is complete, and the extension that `link` belongs to is enabled.
-        unsafe { self.gpu.raw().allocate_memory(&info, None) }
+        self.allocate_memory(sharing, vk::MemoryAllocateInfo::default().push_next(link))
     }
 }
 
 pub fn not_shared() -> crate::error::Error {
     error!(InvalidArgument, "buffer was neither created with KFFT_BUFFER_EXPORTABLE nor imported from a descriptor")
-}
-
-/// The first of `allowed` that has the best of `preferences` that any has.
-fn memory_type(gpu: &Gpu, allowed: u32, preferences: &[vk::MemoryPropertyFlags]) -> Option<u32> {
-    // SAFETY: the device belongs to this instance.
-    let memory = unsafe { gpu.instance().get_physical_device_memory_properties(gpu.physical) };
-    let types = || (0..).zip(memory.memory_types_as_slice()).filter(|(index, _)| allowed >> index & 1 != 0);
-    let with = |wanted: &vk::MemoryPropertyFlags| types().find(|(_, found)| found.property_flags.contains(*wanted));
-    preferences.iter().find_map(with).map(|(index, _)| index)
 }

@@ -1,11 +1,10 @@
-//! The logical device: its hardware queues, its allocator and the latch for its loss.
+//! The logical device: its hardware queues, its kinds of memory and the latch for its loss.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use ash::prelude::VkResult;
 use ash::vk;
-use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use parking_lot::Mutex;
 
 use super::adapter::{Adapter, Properties};
@@ -15,11 +14,13 @@ use super::hardware_queue::HardwareQueue;
 use super::instance::{Instance, LIFECYCLE};
 use super::pipeline;
 use super::tokens::Tokens;
-use crate::error::{Kind, Result, ensure, error};
+use super::wait::Interrupt;
+use crate::error::{Kind, Result, ensure};
 use crate::log::Log;
 
 pub struct Gpu {
     pub properties: Properties,
+    pub interrupt: OnceLock<Interrupt>,
     pub(super) physical: vk::PhysicalDevice,
     pub(super) queue_families: [u32; 2],
     pub(super) queues: Vec<HardwareQueue>,
@@ -30,8 +31,7 @@ pub struct Gpu {
     tokens: Tokens,
     lost: AtomicBool,
     closing: AtomicBool,
-    // Fields drop in order, and the allocator needs the device.
-    pub(super) allocator: Mutex<Allocator>,
+    pub(super) memory: vk::PhysicalDeviceMemoryProperties,
     device: Logical,
     open: Arc<()>,
 }
@@ -74,15 +74,6 @@ impl Gpu {
     }
 
     fn new(device: Logical, adapter: Adapter, queues: Vec<HardwareQueue>) -> Result<Arc<Self>> {
-        let allocator = Allocator::new(&AllocatorCreateDesc {
-            instance: device.instance.raw.clone(),
-            device: device.raw.clone(),
-            physical_device: adapter.raw,
-            debug_settings: Default::default(),
-            buffer_device_address: true,
-            allocation_sizes: Default::default(),
-        })
-        .map_err(|cause| error!(Internal, "the memory allocator could not start: {cause}"))?;
         let layout = pipeline::create_layout(&device.raw, &[], 4 * pipeline::PUSH_CONSTANT_WORDS as u32)?;
         // SAFETY: the device belongs to this instance.
         let memory = unsafe { device.instance.raw.get_physical_device_memory_properties(adapter.raw) };
@@ -97,7 +88,8 @@ impl Gpu {
             queues,
             lost: AtomicBool::new(false),
             closing: AtomicBool::new(false),
-            allocator: Mutex::new(allocator),
+            memory,
+            interrupt: OnceLock::new(),
             device,
             open: Arc::default(),
         }))

@@ -26,10 +26,6 @@ const MACOS_LOADERS: &[&str] = &[
 /// Loaders and layers have raced with themselves when instances and devices come and go on several threads.
 pub(super) static LIFECYCLE: Mutex<()> = Mutex::new(());
 
-/// One instance is never destroyed. The loader unloads drivers with the last one, and NVIDIA's fails to load again
-/// after a few such rounds.
-static DRIVERS_PINNED: AtomicBool = AtomicBool::new(false);
-
 pub struct Instance {
     pub(super) raw: ash::Instance,
     pub(super) lookup: vk::PFN_vkGetInstanceProcAddr,
@@ -114,10 +110,21 @@ impl Drop for Instance {
             if let Some((debug_utils, messenger)) = &self.messenger {
                 debug_utils.destroy_debug_utils_messenger(*messenger, None);
             }
-            if !self.is_borrowed && DRIVERS_PINNED.swap(true, Ordering::Relaxed) {
+            if !self.is_borrowed {
+                pin_drivers(self.messenger.is_some());
                 self.raw.destroy_instance(None);
             }
         }
+    }
+}
+
+/// Makes one instance that is never destroyed: the loader unloads drivers with the last one, and NVIDIA's fails to
+/// load again after a few such rounds. It is never asked for its devices, since that starts a CPU driver's threads,
+/// which would keep the process alive. The caller holds [`LIFECYCLE`].
+fn pin_drivers(with_layers: bool) {
+    static PINNED: AtomicBool = AtomicBool::new(false);
+    if !PINNED.load(Ordering::Relaxed) {
+        PINNED.store(loader().and_then(|entry| create(entry, with_layers)).is_ok(), Ordering::Relaxed);
     }
 }
 

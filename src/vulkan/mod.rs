@@ -1,4 +1,4 @@
-//! Owning wrappers around Vulkan: the only code that calls ash and gpu-allocator.
+//! Owning wrappers around Vulkan: the only code that calls ash.
 
 mod adapter;
 mod application;
@@ -20,11 +20,12 @@ mod semaphore;
 mod timeline;
 mod timestamps;
 mod tokens;
+mod wait;
 
 pub use adapter::{Adapter, DeviceType, Properties};
 pub use application::{ApplicationDevice, Guest};
-pub use block::{Block, Location, Usage};
-pub use commands::CommandBuffer;
+pub use block::{Block, BufferKey, Location, Usage};
+pub use commands::{CommandBuffer, CommandPool};
 pub use encoder::{Encoder, Passage};
 pub use external::{Sharing, not_shared};
 pub use features::{Feature, FeatureStructs};
@@ -33,6 +34,7 @@ pub use hardware_queue::QueueLock;
 pub use instance::Instance;
 pub use pipeline::{PUSH_CONSTANT_WORDS, Pipeline};
 pub use program::{Bindings, Program, Slot};
-pub use semaphore::{POLLING, Semaphore};
+pub use semaphore::Semaphore;
 pub use timeline::Timeline;
 pub use timestamps::Timestamps;
+pub use wait::{Interrupt, Wait};

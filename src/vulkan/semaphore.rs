@@ -2,6 +2,7 @@
 
 use std::os::fd::{OwnedFd, RawFd};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use ash::{khr, vk};
@@ -10,12 +11,6 @@ use super::fd;
 use super::features::Feature;
 use super::gpu::Gpu;
 use crate::error::{Result, ensure};
-
-/// Sleeping in the driver adds about 30 µs to a wait, so short waits poll.
-pub const POLLING: Duration = Duration::from_micros(200);
-
-/// Sleeps are cut into slices so that a loss seen by another thread ends them.
-const LONGEST_SLEEP: Duration = Duration::from_millis(100);
 
 pub(super) const OPAQUE_FD: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
 
@@ -30,6 +25,8 @@ pub struct Semaphore {
     pub(super) gpu: Arc<Gpu>,
     raw: vk::Semaphore,
     origin: Origin,
+    /// The highest value that is known to come from work that ran to its end.
+    confirmed: AtomicU64,
 }
 
 impl Semaphore {
@@ -44,7 +41,8 @@ impl Semaphore {
         }
         // SAFETY: timeline semaphores are enabled on every device that is used.
         let raw = gpu.call("vkCreateSemaphore", |device| unsafe { device.create_semaphore(&info, None) })?;
-        Ok(Self { gpu: gpu.clone(), raw, origin: if exportable { Origin::Exportable } else { Origin::Own } })
+        let origin = if exportable { Origin::Exportable } else { Origin::Own };
+        Ok(Self { gpu: gpu.clone(), raw, origin, confirmed: 0.into() })
     }
 
     /// Leaves `original` to the caller.
@@ -62,7 +60,7 @@ impl Semaphore {
     /// `raw` is a timeline semaphore of this device, and outlives the result.
     pub unsafe fn borrow(gpu: &Arc<Gpu>, raw: vk::Semaphore) -> Result<Self> {
         ensure!(raw != vk::Semaphore::null(), InvalidArgument, "semaphore is VK_NULL_HANDLE");
-        Ok(Self { gpu: gpu.clone(), raw, origin: Origin::Borrowed })
+        Ok(Self { gpu: gpu.clone(), raw, origin: Origin::Borrowed, confirmed: 0.into() })
     }
 
     pub fn native(&self) -> vk::Semaphore {
@@ -82,11 +80,20 @@ impl Semaphore {
             .call("vkGetSemaphoreFdKHR", |_| unsafe { self.sharing().get_semaphore_fd(&info).map(|new| fd::take(new)) })
     }
 
+    /// Fails if the work behind the value was killed.
     #[inline]
     pub fn value(&self) -> Result<u64> {
         self.gpu.ensure_alive()?;
         // SAFETY: the semaphore is alive.
-        self.gpu.call("vkGetSemaphoreCounterValue", |device| unsafe { device.get_semaphore_counter_value(self.raw) })
+        let read = |device: &ash::Device| unsafe { device.get_semaphore_counter_value(self.raw) };
+        let value = self.gpu.call("vkGetSemaphoreCounterValue", read)?;
+        // A job that the kernel kills still signals. Mesa asks the kernel about that in its waits, even in one that has
+        // nothing to wait for, but not when the counter is read.
+        if value > self.confirmed.load(Ordering::Acquire) {
+            self.sleep(value, Duration::ZERO)?;
+            self.confirmed.fetch_max(value, Ordering::AcqRel);
+        }
+        Ok(value)
     }
 
     /// `value` is above the current one, and no signal is pending.
@@ -96,34 +103,20 @@ impl Semaphore {
         self.gpu.call("vkSignalSemaphore", |device| unsafe { device.signal_semaphore(&info) })
     }
 
-    /// Waits until `has_reached` sees `value`. Returns false if `timeout` passes first.
-    #[inline]
-    pub fn wait(&self, value: u64, timeout: Duration, has_reached: impl Fn() -> Result<bool>) -> Result<bool> {
-        let start = Instant::now();
-        while !has_reached()? {
-            let waited = start.elapsed();
-            if waited >= timeout {
-                return Ok(false);
-            }
-            if waited < POLLING {
-                std::hint::spin_loop();
-            } else {
-                self.gpu.call("vkWaitSemaphores", |_| self.sleep(value, (timeout - waited).min(LONGEST_SLEEP)))?;
-            }
-        }
-        Ok(true)
+    /// Sleeps in the driver. Returns whether `value` was reached.
+    pub(super) fn sleep(&self, value: u64, timeout: Duration) -> Result<bool> {
+        self.gpu.call("vkWaitSemaphores", |_| self.wait_raw(value, timeout))
     }
 
     /// Waits even after a loss, until the driver says that `value` is reached or never will be.
     pub(super) fn drain(&self, value: u64, deadline: Option<Instant>) {
         while deadline.is_none_or(|deadline| Instant::now() < deadline)
             && let Ok(false) | Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) =
-                self.sleep(value, LONGEST_SLEEP)
+                self.wait_raw(value, Duration::from_millis(100))
         {}
     }
 
-    /// Returns whether `value` was reached.
-    fn sleep(&self, value: u64, timeout: Duration) -> ash::prelude::VkResult<bool> {
+    fn wait_raw(&self, value: u64, timeout: Duration) -> ash::prelude::VkResult<bool> {
         let (semaphores, values) = ([self.raw], [value]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the semaphore is alive, and `info` outlives the call.

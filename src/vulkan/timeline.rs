@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use super::gpu::Gpu;
 use super::semaphore::Semaphore;
+use super::wait::Wait;
 use crate::error::Result;
+use crate::process::monotonic_ns;
 
 pub struct Timeline {
     pub semaphore: Semaphore,
@@ -15,12 +17,21 @@ pub struct Timeline {
     /// The first submitted value whose batch the driver has yet to be given.
     held_from: AtomicU64,
     reached: AtomicU64,
+    /// On the monotonic clock.
+    busy_until: AtomicU64,
 }
 
 impl Timeline {
     pub fn new(gpu: &Arc<Gpu>, id: u64) -> Result<Self> {
         let semaphore = Semaphore::new(gpu, false)?;
-        Ok(Self { semaphore, id, submitted: 0.into(), held_from: u64::MAX.into(), reached: 0.into() })
+        Ok(Self {
+            semaphore,
+            id,
+            submitted: 0.into(),
+            held_from: u64::MAX.into(),
+            reached: 0.into(),
+            busy_until: 0.into(),
+        })
     }
 
     /// Unique within the device.
@@ -34,6 +45,15 @@ impl Timeline {
 
     pub fn set_submitted(&self, value: u64) {
         self.submitted.store(value, Ordering::Release);
+    }
+
+    /// How much longer the submitted work is likely to take.
+    pub fn time_left(&self) -> Duration {
+        Duration::from_nanos(self.busy_until.load(Ordering::Relaxed).saturating_sub(monotonic_ns()))
+    }
+
+    pub fn set_time_left(&self, time: Duration) {
+        self.busy_until.store(monotonic_ns() + time.as_nanos() as u64, Ordering::Relaxed);
     }
 
     /// Whether `value` lies behind a wait that nothing is yet known to end.
@@ -85,7 +105,12 @@ impl Timeline {
 
     /// Waits for a submitted value. Returns false if `timeout` passes first.
     pub fn wait(&self, value: u64, timeout: Duration) -> Result<bool> {
-        self.semaphore.wait(value, timeout, || {
+        self.resume(&mut Wait::begin(), value, timeout)
+    }
+
+    /// As `wait`, as part of a wait that has begun and may last `limit` in all.
+    pub fn resume(&self, wait: &mut Wait, value: u64, limit: Duration) -> Result<bool> {
+        wait.until((&self.semaphore, value), self.time_left(), limit, || {
             if self.is_held(value) {
                 self.semaphore.gpu.ensure_not_closing()?;
             }

@@ -79,3 +79,39 @@ fn a_loss_in_the_middle_of_a_long_transfer_fails_it() {
         assert_fails(outcome, KFFT_ERROR_DEVICE_LOST, &[]);
     }
 }
+
+/// Mesa signals the semaphore of a job that the kernel killed, and reports the loss only from its waits.
+#[test]
+fn a_killed_job_is_noticed_although_its_semaphore_signals() {
+    type HandOver = fn(&Device, &Queue, &Buffer, &Semaphore) -> Outcome<()>;
+    let hand_overs: [HandOver; 7] = [
+        |_, queue, buffer, _| queue.read(buffer, 0, 1).map(drop),
+        |_, _, buffer, _| buffer.mapped(|_| ()),
+        |_, queue, _, _| queue.finish(),
+        |_, queue, _, _| queue.load().map(drop),
+        |device, _, _, _| check(kfft_device_finish(device.raw, KFFT_FOREVER)),
+        |_, _, _, semaphore| semaphore.wait(1, KFFT_FOREVER),
+        |_, _, _, semaphore| semaphore.value().map(drop),
+    ];
+    let driver = Driver::take();
+    for hand_over in hand_overs {
+        let device = Device::open();
+        let (buffer, queue, semaphore) = (device.host_pool().buffer(8), device.queue(), device.semaphore());
+        queue.set(&buffer, 1).and_then(|()| queue.signal(&semaphore, 1)).unwrap();
+        // Once this is through, so is the job, and the library has yet to look at its semaphores.
+        await_idle_hardware(&device);
+        let outcome = driver.failing("vkWaitSemaphores", 1, LOST, || hand_over(&device, &queue, &buffer, &semaphore));
+        assert_fails(outcome, KFFT_ERROR_DEVICE_LOST, &["lost"]);
+    }
+}
+
+fn await_idle_hardware(device: &Device) {
+    let native: kfft_vulkan_device =
+        returned(|native| crate::call!(kfft_vulkan_get_device(device.raw, native))).unwrap();
+    let lookup = ash::StaticFn { get_instance_proc_addr: native.get_instance_proc_addr.unwrap() };
+    // SAFETY: the handles are the open device's, and no other thread uses its queues.
+    unsafe {
+        let instance = ash::Instance::load(&lookup, native.instance);
+        ash::Device::load(instance.fp_v1_0(), native.device).device_wait_idle().unwrap();
+    }
+}

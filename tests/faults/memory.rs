@@ -43,9 +43,9 @@ fn a_pool_gives_up_its_own_slabs_and_then_whatever_work_still_holds() {
     for (refusals, freed) in [(1, 1), (2, 2)] {
         let device = Device::open();
         let (pool, queue, other_queue) = (device.pool(), device.queue(), device.queue());
-        queue.set(&pool.buffer(4 * MIB), 1).unwrap();
+        queue.touch(&pool.buffer(4 * MIB));
         // Only this command keeps the memory of a pool that is already released.
-        other_queue.set(&device.pool().buffer(4 * MIB), 1).unwrap();
+        other_queue.touch(&device.pool().buffer(4 * MIB));
         let _larger = driver.failing(ALLOCATE, refusals, FULL, || pool.buffer(8 * MIB));
         assert_eq!((pool.stats().reserved_bytes, device.traced("host free")), (8 * MIB, freed));
     }
@@ -89,4 +89,30 @@ fn accepted_commands_survive_a_submission_that_runs_out_of_memory() {
         drop(queue);
     });
     assert_eq!(other.contents(&buffer), [1; 8]);
+}
+
+#[test]
+fn a_long_command_is_whole_although_memory_runs_out_between_its_submissions() {
+    let driver = Driver::take();
+    for (function, skip) in [("vkQueueSubmit", 0), ("vkEndCommandBuffer", 0), ("vkAllocateCommandBuffers", 1)] {
+        let device = Device::open();
+        let (buffer, queue) = (device.host_pool().buffer(256 * MIB), device.queue());
+        inject_faults(Some(function), skip, 1, FULL.as_raw());
+        queue.set(&buffer, 7).unwrap();
+        assert_eq!(inject_faults(None, 0, 0, 0), 1, "{function}");
+        assert!(buffer.mapped(|bytes| bytes.iter().all(|&byte| byte == 7)).unwrap(), "{function}");
+    }
+    drop(driver);
+}
+
+#[test]
+fn large_tables_of_released_plans_go_when_memory_runs_out() {
+    let driver = Driver::take();
+    let device = Device::open();
+    let mut desc = kfft_plan_desc { rank: 1, precision: KFFT_PRECISION_F64, ..Default::default() };
+    (desc.shape[0], desc.prepare) = (6_000_011, KFFT_PREPARE_FORWARD);
+    drop(device.plan(&desc).unwrap());
+    assert!(held_bytes() > 256 * MIB);
+    let _buffer = driver.failing(ALLOCATE, 2, FULL, || device.pool().buffer(8 * MIB));
+    assert!(held_bytes() < 256 * MIB);
 }

@@ -71,7 +71,7 @@ fn a_waiting_thread_holds_no_lock_that_others_need() {
         let (pool, queue) = (device.pool_with(desc).unwrap(), device.bounded_queue(0, 3, 0));
         let buffer = pool.buffer(8);
         queue.set(&buffer, 1).unwrap();
-        queue.set(&pool.buffer(4 * MIB), 1).unwrap();
+        queue.touch(&pool.buffer(4 * MIB));
         let submissions = device.traced("submit");
         thread::scope(|scope| {
             let stall = driver.stall();

@@ -172,7 +172,7 @@ fn handles_may_be_released_in_any_order_on_any_thread() {
 fn the_last_release_closes_the_device_with_work_in_flight() {
     let device = Device::open();
     let (pool, queue) = (device.pool(), device.queue());
-    queue.fill(&pool.buffer(3 * MIB), 0, 3 * MIB, &[1, 2, 3]).unwrap();
+    queue.fill(&pool.buffer(3 * MIB), 0, 3 * KIB, &[1, 2, 3]).unwrap();
     queue.mark().unwrap();
     drop((device, pool));
     // The journal fails the test unless the device then closes, and frees nothing before its work is over.

@@ -53,7 +53,7 @@ fn the_versions_agree() {
 fn every_status_has_its_number_and_its_name() {
     let names = "INVALID_ARGUMENT INVALID_HANDLE NO_DEVICE UNSUPPORTED OUT_OF_DEVICE_MEMORY OUT_OF_HOST_MEMORY \
                  POOL_LIMIT UNINITIALIZED QUEUE_COMMAND_LIMIT QUEUE_BYTE_LIMIT DEADLINE TIMEOUT DEVICE_LOST MAP_FAILED \
-                 BAD_DATA INTERNAL";
+                 BAD_DATA INTERNAL INTERRUPTED";
     for (status, name) in (1..).zip(names.split(' ')) {
         assert_eq!(text(kfft_status_name(status)), format!("KFFT_ERROR_{name}"));
     }

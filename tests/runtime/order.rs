@@ -87,17 +87,17 @@ fn pattern_fills_on_different_queues_do_not_wait_for_each_other() {
 #[test]
 fn reused_memory_carries_its_last_use_to_its_next_owner() {
     let device = Device::open();
-    let (pool, elsewhere) = (device.capped_pool(MIB), device.pool());
+    let (pool, elsewhere) = (device.capped_pool(KIB), device.pool());
     let (first, second) = (device.queue(), device.queue());
-    let (old, copy) = (pool.buffer(MIB), elsewhere.buffer(MIB));
+    let (old, copy) = (pool.buffer(KIB), elsewhere.buffer(KIB));
     first.set(&old, 5).unwrap();
-    first.copy(&old, 0, &copy, 0, MIB).unwrap();
+    first.copy(&old, 0, &copy, 0, KIB).unwrap();
     drop(old);
-    let new = pool.buffer(MIB);
+    let new = pool.buffer(KIB);
     assert_eq!((new.info().reused, device.traced("submit")), (1, 0), "the last owner's work has not even started");
     second.set(&new, 6).unwrap();
-    assert_bytes(&second.contents(&new), &[6; MIB as usize], "the next owner");
-    assert_bytes(&second.contents(&copy), &[5; MIB as usize], "the last owner");
+    assert_bytes(&second.contents(&new), &[6; KIB as usize], "the next owner");
+    assert_bytes(&second.contents(&copy), &[5; KIB as usize], "the last owner");
 }
 
 #[test]

@@ -126,3 +126,15 @@ fn leave_to_overwrite_the_input_can_be_prepared() {
         assert_eq!(device.logged("compiling") > before, compiles);
     }
 }
+
+#[test]
+fn large_tables_are_computed_once_although_several_kernels_share_them() {
+    let device = Device::open();
+    let mut desc = kfft_plan_desc { rank: 1, precision: KFFT_PRECISION_F64, ..Default::default() };
+    desc.shape[0] = 6_000_011;
+    for prepare in [KFFT_PREPARE_FORWARD, KFFT_PREPARE_FORWARD, KFFT_PREPARE_INVERSE] {
+        drop(device.plan(&kfft_plan_desc { prepare, ..desc }).unwrap());
+        drop(device.plan_1d(1, 100 + u64::from(prepare)).unwrap());
+        assert_eq!(device.logged("computing a table"), 2, "the chirp and its spectrum");
+    }
+}

@@ -93,7 +93,7 @@ fn a_request_that_can_never_fit_neither_trims_nor_waits() {
         (&open, u64::MAX, KFFT_ERROR_OUT_OF_DEVICE_MEMORY),
         (&host, u64::MAX, KFFT_ERROR_OUT_OF_HOST_MEMORY),
     ] {
-        queue.set(&pool.buffer(4 * MIB), 1).unwrap();
+        queue.touch(&pool.buffer(4 * MIB));
         let before = pool.snapshot();
         assert_fails(pool.buffer_with(bytes, 0), status, &[&bytes.to_string()]);
         assert_fails(pool.reserve(bytes), status, &[&bytes.to_string()]);
@@ -107,7 +107,7 @@ fn before_refusing_a_pool_waits_for_pending_slabs_and_returns_them() {
     let device = Device::open();
     let (pool, queue) = (device.capped_pool(8 * MIB), device.queue());
     let halves = [pool.buffer(4 * MIB), pool.buffer(4 * MIB)];
-    halves.iter().for_each(|half| queue.set(half, 1).unwrap());
+    halves.iter().for_each(|half| queue.touch(half));
     drop(halves);
     let whole = pool.buffer(8 * MIB);
     assert_eq!((queue.held(), device.traced("host free")), ((0, 0), 2));
@@ -119,7 +119,7 @@ fn a_slab_is_really_gone_before_its_room_is_used_again() {
     let device = Device::open();
     let (pool, host_pool, queue) = (retaining(&device, 0), device.host_pool(), device.queue());
     let (buffer, witness) = (pool.buffer(4 * MIB), host_pool.buffer(4));
-    queue.set(&buffer, 1).unwrap();
+    queue.touch(&buffer);
     queue.set(&witness, 1).unwrap();
     // Mapping waits for the batch without letting go of what it holds.
     witness.mapped(|_| ()).unwrap();
@@ -134,7 +134,7 @@ fn zero_retention_keeps_only_what_work_still_uses() {
     let (pool, queue) = (retaining(&device, 0), device.queue());
     drop(pool.buffer(1000));
     assert_eq!((pool.stats().reserved_bytes, device.traced("host free")), (0, 1));
-    queue.set(&pool.buffer(4 * MIB), 1).unwrap();
+    queue.touch(&pool.buffer(4 * MIB));
     assert_eq!((pool.stats().reserved_bytes, pool.stats().pending_bytes), (4 * MIB, 4 * MIB));
     queue.finish().unwrap();
     assert_eq!((device.traced("host free"), pool.stats().reserved_bytes), (2, 0));
@@ -217,7 +217,7 @@ fn a_dedicated_buffer_counts_towards_the_cap_and_is_never_kept() {
     let own = pool.buffer_with(768 * KIB, KFFT_BUFFER_DEDICATED).unwrap();
     assert_eq!((pool.stats().reserved_bytes, pool.stats().largest_free_bytes), (768 * KIB, 0));
     assert_fails(pool.buffer_with(512 * KIB, KFFT_BUFFER_DEDICATED), KFFT_ERROR_POOL_LIMIT, &["max_bytes"]);
-    queue.set(&own, 1).unwrap();
+    queue.touch(&own);
     drop(own);
     assert_eq!(pool.buffer(KIB).info().reused, 0);
     queue.finish().unwrap();
@@ -231,4 +231,55 @@ fn threads_that_grow_one_pool_together_stay_within_its_cap() {
     let take_all = || Vec::from_iter(std::iter::from_fn(|| pool.buffer_with(MIB, 0).ok()));
     let taken = std::thread::scope(|scope| [0; 4].map(|_| scope.spawn(take_all)).map(|thread| thread.join().unwrap()));
     assert_eq!((taken.iter().flatten().count(), pool.stats().peak_reserved_bytes), (64, 64 * MIB));
+}
+
+#[test]
+fn arrays_that_each_are_a_little_larger_leave_no_slabs_behind() {
+    let device = Device::open();
+    // An input and an output; a real input, its complex copy and an output; three that fit the slabs of old ones.
+    for shares in [&[1, 1][..], &[1, 2, 2], &[1, 1, 1]] {
+        let (pool, queue) = (device.pool(), device.queue());
+        for step in 0..60 {
+            let arrays = Vec::from_iter(shares.iter().map(|share| pool.buffer(share * (MIB + step * 1500 * KIB))));
+            arrays.iter().for_each(|array| queue.touch(array));
+            queue.finish().unwrap();
+            let stats = pool.stats();
+            assert!(stats.peak_reserved_bytes <= 2 * stats.peak_used_bytes + 64 * MIB, "{shares:?}, step {step}");
+        }
+    }
+}
+
+#[test]
+fn growing_does_not_wait_for_an_outgrown_slab_which_goes_when_its_work_has() {
+    let device = Device::open();
+    let (pool, queue) = (device.pool(), device.queue());
+    queue.touch(&pool.buffer(4 * MIB));
+    let _larger = pool.buffer(5 * MIB);
+    assert_eq!((pool.stats().reserved_bytes, device.traced("submit")), (9 * MIB, 0));
+    queue.finish().unwrap();
+    assert_eq!((device.traced("host free"), pool.stats().reserved_bytes), (1, 5 * MIB));
+}
+
+#[test]
+fn growing_keeps_what_the_caller_retained_or_reserved() {
+    let device = Device::open();
+    let [by_default, set_later, reserved, reserved_later] = [0; 4].map(|_| device.pool());
+    set_later.set_retention(KFFT_UNLIMITED);
+    reserved.reserve(4 * MIB).unwrap();
+    drop(reserved_later.buffer(4 * MIB));
+    reserved_later.reserve(3 * MIB).unwrap();
+    let pools = [
+        by_default,
+        set_later,
+        reserved,
+        reserved_later,
+        retaining(&device, KFFT_UNLIMITED),
+        retaining(&device, 4 * MIB),
+    ];
+    let held = pools.map(|pool| {
+        drop(pool.buffer(4 * MIB));
+        let _larger = pool.buffer(5 * MIB);
+        pool.stats().reserved_bytes / MIB
+    });
+    assert_eq!(held, [5, 9, 9, 9, 9, 9]);
 }

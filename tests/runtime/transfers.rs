@@ -113,7 +113,7 @@ fn long_copies_across_the_bus_leave_their_queue_but_keep_its_order() {
     let ops = device.trace().into_iter().filter(|line| line.starts_with("op "));
     let streams =
         std::collections::HashSet::<String>::from_iter(ops.map(|line| line.split(' ').nth(1).unwrap().into()));
-    assert_eq!(streams.len(), 3, "the queue's own stream, and one for each direction");
+    assert_eq!(streams.len(), 4, "the queue's own stream, the zeroing's, and one for each direction");
     sink.mapped(|bytes| assert_bytes(bytes, &model, "the sink")).unwrap();
 }
 

@@ -38,6 +38,11 @@ impl Queue {
         self.fill(dst, 0, dst.len(), &[byte])
     }
 
+    /// Writes one byte of `dst`: work too short to be submitted unasked, which therefore stays unfinished.
+    pub fn touch(&self, dst: &Buffer) {
+        self.fill(dst, 0, 1, &[0]).unwrap();
+    }
+
     pub fn fill_from(&self, src: &Buffer, from: u64, period: u64, dst: &Buffer, to: u64, len: u64) -> Outcome<()> {
         check(kfft_queue_fill_from(self.raw, src.raw, from, period as u32, dst.raw, to, len))
     }

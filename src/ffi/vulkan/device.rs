@@ -125,7 +125,7 @@ pub unsafe extern "C" fn kfft_vulkan_adopt(
             let device = ApplicationDevice::new(device, create_info, queue, queue_family, queue_lock(&given)?)?;
             (guest(&given, options.log.clone())?, device)
         };
-        Device::adopt(guest, device, &options).map(own)
+        Device::adopt(guest, device, options).map(own)
     };
     // SAFETY: the caller's pointer.
     gate(|| unsafe { handles::create(out, make) })

@@ -45,15 +45,14 @@ pub fn best(draft: &Draft, machine: &Machine, count: usize) -> Vec<Rated> {
     let mut rated: Vec<Rated> = Vec::new();
     for lanes in tiles(draft, &sides, machine, is_scarce) {
         for plain in thread_counts(draft, lanes, &options, machine) {
-            let profile = |schedule: &Schedule| {
-                Profile::new(draft, &sides, &schedule.complete_with(draft, &sides, machine), machine)
-            };
+            let profile =
+                |schedule: &Schedule| Profile::new(draft, &sides, &schedule.complete(draft, &sides, machine), machine);
             let plain_profile = profile(&plain);
             if rated.get(count - 1).is_some_and(|(_, to_beat)| cost::at_least(&plain_profile, machine) >= *to_beat) {
                 continue;
             }
             for layout in coalescing_variants(&plain, &plain_profile) {
-                let mut spec = layout.complete_with(draft, &sides, machine);
+                let mut spec = layout.complete(draft, &sides, machine);
                 let split_bytes = if layout == plain { plain_profile.tile_bytes } else { profile(&layout).tile_bytes };
                 for (split, shared_bytes) in exchanges(split_bytes, machine) {
                     (spec.split, spec.shared_bytes) = (split, shared_bytes);

@@ -65,6 +65,13 @@ pub fn time(profile: &Profile, machine: &Machine) -> f64 {
     LAUNCH_US + running * (1.0 + PER_INSTRUCTION * group.code_length)
 }
 
+/// What each workgroup adds to the time of a dispatch that is large enough to keep every processor busy.
+pub fn time_per_group(profile: &Profile, machine: &Machine) -> f64 {
+    let groups = 1024.0 * machine.processors;
+    let trips = profile.trips.map(|trip| Trip { bytes: trip.bytes * groups / profile.groups, ..trip });
+    time(&Profile { groups, trips, ..profile.clone() }, machine) / groups
+}
+
 /// Limits that are close to each other hurt more than the worst alone.
 fn soft_max(limits: [f64; 3], sharpness: i32) -> f64 {
     limits.iter().map(|limit| limit.powi(sharpness)).sum::<f64>().powf(1.0 / f64::from(sharpness))

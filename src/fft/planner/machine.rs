@@ -25,6 +25,8 @@ pub struct Machine {
     pub cycles_per_us: f64,
     /// Of device memory, reads and writes together.
     pub bytes_per_us: f64,
+    /// Of pinned host memory.
+    pub host_bytes_per_us: f64,
     /// How many f32 operations one f64 operation is worth.
     pub f64_cost: f64,
 }
@@ -50,6 +52,7 @@ impl Machine {
             processor_threads: 2048.0,
             cycles_per_us: 1800.0,
             bytes_per_us: processors * 12e3,
+            host_bytes_per_us: if device.device_type == DeviceType::Discrete { 25e3 } else { processors * 12e3 },
             f64_cost: 16.0,
         };
         if device.vendor_id != NVIDIA {

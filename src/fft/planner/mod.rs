@@ -119,7 +119,8 @@ pub fn recall(job: &Job, machine: &Machine, choice: &str) -> Option<Strategy> {
 pub fn profiles(job: &Job, strategy: &Strategy, machine: &Machine) -> Vec<profile::Profile> {
     let drafts = recipe::usual_drafts(job, &strategy.outline);
     let profile = |(draft, schedule): (&Draft, &Schedule)| {
-        profile::Profile::new(draft, &sides::footprints(draft), &schedule.complete(draft, machine), machine)
+        let sides = sides::footprints(draft);
+        profile::Profile::new(draft, &sides, &schedule.complete(draft, &sides, machine), machine)
     };
     drafts.iter().zip(&strategy.schedules).map(profile).collect()
 }

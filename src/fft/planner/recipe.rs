@@ -2,10 +2,13 @@
 
 use std::fmt;
 
+use super::cost;
 use super::draft::Draft;
 use super::machine::Machine;
 use super::placement::{Place, Placer, Rest, shapes};
+use super::profile::Profile;
 use super::schedule::Schedule;
+use super::sides::footprints;
 use crate::fft::algorithm::{Chain, Item, Outline};
 use crate::fft::job::{Job, MAX_COUNT};
 use crate::fft::problem::Operation;
@@ -45,6 +48,8 @@ pub struct Pass {
     pub to: Place,
     /// The length of the open slot for one item of the batch.
     pub count_per_item: u64,
+    /// Estimated.
+    pub us_per_group: f64,
 }
 
 pub struct Recipe {
@@ -64,11 +69,11 @@ impl Recipe {
             assert!(variant.overwrite_input, "a variant's slots do not merge like the usual one's");
             return Self::new(job, strategy, &Variant { overwrite_input: false, ..*variant }, machine);
         }
-        let pass = |((draft, schedule), ends): ((&Draft, &Schedule), &[Rest])| Pass {
-            kernel: schedule.complete(draft, machine),
-            from: ends[0].place,
-            to: ends[1].place,
-            count_per_item: draft.count_per_item,
+        let pass = |((draft, schedule), ends): ((&Draft, &Schedule), &[Rest])| {
+            let sides = footprints(draft);
+            let kernel = schedule.complete(draft, &sides, machine);
+            let us_per_group = cost::time_per_group(&Profile::new(draft, &sides, &kernel, machine), machine);
+            Pass { kernel, from: ends[0].place, to: ends[1].place, count_per_item: draft.count_per_item, us_per_group }
         };
         let in_scratch = |rest: &Rest| {
             let Place::Scratch(area) = rest.place else { return None };

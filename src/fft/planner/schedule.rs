@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::draft::Draft;
 use super::machine::Machine;
 use super::radices::Radices;
-use super::sides::{Footprint, footprints};
+use super::sides::Footprint;
 use crate::fft::algorithm::{Item, spans_kernels};
 use crate::kernel::{Deal, Dim, Extents, KernelSpec, Order, Slot, Step};
 
@@ -29,11 +29,7 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn complete(&self, draft: &Draft, machine: &Machine) -> KernelSpec {
-        self.complete_with(draft, &footprints(draft), machine)
-    }
-
-    pub(super) fn complete_with(&self, draft: &Draft, sides: &[Footprint; 2], machine: &Machine) -> KernelSpec {
+    pub(super) fn complete(&self, draft: &Draft, sides: &[Footprint; 2], machine: &Machine) -> KernelSpec {
         let dims = tiled(draft, &self.lanes);
         let mut writer = Writer {
             schedule: self,

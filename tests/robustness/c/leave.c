@@ -54,6 +54,16 @@ int main(int argc, char **argv) {
     CHECK(kfft_queue_submit(queue, NULL));
     CHECK(kfft_queue_fft(queue, plan, KFFT_FORWARD, buffer, buffer));
 
+    if (strcmp(argv[1], "deferred") == 0) {
+        /* The second fill is left for the library's thread to submit. */
+        const uint64_t bytes = 64 << 20;
+        kfft_buffer *large;
+        CHECK(kfft_buffer_create(pool, bytes, 0, &large));
+        CHECK(kfft_queue_fill(queue, large, 0, bytes, "a", 1));
+        CHECK(kfft_queue_submit(queue, NULL));
+        CHECK(kfft_queue_fill(queue, large, 0, bytes / 8, "ab", 2));
+        CHECK(kfft_queue_fft(queue, plan, KFFT_FORWARD, large, large));
+    }
     if (strcmp(argv[1], "held") == 0) {
         kfft_semaphore *never;
         CHECK(kfft_semaphore_create(device, 0, &never));

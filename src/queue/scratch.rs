@@ -1,0 +1,53 @@
+//! The library's own scratch memory.
+//!
+//! Commands that take turns with one range wait for each other, so queues that are busy at once get a pool each.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::memory::{Overdue, Pool, Retention};
+use crate::vulkan::{Gpu, Location};
+
+/// The first pool retains this part of the device's memory. The further ones retain as much between them.
+pub const SHARE_OF_MEMORY: u64 = 4;
+const FURTHER_POOLS: u64 = 8;
+
+pub struct ScratchPools {
+    gpu: Arc<Gpu>,
+    overdue: Arc<Overdue>,
+    /// Each with the queue that had it last.
+    pools: Mutex<Vec<(Option<u64>, Arc<Pool>)>>,
+}
+
+impl ScratchPools {
+    pub fn new(gpu: &Arc<Gpu>, overdue: &Arc<Overdue>) -> Self {
+        let first = new_pool(gpu, overdue, gpu.properties.memory_bytes / SHARE_OF_MEMORY);
+        Self { gpu: gpu.clone(), overdue: overdue.clone(), pools: vec![(None, first)].into() }
+    }
+
+    /// The pool from which `queue` takes `len` bytes. It is shared with other queues only if that saves much memory.
+    pub fn pool_for(&self, queue: Option<u64>, len: u64) -> Arc<Pool> {
+        let retention = self.gpu.properties.memory_bytes / SHARE_OF_MEMORY / FURTHER_POOLS;
+        let mut pools = self.pools.lock();
+        let mut found = pools.iter().position(|(user, _)| *user == queue).filter(|_| len <= retention);
+        if found.is_none() && len <= retention {
+            found = pools.iter().position(|(_, pool)| pool.is_idle());
+            if found.is_none() && pools.len() as u64 <= FURTHER_POOLS {
+                found = Some(pools.len());
+                pools.push((queue, new_pool(&self.gpu, &self.overdue, retention)));
+            }
+        }
+        let (user, pool) = &mut pools[found.unwrap_or(0)];
+        *user = queue;
+        pool.clone()
+    }
+
+    pub fn all(&self) -> Vec<Arc<Pool>> {
+        self.pools.lock().iter().map(|(_, pool)| pool.clone()).collect()
+    }
+}
+
+fn new_pool(gpu: &Arc<Gpu>, overdue: &Arc<Overdue>, bytes: u64) -> Arc<Pool> {
+    Pool::new(gpu, overdue, Location::Device, u64::MAX, Retention { bytes, is_chosen: false })
+}

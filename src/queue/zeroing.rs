@@ -1,0 +1,80 @@
+//! Stores the zeros that a new buffer owes, when a command first needs them.
+//!
+//! Zeroing is a write, so whoever touches those bytes later must follow it. On the reader's own queue it would come
+//! after that queue's earlier work and waits, and a second reader would have to wait for all of those. So it runs on a
+//! stream of its own, which waits only for the memory's previous owner.
+
+use std::sync::Arc;
+
+use super::command::{Command, Op};
+use super::stream::{Garbage, Load};
+use super::streams::Streams;
+use crate::error::Result;
+use crate::memory::{Buffer, Region, Slab, Use, Uses};
+use crate::vulkan::{Block, Gpu, Location, Timeline};
+
+/// More would share hardware queues, and so wait for each other all the same.
+const MOST_STREAMS: usize = 8;
+
+/// A word of zeros that never changes: the source for the odd bytes of a zero fill.
+#[derive(Clone)]
+pub struct Zeros(Region);
+
+impl Zeros {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        let word = Slab::new(Block::new(gpu, Location::Host, 4)?).whole();
+        word.block().zero(word.range());
+        Ok(Self(word))
+    }
+
+    /// The operations that zero `target`.
+    pub fn fill(&self, target: &Region) -> Vec<Op> {
+        let (edges, body) = target.split_aligned(4);
+        let edges = edges.map(|(_, edge)| Op::copy(self.0.slice(0, edge.len), edge));
+        edges.chain(body.map(|(_, body)| Op::fill(body, 0))).collect()
+    }
+}
+
+pub struct Zeroing {
+    zeros: Zeros,
+    streams: Vec<Arc<Timeline>>,
+}
+
+impl Zeroing {
+    pub fn new(zeros: Zeros) -> Self {
+        Self { zeros, streams: Vec::new() }
+    }
+
+    /// Records the zeroing of what `command` only reads, and adds to it the zeroing of what it also writes: whoever
+    /// touches that later follows the command anyway.
+    pub fn precede(&mut self, command: &mut Command, streams: &mut Streams, garbage: &mut Garbage) -> Result<()> {
+        if command.observed.is_empty() {
+            return Ok(());
+        }
+        let owed = || command.observed.iter().flat_map(Buffer::unwritten);
+        let fill = |gap: &Buffer| self.zeros.fill(&gap.region());
+        let mut apart = Command::default();
+        apart.written.extend(owed().filter(|gap| !command.written.iter().any(|written| written.contains(gap))));
+        if !apart.written.is_empty() {
+            apart.ops.extend(apart.written.iter().flat_map(fill));
+            let timeline = stream_for(&mut self.streams, &apart.conflicts(), streams)?;
+            streams.record(timeline, &mut apart, Load::default(), garbage)?;
+        }
+        let own = Vec::from_iter(owed().flat_map(|gap| fill(&gap)));
+        command.ops.insert_many(0, own);
+        Ok(())
+    }
+
+    pub fn does(&self, work: &Use) -> bool {
+        self.streams.iter().any(|timeline| Arc::ptr_eq(timeline, &work.timeline))
+    }
+}
+
+/// One of `own` on which work that waits for `waits` does not wait for anything else.
+fn stream_for<'a>(own: &'a mut Vec<Arc<Timeline>>, waits: &Uses, streams: &mut Streams) -> Result<&'a Timeline> {
+    let found = own.iter().position(|timeline| streams.get(timeline).waits_only_for(waits));
+    if found.is_none() && own.len() < MOST_STREAMS {
+        own.push(streams.open()?);
+    }
+    Ok(&own[found.unwrap_or(own.len() - 1)])
+}
