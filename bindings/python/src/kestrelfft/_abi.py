@@ -67,6 +67,7 @@ class DeviceDesc(Sized):
         *_each(c_void_p, "log log_user"),
         ("log_level", c_int32),
         ("reserved", c_uint32),
+        *_each(c_void_p, "interrupt interrupt_user"),
     )
 
 

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from uuid import UUID
 
-from . import _abi, _library
+from . import _abi, _interrupt, _library
 from ._convert import flags, limit, unsigned
 from ._errors import ArgumentError
 from ._handle import Handle, key_of
@@ -86,7 +86,9 @@ class Device(Handle):
         self, which: int | UUID | None = None, *, cache_entries: int | None = None, disable_f64: bool = False
     ) -> None:
         desc = _abi.DeviceDesc(
-            flags=flags((disable_f64, _abi.DEVICE_NO_F64)), cache_entries=limit(cache_entries, "cache_entries", 32)
+            flags=flags((disable_f64, _abi.DEVICE_NO_F64)),
+            cache_entries=limit(cache_entries, "cache_entries", 32),
+            interrupt=_interrupt.CALLBACK_ADDRESS,
         )
         if isinstance(which, UUID):
             desc.select, desc.uuid = _abi.SELECT_UUID, tuple(which.bytes)

@@ -23,6 +23,7 @@ class Status(IntEnum):
     MAP_FAILED = 14
     BAD_DATA = 15
     INTERNAL = 16
+    INTERRUPTED = 17
 
 
 class Error(RuntimeError):

@@ -9,7 +9,7 @@ import threading
 import time
 from pathlib import Path
 
-from . import _abi
+from . import _abi, _interrupt
 from ._errors import Error, ForkError, Status, error_for
 
 _SONAME = "libkestrelfft.so.1"
@@ -69,8 +69,14 @@ def call(name: str, *arguments: object) -> None:
     try:
         if _exiting_thread not in (None, thread):
             raise SystemExit  # Ends a daemon thread quietly.
-        library = _load()
-        if status := getattr(library, f"kfft_{name}")(*arguments):
+        library, raised = _load(), _interrupt.thread.raised
+        try:
+            status = getattr(library, f"kfft_{name}")(*arguments)
+        finally:
+            # Also when a second Ctrl-C comes just now, or the first would end the next wait too.
+            if raised:
+                raise raised.pop()
+        if status:
             raise error_for(status, library.kfft_last_error().decode(errors="replace"))
     finally:
         _calling_threads.remove(thread)

@@ -1,0 +1,43 @@
+"""Lets Python handle signals while the library waits, so that Ctrl-C ends a long wait.
+
+Python runs its signal handlers only between its own instructions. The library therefore calls back now and then, and
+what a handler raises there is kept until the call has returned.
+"""
+
+import ctypes
+import functools
+import itertools
+import operator
+import threading
+from collections.abc import Iterator
+
+
+def _answers(raised: list[BaseException]) -> Iterator[bool]:
+    """Whether to stop waiting, each time the library asks.
+
+    A function would meet the exception on entry, outside its `try`, and ctypes would swallow it. A generator resumes
+    inside.
+    """
+    while True:
+        try:
+            while True:
+                yield bool(raised)
+        except GeneratorExit:
+            raise
+        except BaseException as exception:
+            raised.append(exception)
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.raised: list[BaseException] = []
+        self.answers = _answers(self.raised)
+        next(self.answers)
+
+
+thread = _Thread()
+
+# Takes the calling thread's next answer without running any other Python code. next() ignores the argument.
+_next_answer = functools.partial(next, map(next, map(operator.attrgetter("answers"), itertools.repeat(thread))))
+_callback = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p)(_next_answer)
+CALLBACK_ADDRESS = ctypes.cast(_callback, ctypes.c_void_p).value
