@@ -1,14 +1,9 @@
 /* What a plan says about itself. */
 #include <inttypes.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "plan.h"
-
-static pthread_once_t reading_environment = PTHREAD_ONCE_INIT;
-static bool logging;
 
 static void print_problem(const struct problem *problem, FILE *file) {
     static const char *const transforms[] = {"c2c", "r2c", "c2r", "r2r"};
@@ -35,41 +30,31 @@ static void print_schedule(const struct schedule *schedule, FILE *file) {
     fputs(schedule->transfers[OUTPUT].direct ? " download" : " scatter", file);
 }
 
-void plan_print(const struct plan *plan, FILE *file) {
-    plan_verify(plan);
-    fputs("(kestrelfft ", file);
+static void describe(const struct plan *plan, bool in_full, FILE *file) {
+    enum runner runner = plan->runner;
+    fputs(runner == THE_PEER ? "(fftw " : "(kestrelfft ", file);
     print_problem(&plan->problem, file);
     fputc(':', file);
-    if (plan->schedule) print_schedule(plan->schedule, file);
+    if (runner == THE_PEER) delegate_print(plan->delegate, in_full, file);
+    else if (runner == THE_DEVICE) print_schedule(plan->schedule, file);
     else fputs(plan->problem.empty ? " nothing" : " copy on the host", file);
     fputc(')', file);
 }
 
-char *plan_text(const struct plan *plan) {
-    char *text = NULL;
-    size_t length;
-    FILE *file = open_memstream(&text, &length);
-    if (!file) return NULL;
-    plan_print(plan, file);
-    fclose(file);
-    return text;
-}
-
-static void read_environment(void) {
-    const char *value = getenv("KFFT_FFTW_LOG");
-    logging = value && *value && strcmp(value, "0") != 0;
-}
+void plan_print(const struct plan *plan, FILE *file) { describe(plan, true, file); }
 
 void plan_log(const struct plan *plan, const char *event) {
-    pthread_once(&reading_environment, read_environment);
-    if (!logging) return;
-    char *text = plan_text(plan);
-    if (text) fprintf(stderr, "kestrelfft_fftw: %s %s\n", event, text);
+    char *text = NULL;
+    size_t length;
+    /* One write for the line, so that the lines of threads do not mix. */
+    FILE *file = plan->logged ? open_memstream(&text, &length) : NULL;
+    if (!file) return;
+    describe(plan, false, file);
+    if (fclose(file) == 0) fprintf(stderr, "kestrelfft_fftw: %s %s\n", event, text);
     free(text);
 }
 
 void plan_flops(const struct plan *plan, double *additions, double *multiplications, double *fused) {
-    plan_verify(plan);
     const struct problem *problem = &plan->problem;
     double complex_points = problem->empty ? 0 : problem->transform == C2C ? 1 : 0.5, levels = 0;
     for (const struct axis *axis = problem->axes; axis < problem->axes + problem->rank; axis++) {

@@ -9,6 +9,11 @@
 /* As many as the library has hardware queues. Each keeps the memory of its largest transform. */
 enum { LANES = 4 };
 
+enum { MAX_LISTED = 32 };
+
+static pthread_once_t listing = PTHREAD_ONCE_INIT;
+static enum device_class best_class = NO_GPU;
+
 static pthread_once_t opening = PTHREAD_ONCE_INIT;
 static _Atomic pid_t opener;
 static atomic_bool exiting;
@@ -31,6 +36,26 @@ const char *failure_reason(kfft_status status) {
     case FAILED_TO_FIT_RANK: return "the layout has too many axes";
     default: return kfft_last_error();
     }
+}
+
+static void list_devices(void) {
+    kfft_device_info *infos = calloc(MAX_LISTED, sizeof *infos);
+    uint32_t count = 0;
+    if (!infos) return;
+    infos->struct_size = sizeof *infos;
+    if (kfft_device_list(infos, MAX_LISTED, &count) != KFFT_OK) count = 0;
+    for (const kfft_device_info *info = infos; info < infos + count && info < infos + MAX_LISTED; info++) {
+        if (info->rejection[0]) continue;
+        if (info->device_type == KFFT_DEVICE_TYPE_DISCRETE) best_class = DISCRETE_GPU;
+        bool other = info->device_type == KFFT_DEVICE_TYPE_INTEGRATED || info->device_type == KFFT_DEVICE_TYPE_VIRTUAL;
+        if (other && best_class == NO_GPU) best_class = OTHER_GPU;
+    }
+    free(infos);
+}
+
+enum device_class device_best_class(void) {
+    pthread_once(&listing, list_devices);
+    return best_class;
 }
 
 static void note_exit(void) { exiting = true; }

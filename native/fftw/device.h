@@ -17,6 +17,11 @@ enum { FAILED_TO_OPEN = -1, FAILED_AFTER_FORK = -2, FAILED_TO_ALLOCATE = -3, FAI
 /* A sentence about the calling thread's latest failure. */
 const char *failure_reason(kfft_status status);
 
+enum device_class { DISCRETE_GPU, OTHER_GPU, NO_GPU };
+
+/* Of the device that would be opened by default. The first call lists the devices, and opens none. */
+enum device_class device_best_class(void);
+
 /* Opens the device at the first call. It stays open. */
 kfft_status device_get(kfft_device **device);
 

@@ -5,17 +5,29 @@
 /* A transposing copy is cut into tiles of this many elements, which stay in the cache. */
 enum { TILE_ELEMENTS = 512 };
 
-static int64_t magnitude(int64_t value) { return value < 0 ? -value : value; }
-
 struct layout layout_of_side(const struct problem *problem, enum side side, int64_t part_stride) {
     struct layout layout = {.rank = problem->rank + 1};
     for (int axis = 0; axis < problem->rank; axis++) {
         layout.n[axis] = problem_length(problem, axis, side);
         layout.stride[axis] = problem->axes[axis].stride[side];
     }
-    layout.n[problem->rank] = is_complex(problem->transform, side) ? 2 : 1;
+    layout.n[problem->rank] = part_count(problem, side);
     layout.stride[problem->rank] = part_stride;
     return layout;
+}
+
+struct layout layout_of_arrays(const struct problem *problem, const struct arrays *arrays, enum side side) {
+    return layout_of_side(problem, side, part_distance(arrays, side) / problem->real_bytes);
+}
+
+struct range layout_reach_within(const struct problem *problem, enum side side, int64_t period) {
+    struct range reach = {0, problem->real_bytes};
+    for (int axis = 0; axis < problem->rank; axis++) {
+        int64_t stride = problem->axes[axis].stride[side] * problem->real_bytes;
+        if (period != 0 && stride % period == 0) continue;
+        *(stride < 0 ? &reach.begin : &reach.end) += (problem_length(problem, axis, side) - 1) * stride;
+    }
+    return reach;
 }
 
 int64_t layout_count(const struct layout *layout) {

@@ -11,10 +11,28 @@ struct layout {
     int64_t stride[MAX_AXES + 1];
 };
 
+static inline int64_t magnitude(int64_t value) { return value < 0 ? -value : value; }
+
 static inline int part_axis(const struct layout *layout) { return layout->rank - 1; }
 
 /* One side of a problem, with the imaginary parts `part_stride` reals after the real ones. */
 struct layout layout_of_side(const struct problem *problem, enum side side, int64_t part_stride);
+
+/* The same in the caller's memory, however far apart the parts are. */
+struct layout layout_of_arrays(const struct problem *problem, const struct arrays *arrays, enum side side);
+
+struct range {
+    int64_t begin, end;
+};
+
+static inline bool range_holds(struct range range, int64_t value) { return value >= range.begin && value < range.end; }
+
+/* The bytes that one part of a side spans, from its origin, without the axes that step by whole periods of bytes. */
+struct range layout_reach_within(const struct problem *problem, enum side side, int64_t period);
+
+static inline struct range layout_reach(const struct problem *problem, enum side side) {
+    return layout_reach_within(problem, side, 0);
+}
 
 int64_t layout_count(const struct layout *layout);
 

@@ -5,44 +5,66 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "delegate.h"
+#include "lookup.h"
 #include "schedule.h"
 
+/* A plan of FFTW's begins with a pointer, which is never this. */
+#define PLAN_SIGNATURE UINT64_C(0x6b65737472656c21)
+
+/* Who runs a plan. The layer itself only runs empty problems and copies. */
+enum runner { THE_LAYER, THE_DEVICE, THE_PEER };
+
 struct plan {
-    /* Tells our plans from FFTW's. */
     uint64_t signature;
+    /* If it has arrays, it is the whole of fftw_execute. Small transforms notice even the cache lines that we use. */
+    struct call shortcut;
+    _Atomic enum runner runner;
+    bool logged;
+    /* Each is set before its runner is, and then stays. */
+    struct delegate *delegate;
+    struct schedule *schedule;
+    /* From the rule. The trial is counted down, and 0 executions at once means no limit. */
+    atomic_long trial_executions;
+    int most_executions;
+    /* As at the planning. */
+    unsigned flags;
+    int threads;
+    struct arrays arrays;
     atomic_long references;
     atomic_bool failure_reported;
     struct problem problem;
-    struct arrays arrays;
-    /* NULL if the problem is empty or a copy. */
-    struct schedule *schedule;
 };
 
-/* These never touch the arrays, and give NULL for a plan that cannot be made. */
+/* These never touch the arrays, and give NULL for a plan that cannot be made. FFTW itself gets a foreign plan. */
 struct plan *plan_many(struct request request, struct many many);
 struct plan *plan_guru(struct request request, struct guru guru);
 struct plan *plan_basic(struct request request, int rank, const int *n, const int *kinds, bool column_major);
 
-/* Ends the program unless `plan` is one of ours: with no plan, there is no output in which to show the failure. */
-void plan_verify(const struct plan *plan);
+/* Each changes the runner, or gives false. The first asks the rule, and is called at most once for a plan. */
+bool plan_offer_to_device(struct plan *plan);
+bool plan_give_to_peer(struct plan *plan);
 
-/* NULL `arrays` stands for those of the planning. */
-void plan_execute(struct plan *plan, const struct arrays *arrays);
+/* Otherwise it is foreign: FFTW made it, for a program that reached FFTW's own functions. The rest takes only ours. */
+static inline bool plan_is_ours(const struct plan *plan) { return plan && plan->signature == PLAN_SIGNATURE; }
+
+/* The FFTW that a foreign plan belongs to. Without one the program ends: no output could show the failure. */
+const struct fftw *plan_owner(const struct plan *plan, int real_bytes);
 
 struct plan *plan_retain(struct plan *plan);
 void plan_release(struct plan *plan);
+
+/* From execute.c. NULL `arrays` stands for those of the planning. */
+void plan_execute(struct plan *plan, const struct arrays *arrays);
 
 /* From describe.c. */
 
 void plan_print(const struct plan *plan, FILE *file);
 
-/* The caller frees the text. NULL without memory. */
-char *plan_text(const struct plan *plan);
-
 /* Prints a line about an event if the variable KFFT_FFTW_LOG asks for it. */
 void plan_log(const struct plan *plan, const char *event);
 
-/* The nominal counts of a radix-2 algorithm. */
+/* The nominal counts of a radix-2 algorithm, whoever runs the plan, so that any two plans compare. */
 void plan_flops(const struct plan *plan, double *additions, double *multiplications, double *fused);
 double plan_cost(const struct plan *plan);
 

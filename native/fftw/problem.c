@@ -93,8 +93,7 @@ static int64_t embedded_length(const struct request *request, const struct many 
     int64_t n = many->n[listed(many, i)];
     if (i < many->rank - 1 || !is_real_fourier(request->transform)) return n;
     if (is_complex(request->transform, side)) return n / 2 + 1;
-    bool in_place = request->arrays.re[INPUT] == request->arrays.re[OUTPUT];
-    return in_place ? 2 * (n / 2 + 1) : n;
+    return is_in_place(&request->arrays) ? 2 * (n / 2 + 1) : n;
 }
 
 bool problem_from_many(struct problem *problem, const struct request *request, const struct many *many) {
@@ -124,6 +123,16 @@ int64_t problem_length(const struct problem *problem, int axis, enum side side) 
     return halved ? problem->axes[axis].n / 2 + 1 : problem->axes[axis].n;
 }
 
-bool problem_is_copy(const struct problem *problem) {
-    return problem->rank == 0 || problem->axes[problem->rank - 1].kind == BATCH;
+int64_t problem_reals(const struct problem *problem, enum side side) {
+    int64_t reals = part_count(problem, side);
+    for (int axis = 0; axis < problem->rank; axis++) reals *= problem_length(problem, axis, side);
+    return reals;
 }
+
+int problem_batch_rank(const struct problem *problem) {
+    int rank = 0;
+    while (rank < problem->rank && problem->axes[rank].kind == BATCH) rank++;
+    return rank;
+}
+
+bool problem_is_copy(const struct problem *problem) { return problem_batch_rank(problem) == problem->rank; }

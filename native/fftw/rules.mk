@@ -5,7 +5,7 @@
 FFTW_SONAME := libkestrelfft_fftw.so.1
 FFTW_RUNPATH ?= $$ORIGIN
 FFTW_BUILD := $(TARGET)/fftw
-FFTW_C_FLAGS := $(filter-out -std=%,$(C_FLAGS)) -std=c11 -D_POSIX_C_SOURCE=200809L -Wshadow -pthread
+FFTW_C_FLAGS := $(filter-out -std=%,$(C_FLAGS)) -std=c11 -D_GNU_SOURCE -Wshadow -pthread
 FFTW_CORE := $(wildcard native/fftw/*.c)
 FFTW_INTERFACE := $(wildcard native/fftw/interface/*.c)
 
@@ -20,14 +20,14 @@ fftw: library
 	$(FFTW_COMPILE) -DSINGLE -r -nostdlib $(FFTW_INTERFACE) -o $(FFTW_BUILD)/single.o
 	$(FFTW_COMPILE) -shared $(FFTW_CORE) $(FFTW_INTERFACE) $(FFTW_BUILD)/single.o -o $(RELEASE)/$(FFTW_SONAME) \
 		-Wl,-soname,$(FFTW_SONAME) -Wl,--version-script=native/fftw/exports.map -Wl,-Bsymbolic-functions \
-		-Wl,-z,nodelete $(FFTW_RUNPATH:%=-Wl,-rpath,'%') -L$(RELEASE) $(LDFLAGS) -lkestrelfft -lm
+		-Wl,-z,nodelete $(FFTW_RUNPATH:%=-Wl,-rpath,'%') -L$(RELEASE) $(LDFLAGS) -lkestrelfft -ldl -lm
 	ln -sf $(FFTW_SONAME) $(RELEASE)/libkestrelfft_fftw.so
 
 FFTW_RANDOM_PROBLEMS ?= 40
 FFTW_SEED ?= 1
-FFTW_TEST_FLAGS := $(FFTW_C_FLAGS) -D_GNU_SOURCE
-FFTW_TEST_COMPILE = $(CC) $(FFTW_TEST_FLAGS) -O1 $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+FFTW_TEST_COMPILE = $(CC) $(FFTW_C_FLAGS) -O1 $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
 FFTW_LINK_LAYER := -L$(RELEASE) -Wl,-rpath-link,$(RELEASE) -lkestrelfft_fftw
+FFTW_SCENARIOS := tests/fftw/scenario.c tests/fftw/check.c -rdynamic $(FFTW_LINK_LAYER) -lkestrelfft -ldl -lm
 FFTW_BENCH := $(FFTW_BUILD)/bench
 
 PACKAGES_test += libfftw3-dev imagemagick-6.q16
@@ -45,18 +45,20 @@ fftw-comparison: packages-test fftw
 # The programs run without a library path, which tests the layer's run path if it has one.
 test-fftw: FFTW_RUN = cd $(FFTW_BUILD) && $(if $(FFTW_RUNPATH),,LD_LIBRARY_PATH=$(RELEASE))
 test-fftw: fftw-comparison
-	$(FFTW_TEST_COMPILE) tests/fftw/faults.c tests/fftw/check.c -o $(FFTW_BUILD)/faults -rdynamic $(FFTW_LINK_LAYER) \
-		-lkestrelfft -ldl -lm
+	$(FFTW_TEST_COMPILE) tests/fftw/faults.c $(FFTW_SCENARIOS) -o $(FFTW_BUILD)/faults
+	$(FFTW_TEST_COMPILE) tests/fftw/delegation/*.c $(FFTW_SCENARIOS) -o $(FFTW_BUILD)/delegation
+	$(FFTW_TEST_COMPILE) tests/fftw/client.c -o $(FFTW_BUILD)/client-omp -lfftw3_omp -lfftw3f_omp -lfftw3 -lfftw3f
 	$(FFTW_TEST_COMPILE) tests/fftw/client.c -o $(FFTW_BUILD)/client -lfftw3_threads -lfftw3f_threads -lfftw3 -lfftw3f
 	$(FFTW_TEST_COMPILE) tests/fftw/client.c -o $(FFTW_BUILD)/client-relinked -Wl,-rpath,$(RELEASE) $(FFTW_LINK_LAYER)
 	cd $(FFTW_BUILD) && LD_LIBRARY_PATH=$(RELEASE) ./compare $(FFTW_SEED) $(FFTW_RANDOM_PROBLEMS)
 	LD_LIBRARY_PATH=$(RELEASE) $(FFTW_BUILD)/faults
+	LD_LIBRARY_PATH=$(RELEASE) $(FFTW_BUILD)/delegation
 	$(FFTW_RUN) CC='$(CC)' $(CURDIR)/tests/fftw/programs $(RELEASE)/$(FFTW_SONAME)
 
 lint-fftw: packages-lint
 	$(CC) $(FFTW_C_FLAGS) -Werror -fsyntax-only $(FFTW_CORE) $(FFTW_INTERFACE)
 	$(CC) $(FFTW_C_FLAGS) -Werror -fsyntax-only -DSINGLE $(FFTW_INTERFACE)
-	$(CC) $(FFTW_TEST_FLAGS) -Werror -fsyntax-only tests/fftw/*.c tests/fftw/compare/*.c
+	$(CC) $(FFTW_C_FLAGS) -Werror -fsyntax-only tests/fftw/*.c tests/fftw/*/*.c
 
 fftw-bench-directory: packages-bench-fftw fftw
 	mkdir -p $(FFTW_BENCH)

@@ -55,10 +55,9 @@ static bool is_lack_of_memory(kfft_status status) {
            status == KFFT_ERROR_MAP_FAILED;
 }
 
-kfft_status schedule_run(const struct schedule *schedule, const struct arrays *arrays) {
-    bool output_touched = false;
-    kfft_status status = attempt(schedule, arrays, false, &output_touched);
+kfft_status schedule_run(const struct schedule *schedule, const struct arrays *arrays, bool *output_touched) {
+    kfft_status status = attempt(schedule, arrays, false, output_touched);
     /* Other lanes may hold the memory. Once output is written, though, the input may be gone. */
-    if (is_lack_of_memory(status) && !output_touched) status = attempt(schedule, arrays, true, &output_touched);
+    if (is_lack_of_memory(status) && !*output_touched) status = attempt(schedule, arrays, true, output_touched);
     return status;
 }

@@ -61,8 +61,7 @@ static void add_r2r_steps(struct steps *steps, const struct problem *problem, in
 }
 
 static void list_steps(struct steps *steps, const struct problem *problem, struct placement placement) {
-    int first = 0, end = problem->rank;
-    while (problem->axes[first].kind == BATCH) first++;
+    int first = problem_batch_rank(problem), end = problem->rank;
     int first_real = end - first > MAX_GROUP ? end - MAX_GROUP : first;
 
     if (placement.split[INPUT]) add_step(steps, COPY, 0, 0);
@@ -237,6 +236,8 @@ kfft_status schedule_create(const struct problem *problem, struct placement plac
     builder.schedule = calloc(1, sizeof(struct schedule) + (size_t)steps.count * sizeof(struct stage));
     if (!builder.schedule) return FAILED_TO_ALLOCATE;
     builder.schedule->placement = placement;
+    builder.schedule->blurs_mirrored_bins =
+        problem->transform == R2C && problem->rank - problem_batch_rank(problem) > MAX_GROUP;
 
     kfft_status status = build(&builder, &steps, false);
     if (status == FAILED_TO_FIT_RANK) {

@@ -19,6 +19,8 @@ struct stage {
 struct schedule {
     struct placement placement;
     struct transfer transfers[2];
+    /* Complex kernels follow the real one, and may leave a rounding error where an imaginary part must be zero. */
+    bool blurs_mirrored_bins;
     uint64_t input_bytes;
     int stage_count;
     struct stage stages[];
@@ -29,6 +31,6 @@ kfft_status schedule_create(const struct problem *problem, struct placement plac
 void schedule_destroy(struct schedule *schedule);
 
 /* All input is read before any output is written. With NULL `arrays` it runs on zeros, and transfers nothing. */
-kfft_status schedule_run(const struct schedule *schedule, const struct arrays *arrays);
+kfft_status schedule_run(const struct schedule *schedule, const struct arrays *arrays, bool *output_touched);
 
 #endif

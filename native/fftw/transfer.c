@@ -8,12 +8,12 @@ static bool is_paired(const struct problem *problem, enum side side, const char 
     for (int axis = 0; axis < problem->rank; axis++) {
         if (problem->axes[axis].stride[side] % 2 != 0) return false;
     }
-    return (uintptr_t)second - (uintptr_t)first == (uintptr_t)problem->real_bytes;
+    return bytes_between(first, second) == problem->real_bytes;
 }
 
 struct placement placement_of(const struct problem *problem, const struct arrays *arrays) {
     struct placement placement = {
-        .c2r_in_place = problem->transform == C2R && arrays->re[INPUT] == arrays->re[OUTPUT],
+        .c2r_in_place = problem->transform == C2R && is_in_place(arrays),
         .swapped = problem->transform == C2C && is_paired(problem, INPUT, arrays->im[INPUT], arrays->re[INPUT]) &&
                    is_paired(problem, OUTPUT, arrays->im[OUTPUT], arrays->re[OUTPUT]),
     };

@@ -6,9 +6,11 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "locks.h"
+#include "peer.h"
 
 #define OWN_FORMAT "kestrelfft-1"
 
@@ -23,13 +25,10 @@ struct wisdom {
     char *foreign;
 };
 
-static pthread_mutex_t wisdom_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct wisdom of_precision[2];
 
-static void lock(void) { pthread_mutex_lock(&wisdom_lock); }
-static void unlock(void) { pthread_mutex_unlock(&wisdom_lock); }
-
-__attribute__((constructor)) static void hold_lock_across_fork(void) { pthread_atfork(lock, unlock, unlock); }
+static void lock(void) { lock_take(WISDOM_LOCK); }
+static void unlock(void) { lock_release(WISDOM_LOCK); }
 
 static struct wisdom *wisdom_of(int real_bytes) { return &of_precision[real_bytes == sizeof(double)]; }
 
@@ -101,6 +100,35 @@ void wisdom_forget(int real_bytes) {
     unlock();
 }
 
+static bool import_into_peer(int real_bytes, const char *text) {
+    peer_enter(real_bytes);
+    bool imported = lookup_fftw(real_bytes)->import_wisdom_from_string(text);
+    peer_leave(real_bytes);
+    return imported;
+}
+
+void wisdom_hand_over(int real_bytes) {
+    struct wisdom *wisdom = wisdom_of(real_bytes);
+    lock();
+    char *text = wisdom->foreign;
+    wisdom->foreign = NULL;
+    unlock();
+    if (text) import_into_peer(real_bytes, text);
+    free(text);
+}
+
+/* The caller frees the text. NULL without memory. */
+static char *export_from_peer(int real_bytes) {
+    peer_enter(real_bytes);
+    wisdom_hand_over(real_bytes);
+    char *text = lookup_fftw(real_bytes)->export_wisdom_to_string();
+    peer_leave(real_bytes);
+    /* The joint must follow the last parenthesis at once. */
+    char *last = text ? strrchr(text, ')') : NULL;
+    if (last) last[1] = '\0';
+    return text;
+}
+
 /* Closes a memory stream, and gives its text if that is whole. */
 static char *close_text(FILE *file, char **text, bool wanted) {
     wanted &= !ferror(file);
@@ -110,13 +138,18 @@ static char *close_text(FILE *file, char **text, bool wanted) {
 }
 
 char *wisdom_text(int real_bytes) {
-    char *text = NULL;
+    bool has_peer = peer_for_plans(real_bytes);
+    char *text = NULL, *of_peer = has_peer ? export_from_peer(real_bytes) : NULL;
     size_t length;
-    FILE *file = open_memstream(&text, &length);
-    if (!file) return NULL;
+    FILE *file = of_peer || !has_peer ? open_memstream(&text, &length) : NULL;
+    if (!file) {
+        free(of_peer);
+        return NULL;
+    }
     const struct wisdom *wisdom = wisdom_of(real_bytes);
     lock();
-    if (wisdom->foreign) fprintf(file, "%s%c", wisdom->foreign, JOINT);
+    if (of_peer || wisdom->foreign) fprintf(file, "%s%c", of_peer ? of_peer : wisdom->foreign, JOINT);
+    free(of_peer);
     fprintf(file, "(" OWN_FORMAT " %s\n", tag_of(real_bytes));
     for (size_t i = 0; i < wisdom->count; i++) {
         fprintf(file, "  (%u %016" PRIx64 ")\n", (unsigned)wisdom->entries[i].rigor, wisdom->entries[i].key);
@@ -189,6 +222,12 @@ static bool parse(int real_bytes, int (*read_char)(void *), void *data, struct w
 bool wisdom_import(int real_bytes, int (*read_char)(void *), void *data) {
     struct wisdom parsed = {0}, *wisdom = wisdom_of(real_bytes);
     bool valid = parse(real_bytes, read_char, data, &parsed);
+    if (valid && parsed.foreign && peer_for_plans(real_bytes)) {
+        /* FFTW refuses the wisdom of another build or thread library, which need not cost the layer its own. */
+        valid = import_into_peer(real_bytes, parsed.foreign) || parsed.count > 0;
+        free(parsed.foreign);
+        parsed.foreign = NULL;
+    }
     lock();
     valid = valid && make_room(wisdom, parsed.count);
     for (size_t i = 0; valid && i < parsed.count; i++) record(wisdom, parsed.entries[i]);

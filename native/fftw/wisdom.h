@@ -1,6 +1,6 @@
 /*
- * The layer's plans need no wisdom, so it keeps only what programs can observe: which problems were planned, for
- * FFTW_WISDOM_ONLY, and any wisdom of FFTW's own, so that a program that rewrites its wisdom file loses nothing.
+ * The layer keeps only what programs can observe: which problems were planned, for FFTW_WISDOM_ONLY. Wisdom of FFTW's
+ * own goes to the peer. Until there is one it is kept as text, so that a program that rewrites its file loses nothing.
  * Each precision has its own, chosen by `real_bytes`.
  */
 #ifndef WISDOM_H
@@ -15,6 +15,9 @@ enum rigor { ESTIMATE, MEASURE, PATIENT, EXHAUSTIVE };
 void wisdom_add(const struct problem *problem, bool in_place, enum rigor rigor);
 bool wisdom_covers(const struct problem *problem, bool in_place, enum rigor rigor);
 void wisdom_forget(int real_bytes);
+
+/* Gives the peer, which must exist, the wisdom that was imported before it was loaded. */
+void wisdom_hand_over(int real_bytes);
 
 /* The caller frees the text. NULL without memory. */
 char *wisdom_text(int real_bytes);

@@ -1,6 +1,6 @@
 /*
  * Failures, and the layer's traffic with the library. This program defines some of the library's functions, so the
- * layer calls them, and they pass the call on. Each scenario runs in a process of its own, with a device of its own.
+ * layer calls them, and they pass the call on. FFTW is not in the process.
  */
 #include <dlfcn.h>
 #include <fftw3.h>
@@ -12,17 +12,14 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "check.h"
+#include "scenario.h"
 
 #define LIBRARY(name) (__extension__(__typeof__(&name)) dlsym(RTLD_NEXT, #name))
 
 enum { N = 16, THREADS = 6 };
-
-/* A scenario that hangs is ended, and fails. */
-enum { WATCHDOG_SECONDS = 300 };
 
 static uint32_t device_flags;
 static _Thread_local int allocations_to_refuse, allocations_to_allow, trims, maps, writes, reads;
@@ -154,23 +151,18 @@ static bool no_second_try_once_output_is_written(void) {
     return gives(plan, 1, NAN) && writes == 1;
 }
 
-static int status_of(pid_t child) {
-    int status = -1;
-    waitpid(child, &status, 0);
-    return status;
+static fftw_plan plan_of_parent;
+
+static bool fail_in_the_child(void) {
+    bool poisoned = gives(plan_of_parent, 1, NAN), refused = !plan_with_stride(1);
+    fftw_destroy_plan(plan_of_parent);
+    fftw_cleanup();
+    return poisoned && refused;
 }
 
 static bool fork_after_planning(void) {
-    fftw_plan plan = plan_with_stride(1);
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(WATCHDOG_SECONDS);
-        bool poisoned = gives(plan, 1, NAN), refused = !plan_with_stride(1);
-        fftw_destroy_plan(plan);
-        fftw_cleanup();
-        _exit(!(poisoned && refused));
-    }
-    return status_of(child) == 0 && gives(plan, 1, 1);
+    plan_of_parent = plan_with_stride(1);
+    return passes_in_a_child(fail_in_the_child) && gives(plan_of_parent, 1, 1);
 }
 
 static fftw_plan plan_at_exit;
@@ -240,34 +232,9 @@ static bool unmapped_gap(void) {
     return rows[n - 1][0] == 0 && fabs(rows[3 * n - 1][0] - 3) < 1e-14;
 }
 
-/* Of the layer's lines on standard error, `lines` in all, each must contain `words`. */
-static void run(const char *name, bool (*scenario)(void), int ending_signal, int lines, const char *words) {
-    FILE *errors = tmpfile();
-    fflush(stdout);
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(WATCHDOG_SECONDS);
-        dup2(fileno(errors), STDERR_FILENO);
-        exit(!scenario());
-    }
-    int status = status_of(child), seen = 0, matching = 0;
-    bool ended_well = ending_signal ? WIFSIGNALED(status) && WTERMSIG(status) == ending_signal : status == 0;
-    rewind(errors);
-    for (char line[2048]; fgets(line, sizeof line, errors);) {
-        if (!ended_well) fputs(line, stdout);
-        if (!strstr(line, "kestrelfft_fftw: ")) continue;
-        seen++;
-        matching += strstr(line, words) != NULL;
-    }
-    fclose(errors);
-    check(ended_well && seen == lines && matching == lines, "%s: wait status %d, %d lines, %d with \"%s\"", name,
-          status, seen, matching, words);
-}
-
-#define RUN(scenario, ...) run(#scenario, scenario, __VA_ARGS__)
-
 int main(void) {
     unsetenv("KFFT_FFTW_LOG");
+    setenv("KFFT_FFTW_FORCE", "1", 1);
     RUN(no_device, 0, 1, "a device that does not exist");
     RUN(no_f64, 0, 1, "f64");
     RUN(larger_than_the_device, 0, 1, "cannot plan");

@@ -4,6 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LAYER_NAME "libkestrelfft_fftw.so.1"
 
 size_t real_bytes = sizeof(double);
 
@@ -24,7 +28,26 @@ void open_libraries(void) {
     open_library("libfftw3.so.3");
     handles[REFERENCE][0] = open_library("libfftw3f_threads.so.3");
     handles[REFERENCE][1] = open_library("libfftw3_threads.so.3");
-    handles[LAYER][0] = handles[LAYER][1] = open_library("libkestrelfft_fftw.so.1");
+    handles[LAYER][0] = handles[LAYER][1] = open_library(LAYER_NAME);
+}
+
+bool layer_is_preloaded(void) {
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, LAYER_NAME);
+}
+
+bool run_preloaded(char **argv) {
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0) {
+        setenv("LD_PRELOAD", LAYER_NAME, 1);
+        unsetenv("KFFT_FFTW_FORCE");
+        execv("/proc/self/exe", argv);
+        perror("running preloaded");
+        _exit(EXIT_FAILURE);
+    }
+    int status = -1;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
 function find_function(enum library library, bool fortran, const char *name) {

@@ -14,6 +14,11 @@ extern size_t real_bytes;
 /* Exits if one is missing. */
 void open_libraries(void);
 
+bool layer_is_preloaded(void);
+
+/* Runs this program again with the layer preloaded and nothing forced, and tells whether it succeeded. */
+bool run_preloaded(char **argv);
+
 typedef void (*function)(void);
 function find_function(enum library library, bool fortran, const char *name);
 

@@ -18,39 +18,39 @@ typedef const unsigned *bits;
 typedef struct plan **handle;
 
 SUBROUTINE(plan_dft, handle plan, integer rank, integer n, pair *in, pair *out, integer sign, bits flags) {
-    *plan = plan_basic(interleaved(C2C, in, out, *sign, *flags), *rank, n, NULL, true);
+    *plan = plan_basic(INTERLEAVED(C2C, in, out, *sign, *flags), *rank, n, NULL, true);
 }
 
 SUBROUTINE(plan_dft_1d, handle plan, integer n, pair *in, pair *out, integer sign, bits flags) {
-    *plan = plan_basic(interleaved(C2C, in, out, *sign, *flags), 1, n, NULL, true);
+    *plan = plan_basic(INTERLEAVED(C2C, in, out, *sign, *flags), 1, n, NULL, true);
 }
 
 SUBROUTINE(plan_dft_2d, handle plan, integer nx, integer ny, pair *in, pair *out, integer sign, bits flags) {
-    *plan = plan_basic(interleaved(C2C, in, out, *sign, *flags), 2, LIST(*nx, *ny), NULL, true);
+    *plan = plan_basic(INTERLEAVED(C2C, in, out, *sign, *flags), 2, LIST(*nx, *ny), NULL, true);
 }
 
 SUBROUTINE(plan_dft_3d, handle plan, integer nx, integer ny, integer nz, pair *in, pair *out, integer sign,
            bits flags) {
-    *plan = plan_basic(interleaved(C2C, in, out, *sign, *flags), 3, LIST(*nx, *ny, *nz), NULL, true);
+    *plan = plan_basic(INTERLEAVED(C2C, in, out, *sign, *flags), 3, LIST(*nx, *ny, *nz), NULL, true);
 }
 
 SUBROUTINE(plan_r2r, handle plan, integer rank, integer n, real *in, real *out, integer kinds, bits flags) {
-    *plan = plan_basic(interleaved(R2R, in, out, 0, *flags), *rank, n, kinds, true);
+    *plan = plan_basic(INTERLEAVED(R2R, in, out, 0, *flags), *rank, n, kinds, true);
 }
 
 SUBROUTINE(plan_r2r_1d, handle plan, integer n, real *in, real *out, integer kind, bits flags) {
-    *plan = plan_basic(interleaved(R2R, in, out, 0, *flags), 1, n, kind, true);
+    *plan = plan_basic(INTERLEAVED(R2R, in, out, 0, *flags), 1, n, kind, true);
 }
 
 SUBROUTINE(plan_r2r_2d, handle plan, integer nx, integer ny, real *in, real *out, integer x_kind, integer y_kind,
            bits flags) {
-    *plan = plan_basic(interleaved(R2R, in, out, 0, *flags), 2, LIST(*nx, *ny), LIST(*x_kind, *y_kind), true);
+    *plan = plan_basic(INTERLEAVED(R2R, in, out, 0, *flags), 2, LIST(*nx, *ny), LIST(*x_kind, *y_kind), true);
 }
 
 SUBROUTINE(plan_r2r_3d, handle plan, integer nx, integer ny, integer nz, real *in, real *out, integer x_kind,
            integer y_kind, integer z_kind, bits flags) {
     const int kinds[] = {*x_kind, *y_kind, *z_kind};
-    *plan = plan_basic(interleaved(R2R, in, out, 0, *flags), 3, LIST(*nx, *ny, *nz), kinds, true);
+    *plan = plan_basic(INTERLEAVED(R2R, in, out, 0, *flags), 3, LIST(*nx, *ny, *nz), kinds, true);
 }
 
 #define MANY_PARAMETERS(input, output) \
@@ -68,80 +68,86 @@ SUBROUTINE(plan_r2r_3d, handle plan, integer nx, integer ny, integer nz, real *i
 
 #define REAL_SUBROUTINES(dft, transform, input, output) \
     SUBROUTINE(plan_##dft, handle plan, integer rank, integer n, input *in, output *out, bits flags) { \
-        *plan = plan_basic(interleaved(transform, in, out, 0, *flags), *rank, n, NULL, true); \
+        *plan = plan_basic(INTERLEAVED(transform, in, out, 0, *flags), *rank, n, NULL, true); \
     } \
     SUBROUTINE(plan_##dft##_1d, handle plan, integer n, input *in, output *out, bits flags) { \
-        *plan = plan_basic(interleaved(transform, in, out, 0, *flags), 1, n, NULL, true); \
+        *plan = plan_basic(INTERLEAVED(transform, in, out, 0, *flags), 1, n, NULL, true); \
     } \
     SUBROUTINE(plan_##dft##_2d, handle plan, integer nx, integer ny, input *in, output *out, bits flags) { \
-        *plan = plan_basic(interleaved(transform, in, out, 0, *flags), 2, LIST(*nx, *ny), NULL, true); \
+        *plan = plan_basic(INTERLEAVED(transform, in, out, 0, *flags), 2, LIST(*nx, *ny), NULL, true); \
     } \
     SUBROUTINE(plan_##dft##_3d, handle plan, integer nx, integer ny, integer nz, input *in, output *out, \
                bits flags) { \
-        *plan = plan_basic(interleaved(transform, in, out, 0, *flags), 3, LIST(*nx, *ny, *nz), NULL, true); \
+        *plan = plan_basic(INTERLEAVED(transform, in, out, 0, *flags), 3, LIST(*nx, *ny, *nz), NULL, true); \
     } \
     SUBROUTINE(plan_many_##dft, MANY_PARAMETERS(input, output), bits flags) { \
-        *plan = plan_many(interleaved(transform, in, out, 0, *flags), MANY(NULL)); \
+        *plan = plan_many(INTERLEAVED(transform, in, out, 0, *flags), MANY(NULL)); \
     } \
     SUBROUTINE(plan_guru_##dft, GURU_PARAMETERS, input *in, output *out, bits flags) { \
-        *plan = plan_guru(interleaved(transform, in, out, 0, *flags), GURU(NULL)); \
+        *plan = plan_guru(INTERLEAVED(transform, in, out, 0, *flags), GURU(NULL)); \
     } \
-    SUBROUTINE(execute_##dft, handle plan, input *in, output *out) { execute_on(*plan, in, NULL, out, NULL); }
+    SUBROUTINE(execute_##dft, handle plan, input *in, output *out) { FFTW(execute_##dft)(*plan, in, out); }
 
 REAL_SUBROUTINES(dft_r2c, R2C, real, pair)
 REAL_SUBROUTINES(dft_c2r, C2R, pair, real)
 
 SUBROUTINE(plan_many_dft, MANY_PARAMETERS(pair, pair), integer sign, bits flags) {
-    *plan = plan_many(interleaved(C2C, in, out, *sign, *flags), MANY(NULL));
+    *plan = plan_many(INTERLEAVED(C2C, in, out, *sign, *flags), MANY(NULL));
 }
 
 SUBROUTINE(plan_many_r2r, MANY_PARAMETERS(real, real), integer kinds, bits flags) {
-    *plan = plan_many(interleaved(R2R, in, out, 0, *flags), MANY(kinds));
+    *plan = plan_many(INTERLEAVED(R2R, in, out, 0, *flags), MANY(kinds));
 }
 
 SUBROUTINE(plan_guru_dft, GURU_PARAMETERS, pair *in, pair *out, integer sign, bits flags) {
-    *plan = plan_guru(interleaved(C2C, in, out, *sign, *flags), GURU(NULL));
+    *plan = plan_guru(INTERLEAVED(C2C, in, out, *sign, *flags), GURU(NULL));
 }
 
 SUBROUTINE(plan_guru_r2r, GURU_PARAMETERS, real *in, real *out, integer kinds, bits flags) {
-    *plan = plan_guru(interleaved(R2R, in, out, 0, *flags), GURU(kinds));
+    *plan = plan_guru(INTERLEAVED(R2R, in, out, 0, *flags), GURU(kinds));
 }
 
 SUBROUTINE(plan_guru_split_dft, GURU_PARAMETERS, real *ri, real *ii, real *ro, real *io, bits flags) {
-    *plan = plan_guru(split(C2C, ri, ii, ro, io, *flags), GURU(NULL));
+    *plan = plan_guru(SPLIT(C2C, ri, ii, ro, io, *flags), GURU(NULL));
 }
 
 SUBROUTINE(plan_guru_split_dft_r2c, GURU_PARAMETERS, real *in, real *ro, real *io, bits flags) {
-    *plan = plan_guru(split(R2C, in, NULL, ro, io, *flags), GURU(NULL));
+    *plan = plan_guru(SPLIT(R2C, in, NULL, ro, io, *flags), GURU(NULL));
 }
 
 SUBROUTINE(plan_guru_split_dft_c2r, GURU_PARAMETERS, real *ri, real *ii, real *out, bits flags) {
-    *plan = plan_guru(split(C2R, ri, ii, out, NULL, *flags), GURU(NULL));
+    *plan = plan_guru(SPLIT(C2R, ri, ii, out, NULL, *flags), GURU(NULL));
 }
 
-SUBROUTINE(execute, handle plan) { plan_execute(*plan, NULL); }
-SUBROUTINE(execute_dft, handle plan, pair *in, pair *out) { execute_on(*plan, in, NULL, out, NULL); }
-SUBROUTINE(execute_r2r, handle plan, real *in, real *out) { execute_on(*plan, in, NULL, out, NULL); }
-SUBROUTINE(execute_split_dft_r2c, handle plan, real *in, real *ro, real *io) { execute_on(*plan, in, NULL, ro, io); }
-SUBROUTINE(execute_split_dft_c2r, handle plan, real *ri, real *ii, real *out) { execute_on(*plan, ri, ii, out, NULL); }
+SUBROUTINE(execute, handle plan) { FFTW(execute)(*plan); }
+SUBROUTINE(execute_dft, handle plan, pair *in, pair *out) { FFTW(execute_dft)(*plan, in, out); }
+SUBROUTINE(execute_r2r, handle plan, real *in, real *out) { FFTW(execute_r2r)(*plan, in, out); }
 
 SUBROUTINE(execute_split_dft, handle plan, real *ri, real *ii, real *ro, real *io) {
-    execute_on(*plan, ri, ii, ro, io);
+    FFTW(execute_split_dft)(*plan, ri, ii, ro, io);
 }
 
-SUBROUTINE(copy_plan, handle copy, handle plan) { *copy = plan_retain(*plan); }
-SUBROUTINE(destroy_plan, handle plan) { plan_release(*plan); }
-SUBROUTINE(cost, double *cost, handle plan) { *cost = plan_cost(*plan); }
-SUBROUTINE(estimate_cost, double *cost, handle plan) { *cost = plan_cost(*plan); }
-SUBROUTINE(set_timelimit, const double *seconds) { (void)seconds; }
+SUBROUTINE(execute_split_dft_r2c, handle plan, real *in, real *ro, real *io) {
+    FFTW(execute_split_dft_r2c)(*plan, in, ro, io);
+}
+
+SUBROUTINE(execute_split_dft_c2r, handle plan, real *ri, real *ii, real *out) {
+    FFTW(execute_split_dft_c2r)(*plan, ri, ii, out);
+}
+
+SUBROUTINE(copy_plan, handle copy, handle plan) { *copy = FFTW(copy_plan)(*plan); }
+SUBROUTINE(destroy_plan, handle plan) { FFTW(destroy_plan)(*plan); }
+SUBROUTINE(cost, double *cost, handle plan) { *cost = FFTW(cost)(*plan); }
+SUBROUTINE(estimate_cost, double *cost, handle plan) { *cost = FFTW(estimate_cost)(*plan); }
+SUBROUTINE(set_timelimit, const double *seconds) { FFTW(set_timelimit)(*seconds); }
 SUBROUTINE(cleanup, void) { FFTW(cleanup)(); }
 
 SUBROUTINE(flops, handle plan, double *additions, double *multiplications, double *fused) {
-    plan_flops(*plan, additions, multiplications, fused);
+    FFTW(flops)(*plan, additions, multiplications, fused);
 }
 
 SUBROUTINE(print_plan, handle plan) {
-    plan_print(*plan, stdout);
+    FFTW(print_plan)(*plan);
     /* Fortran's own output does not go through this buffer. */
     fflush(stdout);
 }
@@ -173,9 +179,9 @@ SUBROUTINE(import_wisdom, int *success, void (*read_char)(int *, void *), void *
 }
 
 SUBROUTINE(import_system_wisdom, int *success) { *success = wisdom_import_system(REAL_BYTES); }
-SUBROUTINE(forget_wisdom, void) { wisdom_forget(REAL_BYTES); }
+SUBROUTINE(forget_wisdom, void) { FFTW(forget_wisdom)(); }
 
-SUBROUTINE(init_threads, int *success) { *success = 1; }
+SUBROUTINE(init_threads, int *success) { *success = FFTW(init_threads)(); }
 SUBROUTINE(plan_with_nthreads, integer threads) { FFTW(plan_with_nthreads)(*threads); }
 SUBROUTINE(planner_nthreads, int *threads) { *threads = FFTW(planner_nthreads)(); }
 SUBROUTINE(cleanup_threads, void) { FFTW(cleanup_threads)(); }

@@ -20,6 +20,8 @@ struct guru_case {
     fftw_r2r_kind kinds[MAX_DIMS];
     enum parts parts[2];
     bool backward, in_place;
+    /* For the layer. None of them may change what it writes. */
+    unsigned flags;
     /* Use the guru64 planners. */
     bool wide;
     /* Plan on other arrays, which may not be touched. */
@@ -41,5 +43,7 @@ void test_fortran_planners(void);
 void test_refusals(void);
 void test_services(void);
 void test_wisdom(void);
+void test_new_arrays(void);
+void test_mirrored_bins(void);
 
 #endif

@@ -175,7 +175,10 @@ static bool run_layer(const struct guru_case *problem, const struct places *plac
     size_t bytes = (size_t)places->arena_reals * real_bytes;
     void *untouchable = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     void *planned = problem->new_arrays ? untouchable : arena;
-    fftw_plan plan = make_plan(LAYER, problem, point(places, planned, planned), FFTW_MEASURE | FFTW_PRESERVE_INPUT);
+    /* Enough for FFTW to begin measuring, if the plan goes to it. */
+    CALL(LAYER, set_timelimit)(0.01);
+    fftw_plan plan = make_plan(LAYER, problem, point(places, planned, planned), problem->flags);
+    CALL(LAYER, set_timelimit)(FFTW_NO_TIMELIMIT);
     if (plan && problem->new_arrays) execute_on_new_arrays(problem, plan, point(places, arena, arena));
     else if (plan) CALL(LAYER, execute)(plan);
     CALL(LAYER, destroy_plan)(plan);

@@ -61,5 +61,7 @@ void test_random_problem(uint64_t seed) {
         if (split && is_complex(problem.transform, side)) problem.parts[side] = (enum parts)(APART + random_below(3));
         choose_strides(&problem, side, rank, batch_rank);
     }
+    const unsigned flags[] = {FFTW_ESTIMATE, FFTW_DESTROY_INPUT, FFTW_PRESERVE_INPUT, FFTW_UNALIGNED};
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) problem.flags |= one_in(3) ? flags[i] : 0;
     compare_guru(&problem);
 }

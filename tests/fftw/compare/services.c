@@ -133,18 +133,6 @@ static void test_plan_lifetime(void) {
     CALL(LAYER, destroy_plan)(copy);
 }
 
-/* The plan is for interleaved arrays, and the new output has its parts apart. */
-static void test_arrays_placed_differently(void) {
-    double expected[2 * N], re[2 * N], im[2 * N];
-    fill_random(in, 2 * N);
-    reference_transform(in, expected);
-    fftw_plan plan =
-        CALL(LAYER, plan_guru_split_dft)(1, DIM(N, 2, 2), 0, NULL, in, real_at(in, 1), out, real_at(out, 1), 0);
-    CALL(LAYER, execute_split_dft)(plan, in, real_at(in, 1), re, im);
-    CHECK(agrees(expected, re, im, 2));
-    CALL(LAYER, destroy_plan)(plan);
-}
-
 /* Each thread owns one column of a shared output, so its gaps are the others' elements. */
 struct column {
     fftw_plan shared_plan;
@@ -197,6 +185,5 @@ void test_services(void) {
     test_thread_settings(REFERENCE);
     test_thread_settings(LAYER);
     test_plan_lifetime();
-    test_arrays_placed_differently();
     test_concurrent_executions();
 }

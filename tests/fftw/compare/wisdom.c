@@ -106,10 +106,12 @@ static void test_shared_file(void) {
 }
 
 void test_wisdom(void) {
-    for (enum library library = REFERENCE; library <= LAYER; library++) {
+    /* Preloaded, the two share FFTW's wisdom. The tests of delegation look at that. */
+    bool apart = !layer_is_preloaded();
+    for (enum library library = apart ? REFERENCE : LAYER; library <= LAYER; library++) {
         test_wisdom_only(library);
         test_transport(library);
         test_damage(library);
     }
-    test_shared_file();
+    if (apart) test_shared_file();
 }
