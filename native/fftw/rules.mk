@@ -1,6 +1,7 @@
 # make fftw         build the FFTW layer. FFTW_RUNPATH= leaves out its run path, for packages.
 # make test-fftw    compare it with FFTW. FFTW_RANDOM_PROBLEMS and FFTW_SEED choose the random problems.
-# make bench-fftw   time it beside FFTW. fftw-bench-directory only builds the benchmark, for another machine.
+# make bench-fftw   time it beside FFTW: forced onto the device, then preloaded.
+#                   fftw-bench-directory only builds the benchmark, for another machine.
 
 FFTW_SONAME := libkestrelfft_fftw.so.1
 FFTW_RUNPATH ?= $$ORIGIN
@@ -62,11 +63,13 @@ lint-fftw: packages-lint
 
 fftw-bench-directory: packages-bench-fftw fftw
 	mkdir -p $(FFTW_BENCH)
-	$(FFTW_TEST_COMPILE) tests/fftw/bench.c tests/fftw/libraries.c -o $(FFTW_BENCH)/bench -Wl,-rpath,'$$ORIGIN' -ldl -lm
+	$(FFTW_TEST_COMPILE) tests/fftw/bench/*.c tests/fftw/libraries.c -o $(FFTW_BENCH)/bench -Wl,-rpath,'$$ORIGIN' \
+		-ldl -lm
 	cp $(RELEASE)/$(SONAME) $(RELEASE)/$(FFTW_SONAME) $(FFTW_BENCH)
 	for name in fftw3 fftw3f fftw3_threads fftw3f_threads; do \
 		cp "$$($(CC) -print-file-name=lib$$name.so.3)" $(FFTW_BENCH) || exit; \
 	done
 
 bench-fftw: fftw-bench-directory
+	$(FFTW_BENCH)/bench --forced $(FFTW_BENCH_ARGUMENTS)
 	$(FFTW_BENCH)/bench $(FFTW_BENCH_ARGUMENTS)
