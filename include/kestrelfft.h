@@ -1,18 +1,20 @@
 /*
- * KestrelFFT: FFTs, memory pools and queues on any Vulkan device. Link with -lkestrelfft.
+ * KestrelFFT: FFTs, memory pools and queues on Vulkan devices. Link with -lkestrelfft.
  * Generated from src/ffi by `make header`; do not edit.
  *
  * Start     Open a device. Make a pool, a queue and a plan of it, and a buffer from the pool. Then kfft_queue_write,
  *           kfft_queue_fft and kfft_queue_read. Sizes and offsets are in bytes; shapes list the slowest axis first.
  * Errors    Every fallible call returns a kfft_status, and kfft_last_error() then names the cause. After a refusal an
- *           output handle is NULL and nothing else has changed. KFFT_ERROR_TIMEOUT and KFFT_ERROR_DEVICE_LOST are not
- *           refusals: work may have run. The library never prints, aborts or unwinds.
+ *           output handle is NULL and nothing else has changed. KFFT_ERROR_TIMEOUT, KFFT_ERROR_INTERRUPTED and
+ *           KFFT_ERROR_DEVICE_LOST are not refusals: work may have run. The library never prints, aborts or unwinds.
  * Handles   A released, foreign or wrong-typed handle gets KFFT_ERROR_INVALID_HANDLE. Releasing NULL succeeds.
  *           Children and accepted commands keep what they need alive, so release in any order, on any thread.
- * Threads   Every call is thread-safe.
+ * Threads   Every call is thread-safe. It works under any floating-point traps and rounding mode, and leaves those and
+ *           the exception flags as they were.
  * Exit      A process may exit with live handles and work in flight. Exit handlers and destructors of globals that
  *           predate the first device run after the drivers have gone: they can still release, but other calls get
- *           KFFT_ERROR_DEVICE_LOST, as do those of other threads.
+ *           KFFT_ERROR_DEVICE_LOST, as do those of other threads. With a device open, or with NVIDIA's driver, threads
+ *           remain after the program's last one, so end it with exit and not with pthread_exit.
  * Fork      Drivers do not survive a fork. In the child of a process that has listed or opened devices, every fallible
  *           call gets KFFT_ERROR_UNSUPPORTED. Fork first, or exec. With NVIDIA's driver, the child's exit skips the
  *           handlers that predate the driver, whose own would hang the parent.

@@ -1,4 +1,4 @@
-//! KestrelFFT: FFTs, memory pools and queues on any Vulkan device.
+//! KestrelFFT: FFTs, memory pools and queues on Vulkan devices.
 //!
 //! The only public items are those of the C ABI; `include/kestrelfft.h` is their manual.
 

@@ -1,4 +1,4 @@
-"""FFTs on any Vulkan GPU, with the functions of scipy.fft.
+"""FFTs on the GPU through Vulkan, with the functions of scipy.fft.
 
 to_device() keeps arrays on the GPU between calls, and Device, Pool, Buffer, Queue and Plan give full control. Importing
 the package does not load the library; its first use does.

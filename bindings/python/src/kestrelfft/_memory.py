@@ -43,7 +43,8 @@ class PoolStats:
 class Pool(Handle):
     """Takes device memory, or pinned host memory, from the driver and cuts buffers from it.
 
-    `max_bytes` caps what it holds, and `retain_bytes` what it keeps idle. None is no cap.
+    `max_bytes` caps what it holds, and `retain_bytes` what it keeps idle. None is no cap, but without
+    `retain_bytes` a pool that must grow first returns the idle memory that is too small for the request.
     """
 
     _noun = "pool"
