@@ -99,7 +99,7 @@ typedef int32_t kfft_status;
 /** A fault in the library or the driver. */
 #define KFFT_ERROR_INTERNAL 16
 
-/** Since 1.1. The device's interrupt callback ended a wait. Accepted work goes on. */
+/** Since 1.1. The device's interrupt callback ended a wait. Commands that were accepted earlier go on. */
 #define KFFT_ERROR_INTERRUPTED 17
 
 /** The library's version, as major << 16 | minor << 8 | patch. */
@@ -159,9 +159,13 @@ const char *kfft_last_error(void);
 typedef void (*kfft_log_fn)(void *user, int32_t level, const char *message);
 
 /**
- * Asked about every 50 ms while a call waits for the device, on the thread that made the call. If it returns anything
- * but 0, the call gives up with KFFT_ERROR_INTERRUPTED; a write or read may then have stored some of its bytes. The
- * wait of a closing device is never interrupted. The callback must not itself wait for the device.
+ * Asked about every 50 ms while a call waits for the device: for results, for room in a queue, for memory, or for the
+ * timings of KFFT_PLAN_MEASURE. If it returns anything but 0, that call gives up with KFFT_ERROR_INTERRUPTED and can be
+ * repeated. Its command is then not accepted, though a write or read may have stored some of its bytes. Compiling and
+ * the wait of a closing device are never interrupted.
+ *
+ * It runs on the thread that made the call, so on several at once, until the device and all its children are released.
+ * It may call the library, but must neither shut the device down nor repeat the call that is waiting.
  */
 typedef int32_t (*kfft_interrupt_fn)(void *user);
 

@@ -16,6 +16,7 @@ mod log;
 mod memory;
 mod process;
 mod queue;
+mod round;
 mod threads;
 mod user_kernel;
 #[allow(unsafe_code)]

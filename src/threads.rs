@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::error::{Kind, Result, error};
+use crate::error::{Error, Kind, Result, error};
 use crate::floating_point::in_default_environment;
 
 /// How often a waiting call asks whether it is interrupted.
@@ -49,11 +49,15 @@ pub fn cores() -> usize {
     *CORES
 }
 
-/// Whether the call that this thread works for should give up. Only the caller's own thread may `ask`.
-pub fn is_interrupted(ask: impl FnOnce() -> bool) -> bool {
+/// Fails if the call that this thread works for should give up. Only the caller's own thread may `ask`.
+pub fn ensure_uninterrupted(ask: impl FnOnce() -> bool) -> Result<()> {
     // The storage is already gone when a thread's destructors call in.
     let told = INTERRUPTED.try_with(|flag| flag.get().map(|flag| flag.load(Ordering::Relaxed)));
-    told.ok().flatten().unwrap_or_else(ask)
+    if told.ok().flatten().unwrap_or_else(ask) { Err(interruption()) } else { Ok(()) }
+}
+
+fn interruption() -> Error {
+    error!(Interrupted, "the interrupt callback ended the wait; work that was accepted goes on")
 }
 
 /// Maps `items` in order on up to one thread per core. The caller takes part, so a refused spawn only costs time.
@@ -97,11 +101,14 @@ pub fn map_interruptibly<I: Send, T: Send>(
         }
         drain();
         while departures.recv_timeout(BETWEEN_QUESTIONS) == Err(RecvTimeoutError::Timeout) {
-            if !interrupted.load(Ordering::Relaxed) && is_interrupted(&ask) {
+            if !interrupted.load(Ordering::Relaxed) && ensure_uninterrupted(&ask).is_err() {
                 interrupted.store(true, Ordering::Relaxed);
             }
         }
     });
+    if interrupted.load(Ordering::Relaxed) {
+        return Err(interruption());
+    }
     let mut finished = finished.into_inner();
     finished.sort_by_key(|(position, _)| *position);
     finished.into_iter().map(|(_, outcome)| outcome).collect()

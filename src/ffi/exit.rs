@@ -20,10 +20,7 @@ impl Drop for DrainCpuDrivers {
         let deadline = Instant::now() + PATIENCE;
         let _ = threads::contain(|| {
             let mut devices = handles::devices()?;
-            // An application may have destroyed its device by now.
-            devices.retain(|device| {
-                device.engine.gpu.properties.device_type == DeviceType::Cpu && !device.engine.gpu.is_adopted()
-            });
+            devices.retain(works_on_our_threads);
             if !devices.is_empty() {
                 process::shut_out_other_threads();
             }
@@ -38,15 +35,30 @@ impl Drop for DrainCpuDrivers {
 
 /// To be called once a driver has opened a device.
 pub fn prepare() {
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| process::at_exit(stop));
+    guard_main_thread();
+}
+
+/// The main thread may leave all the library's calls to others, so it gets its guard when the library is loaded.
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = guard_main_thread;
+
+extern "C" fn guard_main_thread() {
     thread_local! {
         static GUARD: DrainCpuDrivers = const { DrainCpuDrivers };
     }
-    static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| process::at_exit(stop));
     // Any other thread may end while the process goes on.
     if process::is_main_thread() {
         let _ = GUARD.try_with(|_| ());
     }
+}
+
+/// An application may have destroyed its own device by now.
+fn works_on_our_threads(device: &Arc<Device>) -> bool {
+    device.engine.gpu.properties.device_type == DeviceType::Cpu && !device.engine.gpu.is_adopted()
 }
 
 extern "C" fn stop() {
@@ -58,7 +70,11 @@ extern "C" fn stop() {
     let deadline = Instant::now() + PATIENCE;
     for device in &devices {
         await_calls(device, deadline);
-        device.engine.await_submission(deadline);
+        match works_on_our_threads(device) {
+            // The guard has done this, unless another thread is the one that exits.
+            true => device.engine.drain(deadline),
+            false => device.engine.await_submission(deadline),
+        }
     }
     std::mem::forget(devices);
 }

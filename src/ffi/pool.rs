@@ -101,7 +101,7 @@ pub unsafe extern "C" fn kfft_pool_get_stats(pool: *mut kfft_pool, stats: *mut k
         let pool = handles::get("pool", pool)?;
         // SAFETY: the caller's pointer.
         let out = unsafe { OutStruct::new("stats", stats) }?;
-        pool.device.engine.collect();
+        pool.device.engine.collect([]);
         let stats = pool.object.stats();
         out.set(kfft_pool_stats {
             struct_size: 0,

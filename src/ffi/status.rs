@@ -40,7 +40,7 @@ pub const KFFT_ERROR_MAP_FAILED: kfft_status = 14;
 pub const KFFT_ERROR_BAD_DATA: kfft_status = 15;
 /// A fault in the library or the driver.
 pub const KFFT_ERROR_INTERNAL: kfft_status = 16;
-/// Since 1.1. The device's interrupt callback ended a wait. Accepted work goes on.
+/// Since 1.1. The device's interrupt callback ended a wait. Commands that were accepted earlier go on.
 pub const KFFT_ERROR_INTERRUPTED: kfft_status = 17;
 
 /// A timeout or deadline that never passes.

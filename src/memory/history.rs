@@ -69,6 +69,10 @@ impl Uses {
         self.0.iter()
     }
 
+    pub fn timelines(&self) -> impl Iterator<Item = &Timeline> {
+        self.iter().map(|one| &*one.timeline)
+    }
+
     /// Whether any lies behind a wait that nothing is yet known to end.
     pub fn are_held(&self) -> bool {
         self.iter().any(|one| one.timeline.is_held(one.value))

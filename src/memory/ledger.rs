@@ -1,7 +1,6 @@
 //! A pool's bookkeeping: its slabs, their ranges, and the statistics. It neither allocates nor waits.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 
 use slotmap::{KeyData, SlotMap, new_key_type};
@@ -11,7 +10,7 @@ use super::intervals::Intervals;
 use super::pool::PoolStats;
 use super::ranges::{RangeAllocator, RangeId};
 use super::slab::{Region, Slab};
-use super::waitlist::Waitlist;
+use super::waitlist::{Reach, Waitlist};
 use crate::vulkan::Timeline;
 
 new_key_type! {
@@ -25,8 +24,9 @@ enum Tenure {
     Shared,
     /// Likewise, and the caller asked for it, so it is never outgrown.
     Reserved,
-    /// It goes back to the driver as soon as no work uses it.
-    Ending,
+    /// These two go back to the driver as soon as no work uses them.
+    Dedicated,
+    Outgrown,
 }
 
 struct Entry {
@@ -66,19 +66,25 @@ pub struct Ledger {
     /// The other vacant slabs: those that work still uses, and those that can go.
     ending: BTreeSet<SlabId>,
     ended: Vec<SlabId>,
-    /// Each pending range, once for each queue that uses it. Some have been leased again since.
-    pending: Waitlist<(SlabId, Range<u64>)>,
+    outgrown_bytes: u64,
+    /// Each pending range, as its start and end, once for each queue that uses it. Some have been leased again since.
+    pending: Waitlist<(SlabId, u64, u64)>,
     /// The length of that list at which it is next swept unasked; it doubles, so that costs constant time per release.
     sweep_at: usize,
     /// The last idle release, not yet merged: programs often ask for the same size again at once.
     parked: Option<Lease>,
     /// Released ranges whose work waits for a signal that may never come. A next owner would inherit that wait.
-    quarantined: Waitlist<(RangeId, Uses)>,
+    quarantined: Waitlist<RangeId>,
 }
 
 impl Ledger {
     pub fn reserved_bytes(&self) -> u64 {
         self.stats.reserved_bytes
+    }
+
+    /// The size of the slabs that were outgrown and have yet to go.
+    pub fn outgrown_bytes(&self) -> u64 {
+        self.outgrown_bytes
     }
 
     pub fn used_bytes(&self) -> u64 {
@@ -97,12 +103,17 @@ impl Ledger {
     }
 
     pub fn is_idle(&mut self) -> bool {
-        self.sweep();
+        self.sweep(Reach::Round);
         self.stats.used_bytes + self.stats.pending_bytes == 0
     }
 
+    /// Takes note of all work that has finished or is no longer held. Other calls look at only a few queues each.
+    pub fn catch_up(&mut self) {
+        self.sweep(Reach::All);
+        self.end_quarantine(Reach::All);
+    }
+
     pub fn stats(&mut self) -> PoolStats {
-        self.sweep();
         PoolStats { largest_free_bytes: self.largest_free(), slabs: self.slabs.len() as u64, ..self.stats }
     }
 
@@ -114,13 +125,16 @@ impl Ledger {
             return Some(Lease { reused: true, inherits_work: false, ..parked });
         }
         self.unpark();
+        if thorough {
+            self.catch_up();
+        }
         let id = if thorough { self.ranges.search(len) } else { self.ranges.find(len) }?;
         Some(self.take(id, len))
     }
 
     /// Adds a slab and leases its first `len` bytes.
     pub fn lease_new(&mut self, slab: Arc<Slab>, dedicated: bool, len: u64) -> Lease {
-        let id = self.add(slab, if dedicated { Tenure::Ending } else { Tenure::Shared });
+        let id = self.add(slab, if dedicated { Tenure::Dedicated } else { Tenure::Shared });
         self.take(id, len)
     }
 
@@ -144,20 +158,21 @@ impl Ledger {
             if self.stats.pending_bytes + piece.len > self.stats.peak_pending_bytes
                 || self.pending.len() > self.sweep_at
             {
-                self.sweep();
+                self.sweep(Reach::Round);
             }
             let range = piece.start..piece.start + piece.len;
-            uses.iter().for_each(|one| self.pending.add(one, (piece.slab, range.clone())));
-            self.slabs[piece.slab].pending.set(range, uses.clone());
+            uses.iter().for_each(|one| self.pending.add(one, (piece.slab, range.start, range.end)));
+            self.slabs[piece.slab].pending.set(range, uses);
             self.stats.pending_bytes += piece.len;
             self.stats.peak_pending_bytes = self.stats.peak_pending_bytes.max(self.stats.pending_bytes);
         }
-        self.free_unless_held(id, uses);
+        self.free_unless_held(id);
     }
 
     /// The work that keeps vacant slabs from going back to the driver.
     pub fn uses_of_vacant_slabs(&mut self) -> Uses {
         self.unpark();
+        self.catch_up();
         let mut uses = Uses::default();
         for &id in self.vacant.iter().map(|(_, id)| id).chain(&self.ending) {
             self.slabs[id].pending.overlapping(0..u64::MAX).for_each(|(_, pending)| uses.add_all(pending));
@@ -168,7 +183,7 @@ impl Ledger {
     /// Removes idle slabs until vacant ones hold at most `keep` bytes. The caller drops them, outside its lock.
     pub fn shed(&mut self, keep: u64) -> Vec<Arc<Slab>> {
         if self.vacant_bytes() > keep || !self.ending.is_empty() {
-            self.sweep();
+            self.sweep(Reach::Round);
         }
         let mut leaving = std::mem::take(&mut self.ended);
         // The smallest slab that is enough goes, or else the largest, so that one huge release does not flush the rest.
@@ -197,7 +212,8 @@ impl Ledger {
         for (len, id) in Vec::from_iter(shorter.filter(|(_, id)| self.slabs[*id].tenure == Tenure::Shared).copied()) {
             let piece = self.occupy(id).expect("the slab is vacant");
             self.ranges.take(piece, len);
-            self.slabs[id].tenure = Tenure::Ending;
+            self.slabs[id].tenure = Tenure::Outgrown;
+            self.outgrown_bytes += len;
             self.free(piece);
         }
     }
@@ -222,6 +238,7 @@ impl Ledger {
         self.ranges.remove_slab(piece);
         let entry = self.slabs.remove(id).expect("the slab is listed");
         self.stats.reserved_bytes -= entry.len();
+        self.outgrown_bytes -= if entry.tenure == Tenure::Outgrown { entry.len() } else { 0 };
         entry.slab
     }
 
@@ -243,7 +260,7 @@ impl Ledger {
         let region = Region { slab: entry.slab.clone(), start: piece.start, len };
         let inherited = if entry.pending.is_empty() { 0 } else { entry.pending.remove(region.range()) };
         self.stats.pending_bytes -= inherited;
-        let (reused, dedicated) = (piece.start < entry.high_water, entry.tenure == Tenure::Ending);
+        let (reused, dedicated) = (piece.start < entry.high_water, entry.tenure == Tenure::Dedicated);
         entry.high_water = entry.high_water.max(region.range().end);
         self.count_lease(len, reused);
         Lease { id, region, reused, dedicated, inherits_work: inherited > 0 }
@@ -261,15 +278,22 @@ impl Ledger {
             self.free(parked.id);
         }
         if !self.quarantined.is_empty() {
-            let cleared = self.quarantined.take(|timeline, value| !timeline.is_held(value));
-            cleared.into_iter().for_each(|(id, uses)| self.free_unless_held(id, uses));
+            self.end_quarantine(Reach::Round);
         }
     }
 
-    fn free_unless_held(&mut self, id: RangeId, uses: Uses) {
-        let held = uses.iter().find(|one| one.timeline.is_held(one.value)).cloned();
+    fn end_quarantine(&mut self, reach: Reach) {
+        for id in self.quarantined.take(reach, |timeline, value| !timeline.is_held(value)) {
+            self.free_unless_held(id);
+        }
+    }
+
+    fn free_unless_held(&mut self, id: RangeId) {
+        let piece = self.ranges.piece(id);
+        let pending = self.slabs[piece.slab].pending.overlapping(piece.start..piece.start + piece.len);
+        let held = pending.flat_map(|(_, uses)| uses.iter()).find(|one| one.timeline.is_held(one.value)).cloned();
         match held {
-            Some(held) => self.quarantined.add(&held, (id, uses)),
+            Some(held) => self.quarantined.add(&held, id),
             None => self.free(id),
         }
     }
@@ -277,9 +301,13 @@ impl Ledger {
     fn free(&mut self, id: RangeId) {
         let slab = self.ranges.piece(id).slab;
         let entry = &mut self.slabs[slab];
-        if entry.tenure == Tenure::Ending {
+        if matches!(entry.tenure, Tenure::Dedicated | Tenure::Outgrown) {
             entry.vacant = Some(id);
-            return if entry.pending.is_empty() { self.ended.push(slab) } else { _ = self.ending.insert(slab) };
+            match entry.pending.is_empty() {
+                true => self.ended.push(slab),
+                false => _ = self.ending.insert(slab),
+            }
+            return;
         }
         let merged = self.ranges.give_back(id);
         if self.ranges.piece(merged).len == entry.len() {
@@ -290,10 +318,10 @@ impl Ledger {
     }
 
     /// Forgets pending ranges whose work is over.
-    fn sweep(&mut self) {
-        for (id, range) in self.pending.take(Timeline::is_over) {
+    fn sweep(&mut self, reach: Reach) {
+        for (id, start, end) in self.pending.take(reach, Timeline::is_over) {
             let Some(entry) = self.slabs.get_mut(id) else { continue };
-            entry.pending.retain_around(range, |range, uses| {
+            entry.pending.retain_around(start..end, |range, uses| {
                 uses.retain(|one| !one.is_over());
                 if uses.is_empty() {
                     self.stats.pending_bytes -= range.end - range.start;

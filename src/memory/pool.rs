@@ -20,6 +20,8 @@ pub const ALIGNMENT: u64 = 256;
 const SMALLEST_SLAB: u64 = 2 << 20;
 const LARGEST_SLAB: u64 = 256 << 20;
 
+const FIRST_HEADROOM: u64 = 64 << 20;
+
 /// A slab's spare room counts towards the cap, but cannot serve a larger buffer. So it takes at most this part of it.
 const SLABS_PER_CAP: u64 = 8;
 
@@ -200,12 +202,12 @@ impl Pool {
     pub fn trim(&self, keep: u64, reclaim: &dyn Reclaim) -> Result<()> {
         let uses = self.ledger.lock().uses_of_vacant_slabs();
         let settled = reclaim.settle(&uses);
-        self.shed(self.ledger.lock(), keep);
+        self.shed(self.current_ledger(), keep);
         settled
     }
 
     pub fn stats(&self) -> PoolStats {
-        self.enforce_retention();
+        self.shed(self.current_ledger(), self.retention.load(Ordering::Relaxed));
         self.ledger.lock().stats()
     }
 
@@ -225,6 +227,12 @@ impl Pool {
         }
         ledger.release(lease.id, uses.unwrap_or_default());
         self.shed(ledger, retention);
+    }
+
+    fn current_ledger(&self) -> MutexGuard<'_, Ledger> {
+        let mut ledger = self.ledger.lock();
+        ledger.catch_up();
+        ledger
     }
 
     fn shed(&self, mut ledger: MutexGuard<Ledger>, keep: u64) {
@@ -291,7 +299,7 @@ impl Pool {
             self.return_outgrown(len);
         }
         let ledger = self.ledger.lock();
-        let (reserved, used) = (ledger.reserved_bytes(), ledger.used_bytes());
+        let (reserved, used, outgrown) = (ledger.reserved_bytes(), ledger.used_bytes(), ledger.outgrown_bytes());
         drop(ledger);
         let room = (self.max_bytes - reserved).min(self.max_bytes / SLABS_PER_CAP);
         // Spare room that took the pool past its retention cap would be freed and allocated again in each round of a loop.
@@ -299,6 +307,10 @@ impl Pool {
         let room = if retained >= len { room.min(retained) } else { room };
         // A whole number of such requests, so that equal buffers can fill a capped pool completely.
         let generous = used.clamp(SMALLEST_SLAB, LARGEST_SLAB).min(room) / len * len;
+        // While work still uses the outgrown slabs, one for each further size would pile up. The more there are, the
+        // more room the next one leaves to grow.
+        let headroom = outgrown.min(FIRST_HEADROOM).max(outgrown.saturating_sub(len)).min(len);
+        let generous = generous.max((len + headroom).min(room) / ALIGNMENT * ALIGNMENT);
         let slab = match (!dedicated && generous > len).then(|| self.new_slab(generous, placement)) {
             Some(Err(failure)) if !failure.is_out_of_memory() => return Err(failure),
             Some(Ok(slab)) => slab,

@@ -1,29 +1,37 @@
 //! Things that each wait for a place in a queue's work, found again without a look at those that must wait longer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::history::Use;
+use crate::round::make_round;
 use crate::vulkan::Timeline;
 
-struct Line<T> {
-    timeline: Arc<Timeline>,
-    by_value: BTreeMap<u64, Vec<T>>,
+/// How many of the queues to look at.
+#[derive(Clone, Copy)]
+pub enum Reach {
+    /// As many as take constant time, going on from the last look.
+    Round,
+    All,
 }
 
 pub struct Waitlist<T> {
-    /// By the timeline's id.
-    lines: BTreeMap<u64, Line<T>>,
+    /// The queues that are waited for, in the order in which to look at them.
+    timelines: VecDeque<Arc<Timeline>>,
+    /// For each timeline's id, its items with their values.
+    items: FxHashMap<u64, BTreeSet<(u64, T)>>,
     len: usize,
 }
 
 impl<T> Default for Waitlist<T> {
     fn default() -> Self {
-        Self { lines: BTreeMap::new(), len: 0 }
+        Self { timelines: VecDeque::new(), items: FxHashMap::default(), len: 0 }
     }
 }
 
-impl<T> Waitlist<T> {
+impl<T: Ord> Waitlist<T> {
     pub fn len(&self) -> usize {
         self.len
     }
@@ -33,21 +41,33 @@ impl<T> Waitlist<T> {
     }
 
     pub fn add(&mut self, awaited: &Use, item: T) {
-        let new = || Line { timeline: awaited.timeline.clone(), by_value: BTreeMap::new() };
-        let line = self.lines.entry(awaited.timeline.id()).or_insert_with(new);
-        line.by_value.entry(awaited.value).or_default().push(item);
-        self.len += 1;
+        let items = self.items.entry(awaited.timeline.id()).or_default();
+        if items.is_empty() {
+            self.timelines.push_back(awaited.timeline.clone());
+        }
+        self.len += usize::from(items.insert((awaited.value, item)));
     }
 
     /// Removes the items whose value `has_come`. If one value of a timeline has, so have all lower ones.
-    pub fn take(&mut self, has_come: impl Fn(&Timeline, u64) -> bool) -> Vec<T> {
-        let mut taken = Vec::new();
-        self.lines.retain(|_, Line { timeline, by_value }| {
-            while let Some(first) = by_value.first_entry().filter(|first| has_come(timeline, *first.key())) {
-                taken.extend(first.remove());
+    pub fn take(&mut self, reach: Reach, has_come: impl Fn(&Timeline, u64) -> bool) -> Vec<T> {
+        let (count, mut taken) = (self.timelines.len(), Vec::new());
+        let mut is_next_unfinished = || {
+            let timeline = self.timelines.pop_front().expect("no more are visited than there are");
+            let items = self.items.get_mut(&timeline.id()).expect("a listed timeline has items");
+            while items.first().is_some_and(|(value, _)| has_come(&timeline, *value)) {
+                taken.extend(items.pop_first().map(|(_, item)| item));
             }
-            !by_value.is_empty()
-        });
+            let is_unfinished = !items.is_empty();
+            match is_unfinished {
+                true => self.timelines.push_back(timeline),
+                false => _ = self.items.remove(&timeline.id()),
+            }
+            is_unfinished
+        };
+        match reach {
+            Reach::Round => make_round(count, is_next_unfinished),
+            Reach::All => (0..count).for_each(|_| _ = is_next_unfinished()),
+        }
         self.len -= taken.len();
         taken
     }

@@ -111,7 +111,8 @@ impl Queue {
                 None => return Ok(Permit { queue: self, load: Some(load) }),
                 Some(Some(oldest)) => {
                     let wait = wait.get_or_insert_with(Wait::begin);
-                    self.timeline.resume(wait, oldest, wait.elapsed() + patience)?;
+                    // Waking late does no harm while the device has all the later work to go on with.
+                    self.timeline.resume(wait, oldest, self.timeline.time_left(), wait.elapsed() + patience)?;
                 }
                 // The room is taken by commands that other threads have yet to record.
                 Some(None) => std::thread::sleep(Duration::from_micros(50)),

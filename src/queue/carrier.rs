@@ -11,7 +11,7 @@ use super::Queue;
 use super::command::Command;
 use crate::error::Result;
 use crate::memory::{Region, Use, Uses};
-use crate::vulkan::Timeline;
+use crate::vulkan::{Questions, Timeline};
 
 /// Going there and back takes two submissions, which is about what moving this much does.
 const SHORTEST_CARRIED: u64 = 1 << 20;
@@ -62,7 +62,9 @@ impl Carrier<'_> {
         scheduler.with_stream(self.timeline, |stream, _| stream.submit()).map(|_| value)
     }
 
-    pub fn wait(&self, value: u64) -> Result<()> {
+    /// A long transfer is many short waits, so it must ask for an interruption between them too.
+    pub fn wait(&self, value: u64, questions: &mut Questions) -> Result<()> {
+        questions.ask_if_due(&self.queue.engine.gpu)?;
         self.timeline.wait(value, Duration::MAX).map(drop)
     }
 

@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 use super::command::{Command, Op};
 use super::fixed_kernels::FixedKernels;
 use super::pace::Speeds;
-use super::scheduler::{Scheduler, make_round};
+use super::scheduler::Scheduler;
 use super::scratch::ScratchPools;
 use super::transfer::{CHUNK_BYTES, STAGING_BYTES};
 use crate::error::Result;
 use crate::memory::{Buffer, Contents, Overdue, Placement, Pool, Reclaim, Retention, Uses};
+use crate::round::make_round;
 use crate::vulkan::{DeviceType, Gpu, Location, Timeline};
 
 pub struct Engine {
@@ -116,7 +117,8 @@ impl Engine {
     }
 
     pub fn finish(&self, timeout: Duration) -> Result<()> {
-        self.scheduler.settle_within(&self.scheduler.all_work(), timeout).map(|()| self.collect())
+        let work = self.scheduler.all_work();
+        self.scheduler.settle_within(&work, timeout).map(|()| self.collect(work.timelines()))
     }
 
     /// Waits for the work that the driver has, even on a device that counts as lost.
@@ -129,16 +131,16 @@ impl Engine {
         self.scheduler.await_lock(deadline);
     }
 
-    /// Lets go of finished work, and of the memory that pools kept only for its sake.
-    pub fn collect(&self) {
-        self.scheduler.collect(&Uses::default());
+    /// Lets go of finished work, that of `settled` for certain, and of the memory that pools kept only for its sake.
+    pub fn collect<'a>(&self, settled: impl IntoIterator<Item = &'a Timeline>) {
+        self.scheduler.collect(settled);
         make_round(self.overdue.len(), || self.overdue.visit_next());
     }
 }
 
 impl Reclaim for Engine {
     fn settle(&self, uses: &Uses) -> Result<()> {
-        self.scheduler.settle(uses).map(|()| self.scheduler.collect(uses))
+        self.scheduler.settle(uses).map(|()| self.scheduler.collect(uses.timelines()))
     }
 
     fn release_spare_memory(&self) -> Result<()> {
@@ -146,8 +148,8 @@ impl Reclaim for Engine {
         let mut work = self.scheduler.all_work();
         // A signal may never come.
         work.retain(|one| !one.timeline.is_held(one.value));
-        self.settle(&work)?;
-        self.collect();
+        self.scheduler.settle(&work)?;
+        self.collect(work.timelines());
         self.scratch.all().iter().chain([&self.staging, &self.tables]).try_for_each(|pool| pool.trim(0, self))
     }
 }

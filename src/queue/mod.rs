@@ -80,7 +80,7 @@ impl Queue {
     pub fn wait(&self, ticket: u64, timeout: Duration) -> Result<()> {
         self.check_ticket(ticket)?;
         let done = self.timeline.wait(ticket, timeout)?;
-        self.engine.collect();
+        self.engine.collect([&*self.timeline]);
         ensure!(done, Timeout, "the queue's work did not finish within {} ns", timeout.as_nanos());
         Ok(())
     }

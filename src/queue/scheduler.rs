@@ -14,6 +14,7 @@ use super::zeroing::{Zeroing, Zeros};
 use crate::error::{Result, ensure};
 use crate::memory::{Buffer, Region, Uses};
 use crate::process;
+use crate::round::{MOST_UNFINISHED, make_round};
 use crate::vulkan::{Gpu, Timeline, Wait};
 
 pub struct Scheduler {
@@ -46,7 +47,7 @@ impl Scheduler {
     /// Accepted work still completes.
     pub fn close_stream(&self, timeline: &Timeline) {
         self.state.lock().streams.close(timeline);
-        self.collect(&Uses::default());
+        self.collect([]);
     }
 
     pub fn with_stream<T>(
@@ -88,7 +89,7 @@ impl Scheduler {
         garbage: &mut Garbage,
     ) -> Result<u64> {
         let was_held = timeline.has_held_work();
-        zeroing.precede(command, streams, garbage)?;
+        zeroing.precede(command, Some(timeline), streams, garbage)?;
         let value = streams.record(timeline, command, load, garbage)?;
         if !was_held && timeline.has_held_work() {
             self.watcher.get().into_iter().for_each(Watcher::wake);
@@ -101,7 +102,7 @@ impl Scheduler {
         let mut reading = Command::default();
         reading.read("buffer", buffer, Coverage::Whole)?;
         let work = self.locked(|State { streams, zeroing }, garbage| {
-            zeroing.precede(&mut reading, streams, garbage)?;
+            zeroing.precede(&mut reading, None, streams, garbage)?;
             // This call's zeros, or those of one that failed or is still running.
             let mut work = buffer.region().conflicts(false);
             work.retain(|one| zeroing.does(one));
@@ -117,8 +118,8 @@ impl Scheduler {
         }
         let state = self.state.clone();
         let watcher = Watcher::start(move || {
+            release_all_held(&state);
             let streams = &mut state.lock().streams;
-            streams.release_held();
             // The exit waits only for the work that it finds submitted.
             let due = if process::is_exiting() { None } else { streams.submit_due() };
             Outlook { is_holding: streams.holds_work_back(), due }
@@ -131,7 +132,7 @@ impl Scheduler {
         self.locked(|state, _| signal().map(|()| state.streams.release_held()))
     }
 
-    /// Does at once what the watcher would after a pause.
+    /// Does at once, for a few streams, what the watcher would after a pause.
     pub fn release_held(&self) {
         self.state.lock().streams.release_held();
     }
@@ -145,7 +146,7 @@ impl Scheduler {
         let mut wait = Wait::begin();
         self.locked(|state, _| state.streams.submit_producers(uses))?;
         for one in uses.iter() {
-            let done = one.timeline.resume(&mut wait, one.value, timeout)?;
+            let done = one.timeline.resume(&mut wait, one.value, one.timeline.time_until(one.value), timeout)?;
             ensure!(done, Timeout, "the device's work did not finish within {} ns", timeout.as_nanos());
         }
         Ok(())
@@ -171,9 +172,9 @@ impl Scheduler {
     }
 
     /// Lets go of finished work, and of `settled` for certain. Failures are left for the calls that wait to report.
-    pub fn collect(&self, settled: &Uses) {
+    pub fn collect<'a>(&self, settled: impl IntoIterator<Item = &'a Timeline>) {
         let _ = self.locked(|State { streams, .. }, garbage| {
-            settled.iter().for_each(|one| streams.retire(one.timeline.id(), garbage));
+            settled.into_iter().for_each(|timeline| streams.retire(timeline.id(), garbage));
             make_round(streams.count_running(), || streams.visit_next(garbage));
             Ok(())
         });
@@ -191,15 +192,14 @@ impl Drop for Scheduler {
     /// What still waits for a signal is given up, since the signal may never come.
     fn drop(&mut self) {
         self.watcher.take();
-        self.release_held();
+        release_all_held(&self.state);
         self.drain(None);
         self.gpu.log().trace(format_args!("idle"));
     }
 }
 
-/// Visits up to `count` things in turn, but stops after a few whose work is unfinished. The next round goes on from
-/// there, so a call never pays for all the work that other callers have in flight.
-pub fn make_round(count: usize, mut is_next_unfinished: impl FnMut() -> bool) {
-    const MOST_UNFINISHED: usize = 16;
-    (0..count).filter(|_| is_next_unfinished()).take(MOST_UNFINISHED).for_each(drop);
+/// Takes the lock anew for each few streams, so that other calls get their turn.
+fn release_all_held(state: &Mutex<State>) {
+    let rounds = state.lock().streams.count_held().div_ceil(MOST_UNFINISHED);
+    (0..rounds).for_each(|_| state.lock().streams.release_held());
 }

@@ -94,6 +94,11 @@ impl Stream {
         self.open.is_none() && self.in_flight.is_empty()
     }
 
+    /// Whether a later look may find something to do that no call on this stream has caused.
+    pub fn may_progress(&self) -> bool {
+        self.closed && self.open.is_some() || self.oldest_in_flight().is_some_and(|value| !self.timeline.is_held(value))
+    }
+
     pub fn oldest_in_flight(&self) -> Option<u64> {
         self.in_flight.front().map(|batch| batch.value)
     }

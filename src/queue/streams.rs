@@ -12,6 +12,7 @@ use super::pace::Speeds;
 use super::stream::{Garbage, Load, Stream};
 use crate::error::Result;
 use crate::memory::{Use, Uses};
+use crate::round::MOST_UNFINISHED;
 use crate::vulkan::{Gpu, Timeline};
 
 struct Entry {
@@ -33,6 +34,7 @@ pub struct Streams {
     busy: BTreeSet<u64>,
     /// Those that hold batches back from the driver.
     held: BTreeSet<u64>,
+    next_held: u64,
     /// Those that may have something to let go of, in the order in which to look at them.
     running: VecDeque<u64>,
     /// When to submit which one's open batch, if no call has by then.
@@ -43,7 +45,7 @@ impl Streams {
     pub fn new(gpu: &Arc<Gpu>, speeds: Speeds) -> Self {
         let users = vec![0; (gpu.properties.hardware_queues + gpu.properties.transfer_queues) as usize];
         let (by_id, busy, held, running, deferred) = Default::default();
-        Self { gpu: gpu.clone(), speeds, by_id, opened: 0, users, busy, held, running, deferred }
+        Self { gpu: gpu.clone(), speeds, by_id, opened: 0, users, busy, held, next_held: 0, running, deferred }
     }
 
     /// Puts a new stream on the least used compute queue.
@@ -97,7 +99,7 @@ impl Streams {
         }
         if stream.closed && stream.is_idle() {
             self.by_id.remove(&id);
-        } else if !entry.is_running && (stream.closed || stream.oldest_in_flight().is_some()) {
+        } else if !entry.is_running && stream.may_progress() {
             entry.is_running = true;
             self.running.push_back(id);
         }
@@ -159,14 +161,19 @@ impl Streams {
         !self.gpu.is_lost() && !self.held.is_empty()
     }
 
-    /// Gives the driver the held batches that are no longer blocked.
+    pub fn count_held(&self) -> usize {
+        self.held.len()
+    }
+
+    /// Gives the driver the batches that are no longer blocked, of the few held streams whose turn it is.
     pub fn release_held(&mut self) {
+        let in_turn = self.held.range(self.next_held..).chain(self.held.range(..self.next_held));
+        let ids = Vec::from_iter(in_turn.take(MOST_UNFINISHED).copied());
+        self.next_held = ids.last().map_or(0, |last| last + 1);
+        // One stream's batch may be what another's waits for.
         let mut has_released = true;
-        while has_released && self.holds_work_back() {
-            has_released = false;
-            for id in Vec::from_iter(self.held.iter().copied()) {
-                has_released |= self.with(id, Stream::release_held);
-            }
+        while std::mem::take(&mut has_released) && !self.gpu.is_lost() {
+            ids.iter().for_each(|&id| has_released |= self.with(id, Stream::release_held));
         }
     }
 

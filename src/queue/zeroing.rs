@@ -2,7 +2,8 @@
 //!
 //! Zeroing is a write, so whoever touches those bytes later must follow it. On the reader's own queue it would come
 //! after that queue's earlier work and waits, and a second reader would have to wait for all of those. So it runs on a
-//! stream of its own, which waits only for the memory's previous owner.
+//! stream of its own, which waits only for the memory's previous owner. The exception is memory whose previous owner's
+//! work is in the very batch that the reader is recording, since a second reader must wait for that batch anyway.
 
 use std::sync::Arc;
 
@@ -46,8 +47,14 @@ impl Zeroing {
     }
 
     /// Records the zeroing of what `command` only reads, and adds to it the zeroing of what it also writes: whoever
-    /// touches that later follows the command anyway.
-    pub fn precede(&mut self, command: &mut Command, streams: &mut Streams, garbage: &mut Garbage) -> Result<()> {
+    /// touches that later follows the command anyway. `on` is the stream that the command is for.
+    pub fn precede(
+        &mut self,
+        command: &mut Command,
+        on: Option<&Timeline>,
+        streams: &mut Streams,
+        garbage: &mut Garbage,
+    ) -> Result<()> {
         if command.observed.is_empty() {
             return Ok(());
         }
@@ -57,7 +64,11 @@ impl Zeroing {
         apart.written.extend(owed().filter(|gap| !command.written.iter().any(|written| written.contains(gap))));
         if !apart.written.is_empty() {
             apart.ops.extend(apart.written.iter().flat_map(fill));
-            let timeline = stream_for(&mut self.streams, &apart.conflicts(), streams)?;
+            let waits = apart.conflicts();
+            let timeline = match on.filter(|on| apart.written.iter().all(|gap| follows_open_batch(gap, on))) {
+                Some(on) => on,
+                None => stream_for(&mut self.streams, &waits, streams)?,
+            };
             streams.record(timeline, &mut apart, Load::default(), garbage)?;
         }
         let own = Vec::from_iter(owed().flat_map(|gap| fill(&gap)));
@@ -68,6 +79,10 @@ impl Zeroing {
     pub fn does(&self, work: &Use) -> bool {
         self.streams.iter().any(|timeline| Arc::ptr_eq(timeline, &work.timeline))
     }
+}
+
+fn follows_open_batch(gap: &Buffer, on: &Timeline) -> bool {
+    gap.region().conflicts(true).iter().any(|one| one.timeline.id() == on.id() && one.value > on.submitted())
 }
 
 /// One of `own` on which work that waits for `waits` does not wait for anything else.

@@ -37,4 +37,4 @@ pub use program::{Bindings, Program, Slot};
 pub use semaphore::Semaphore;
 pub use timeline::Timeline;
 pub use timestamps::Timestamps;
-pub use wait::{Interrupt, Wait};
+pub use wait::{Interrupt, Questions, Wait};

@@ -52,6 +52,11 @@ impl Timeline {
         Duration::from_nanos(self.busy_until.load(Ordering::Relaxed).saturating_sub(monotonic_ns()))
     }
 
+    /// How long a wait for `value` is likely to take. For any but the latest that is unknown, and counts as short.
+    pub fn time_until(&self, value: u64) -> Duration {
+        if value == self.submitted() { self.time_left() } else { Duration::ZERO }
+    }
+
     pub fn set_time_left(&self, time: Duration) {
         self.busy_until.store(monotonic_ns() + time.as_nanos() as u64, Ordering::Relaxed);
     }
@@ -105,12 +110,12 @@ impl Timeline {
 
     /// Waits for a submitted value. Returns false if `timeout` passes first.
     pub fn wait(&self, value: u64, timeout: Duration) -> Result<bool> {
-        self.resume(&mut Wait::begin(), value, timeout)
+        self.resume(&mut Wait::begin(), value, self.time_until(value), timeout)
     }
 
-    /// As `wait`, as part of a wait that has begun and may last `limit` in all.
-    pub fn resume(&self, wait: &mut Wait, value: u64, limit: Duration) -> Result<bool> {
-        wait.until((&self.semaphore, value), self.time_left(), limit, || {
+    /// As `wait`, as part of a wait that has begun and may last `limit` in all. See [`Wait::until`].
+    pub fn resume(&self, wait: &mut Wait, value: u64, expected: Duration, limit: Duration) -> Result<bool> {
+        wait.until((&self.semaphore, value), expected, limit, || {
             if self.is_held(value) {
                 self.semaphore.gpu.ensure_not_closing()?;
             }

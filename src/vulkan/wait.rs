@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::gpu::Gpu;
 use super::semaphore::Semaphore;
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::threads::{self, BETWEEN_QUESTIONS};
 
 /// Until then, not even a system call is worth its time.
@@ -42,20 +42,40 @@ impl Pause {
     }
 }
 
-/// One wait as the caller sees it, which may be for several things in turn.
-pub struct Wait {
+/// Asks now and then whether a call is interrupted.
+pub struct Questions {
     start: Instant,
-    /// When, from the start, to ask next whether it is interrupted.
-    next_question: Duration,
+    /// From the start.
+    next: Duration,
 }
+
+impl Questions {
+    pub fn begin() -> Self {
+        Self { start: Instant::now(), next: BETWEEN_QUESTIONS }
+    }
+
+    /// Returns the time since the start.
+    #[inline]
+    pub fn ask_if_due(&mut self, gpu: &Gpu) -> Result<Duration> {
+        let elapsed = self.start.elapsed();
+        if elapsed >= self.next {
+            self.next = elapsed + BETWEEN_QUESTIONS;
+            threads::ensure_uninterrupted(|| gpu.is_interrupted())?;
+        }
+        Ok(elapsed)
+    }
+}
+
+/// One wait as the caller sees it, which may be for several things in turn.
+pub struct Wait(Questions);
 
 impl Wait {
     pub fn begin() -> Self {
-        Self { start: Instant::now(), next_question: BETWEEN_QUESTIONS }
+        Self(Questions::begin())
     }
 
     pub fn elapsed(&self) -> Duration {
-        self.start.elapsed()
+        self.0.start.elapsed()
     }
 
     /// Goes on until `has_reached` sees `value`, which is `expected` to take about that long. Returns false once the
@@ -69,12 +89,7 @@ impl Wait {
         has_reached: impl Fn() -> Result<bool>,
     ) -> Result<bool> {
         while !has_reached()? {
-            let waited = self.elapsed();
-            if waited >= self.next_question {
-                self.next_question = waited + BETWEEN_QUESTIONS;
-                let goes_on = !threads::is_interrupted(|| semaphore.gpu.is_interrupted());
-                ensure!(goes_on, Interrupted, "the interrupt callback ended the wait; accepted work goes on");
-            }
+            let waited = self.0.ask_if_due(&semaphore.gpu)?;
             if waited >= limit {
                 return Ok(false);
             }
@@ -83,7 +98,7 @@ impl Wait {
                 Pause::Yield => thread::yield_now(),
                 Pause::Nap(nap) => thread::sleep(nap.min(limit - waited)),
                 // It also ends in time to notice a loss that another thread saw.
-                Pause::Sleep => _ = semaphore.sleep(value, limit.min(self.next_question) - waited)?,
+                Pause::Sleep => _ = semaphore.sleep(value, limit.min(self.0.next) - waited)?,
             }
         }
         Ok(true)

@@ -40,7 +40,8 @@ fn a_pool_tries_the_exact_size_when_a_whole_slab_is_refused() {
 #[test]
 fn a_pool_gives_up_its_own_slabs_and_then_whatever_work_still_holds() {
     let driver = Driver::take();
-    for (refusals, freed) in [(1, 1), (2, 2)] {
+    // The first attempt asks twice: with room to grow, and for the exact size.
+    for (refusals, freed) in [(2, 1), (3, 2)] {
         let device = Device::open();
         let (pool, queue, other_queue) = (device.pool(), device.queue(), device.queue());
         queue.touch(&pool.buffer(4 * MIB));
@@ -115,4 +116,23 @@ fn large_tables_of_released_plans_go_when_memory_runs_out() {
     assert!(held_bytes() > 256 * MIB);
     let _buffer = driver.failing(ALLOCATE, 2, FULL, || device.pool().buffer(8 * MIB));
     assert!(held_bytes() < 256 * MIB);
+}
+
+#[test]
+fn memory_goes_back_with_its_work_however_many_other_queues_are_held() {
+    let _driver = Driver::take();
+    let device = Device::open();
+    let (semaphore, held) = (device.semaphore(), Vec::from_iter((0..100).map(|_| device.queue())));
+    let (theirs, before) = (device.capped_pool(100 * 256), held_bytes());
+    for queue in &held {
+        queue.await_signal(&semaphore, 1).unwrap();
+        queue.touch(&theirs.buffer(256));
+    }
+    let pool = device.pool_with(kfft_pool_desc { flags: KFFT_POOL_RETAIN_NOTHING, ..Default::default() }).unwrap();
+    for queue in [0; 8].map(|_| device.queue()).iter() {
+        queue.set(&pool.buffer(4 * MIB), 1).and_then(|()| queue.finish()).unwrap();
+        assert_eq!(held_bytes(), before + 100 * 256);
+    }
+    semaphore.signal(1).and_then(|()| check(kfft_device_finish(device.raw, KFFT_FOREVER))).unwrap();
+    let _all_again = Vec::from_iter((0..100).map(|_| theirs.buffer(256)));
 }

@@ -7,7 +7,7 @@ use crate::support::toolchain::{self, Linkage};
 fn a_process_may_exit_in_the_middle_of_anything() {
     take_turn();
     let program = toolchain::build_with("tests/robustness/c/leave.c", Linkage::Shared, &["-pthread"]);
-    for manner in ["in-flight", "deferred", "held", "busy-threads", "release-at-exit"] {
+    for manner in ["in-flight", "deferred", "on-a-worker", "held", "busy-threads", "release-at-exit"] {
         for delay in ["0", "300", "3000", "30000"] {
             // A cold cache leaves the driver compiling when the process ends.
             let output = toolchain::output(
@@ -67,7 +67,7 @@ fn under_callgrind_no_call_costs_more_beside_many_unrelated_objects() {
         };
         Vec::from_iter(toolchain::stdout(&mut command).lines().zip(1..).map(count))
     });
-    assert!(few.len() == 7 && many.len() == 7);
+    assert!(few.len() == 10 && many.len() == 10);
     for ((name, few), (_, many)) in few.into_iter().zip(many) {
         assert!(few > 0 && many < few * 3 / 2, "{name} takes {few} instructions, but {many} in a crowd");
     }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use crate::call;
 use crate::support::*;
 
 thread_local! {
@@ -67,4 +68,34 @@ fn every_wait_can_be_interrupted_on_the_callers_thread_and_repeated() {
         assert_bytes(&other.contents(&buffer), &ones, index);
     }
     assert_eq!(strays.load(Ordering::Relaxed), 0);
+}
+
+#[test]
+fn a_long_transfer_of_many_short_waits_can_be_interrupted() {
+    /// Holds up each part of a transfer, on the thread that records it, so that all of them take long enough.
+    unsafe extern "C" fn dawdle(_: *mut c_void, _: i32, line: *const std::ffi::c_char) {
+        if text(line).starts_with("op ") {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+    }
+    unsafe extern "C" fn always(_: *mut c_void) -> i32 {
+        1
+    }
+    take_turn();
+    let desc = kfft_device_desc {
+        flags: KFFT_DEVICE_FORCE_STAGING,
+        log: Some(dawdle),
+        log_level: KFFT_LOG_TRACE,
+        interrupt: Some(always),
+        ..Default::default()
+    };
+    let device = created(|out| call!(kfft_device_create(&desc, out))).unwrap();
+    let pool = created(|out| call!(kfft_pool_create(device, std::ptr::null(), out))).unwrap();
+    let queue = created(|out| call!(kfft_queue_create(device, std::ptr::null(), out))).unwrap();
+    let buffer = created(|out| call!(kfft_buffer_create(pool, 128 * MIB, 0, out))).unwrap();
+    let mut bytes = vec![1_u8; 128 * MIB as usize];
+    let written = call!(kfft_queue_write(queue, buffer, 0, bytes.as_ptr().cast(), 128 * MIB));
+    let read = call!(kfft_queue_read(queue, buffer, 0, bytes.as_mut_ptr().cast(), 128 * MIB));
+    check(kfft_device_shutdown(device)).unwrap();
+    [written, read].into_iter().for_each(|outcome| assert_fails(outcome, KFFT_ERROR_INTERRUPTED, &["interrupt"]));
 }

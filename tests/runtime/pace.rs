@@ -95,3 +95,13 @@ fn all_parts_of_a_long_command_wait_for_a_signal() {
     semaphore.signal(1).unwrap();
     assert!(buffer.mapped(|bytes| bytes.iter().all(|&byte| byte == 3)).unwrap());
 }
+
+#[test]
+fn tiny_reads_of_new_buffers_in_reused_memory_share_their_submissions() {
+    let device = Device::open();
+    let (pool, queue) = (device.pool(), device.queue());
+    let sums = queue.upload(&pool, &[1; 1000]);
+    (0..1000).for_each(|at| queue.copy(&pool.buffer(256), 9, &sums, at, 1).unwrap());
+    assert!(device.traced("submit") < 50);
+    assert_eq!(queue.contents(&sums), [0; 1000]);
+}

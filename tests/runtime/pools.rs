@@ -255,9 +255,24 @@ fn growing_does_not_wait_for_an_outgrown_slab_which_goes_when_its_work_has() {
     let (pool, queue) = (device.pool(), device.queue());
     queue.touch(&pool.buffer(4 * MIB));
     let _larger = pool.buffer(5 * MIB);
-    assert_eq!((pool.stats().reserved_bytes, device.traced("submit")), (9 * MIB, 0));
+    let both = pool.stats().reserved_bytes;
+    assert_eq!((pool.stats().slabs, device.traced("submit")), (2, 0));
     queue.finish().unwrap();
-    assert_eq!((device.traced("host free"), pool.stats().reserved_bytes), (1, 5 * MIB));
+    assert_eq!((device.traced("host free"), pool.stats().reserved_bytes), (1, both - 4 * MIB));
+}
+
+#[test]
+fn growing_arrays_whose_work_is_unfinished_do_not_get_a_slab_each() {
+    let device = Device::open();
+    let queue = device.queue();
+    // Sizes that grow sixtyfold with all their work in flight need a series of slabs that double.
+    for (first, step, most_slabs, peaks) in [(32 * MIB, 256 * KIB, 2, 2), (128 * MIB, MIB, 2, 2), (MIB, MIB, 7, 4)] {
+        let pool = device.pool();
+        (0..60).for_each(|index| queue.touch(&pool.buffer(first + index * step)));
+        let stats = pool.stats();
+        assert!(stats.slabs <= most_slabs && stats.peak_reserved_bytes <= peaks * stats.peak_used_bytes + 64 * MIB);
+        queue.finish().unwrap();
+    }
 }
 
 #[test]

@@ -54,3 +54,10 @@ def test_ctrl_c_ends_a_wait_and_the_device_goes_on(wait):
 def test_a_handler_that_raises_nothing_runs_during_the_wait():
     handler = "lambda *_: print('handled') or library.kfft_semaphore_signal(semaphore, one)"
     assert run_python(SCRIPT.format(wait="queue.finish()", handler=handler)) == ["handled", "True [3.0, -1.0]"]
+
+
+def test_a_handler_may_itself_wait_for_the_device():
+    later = "threading.Timer(0.2, library.kfft_semaphore_signal, (semaphore, one)).start()"
+    handler = f"lambda *_: {later} or print(spectrum.to_numpy()[0, 0].real) or 1 / 0"
+    lines = run_python(SCRIPT.format(wait="queue.finish()", handler=handler))
+    assert lines == ["21.0", "ZeroDivisionError None", "True [3.0, -1.0]"]

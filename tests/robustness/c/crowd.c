@@ -8,6 +8,7 @@ static kfft_pool *pool, *last_pool;
 static kfft_queue *queue;
 static kfft_buffer *buffer;
 static kfft_plan *plan;
+static kfft_semaphore *never, *other;
 
 static void create_queue(void) { CHECK(kfft_queue_create(device, NULL, &queue)); }
 
@@ -36,6 +37,26 @@ static void cycle_pool(void) {
 
 static void cycle_dedicated(void) {
     create_dedicated();
+    CHECK(kfft_buffer_release(buffer));
+}
+
+static void cycle_buffer(void) {
+    static uint64_t bytes;
+    CHECK(kfft_buffer_create(pool, bytes = bytes % 1024 + 256, 0, &buffer));
+    CHECK(kfft_buffer_release(buffer));
+}
+
+static void signal_other(void) {
+    static uint64_t value;
+    CHECK(kfft_semaphore_signal(other, ++value));
+}
+
+/* A queue that waits for good, with a released buffer of the pool in its work. */
+static void hold_queue(void) {
+    create_queue();
+    CHECK(kfft_buffer_create(pool, 256, 0, &buffer));
+    CHECK(kfft_queue_wait_semaphore(queue, never, 1, 0));
+    CHECK(kfft_queue_fill(queue, buffer, 0, 256, "x", 1));
     CHECK(kfft_buffer_release(buffer));
 }
 
@@ -73,6 +94,13 @@ int main(int argc, char **argv) {
     COUNT(cycle_pool);
     COUNT(cycle_dedicated);
     COUNT(create_plan);
+
+    CHECK(kfft_semaphore_create(device, 0, &never));
+    CHECK(kfft_semaphore_create(device, 0, &other));
+    for (uint32_t i = 0; i < desc.cache_entries / 4; i++) hold_queue();
+    COUNT(cycle_queue);
+    COUNT(cycle_buffer);
+    COUNT(signal_other);
     CHECK(kfft_device_shutdown(device));
     return EXIT_SUCCESS;
 }

@@ -40,9 +40,7 @@ static void linger(void) {
     if (kfft_queue_set_deadline(queue, KFFT_FOREVER)) _exit(EXIT_FAILURE);
 }
 
-int main(int argc, char **argv) {
-    if (argc != 3) return EXIT_FAILURE;
-    if (strcmp(argv[1], "release-at-exit") == 0) atexit(release_everything);
+static void *start_work(void *unused) {
     CHECK(kfft_device_create(NULL, &device));
     atexit(linger);
     CHECK(kfft_pool_create(device, NULL, &pool));
@@ -53,6 +51,18 @@ int main(int argc, char **argv) {
         CHECK(kfft_queue_fft(queue, plan, i % 2 ? KFFT_INVERSE : KFFT_FORWARD, buffer, buffer));
     CHECK(kfft_queue_submit(queue, NULL));
     CHECK(kfft_queue_fft(queue, plan, KFFT_FORWARD, buffer, buffer));
+    return unused;
+}
+
+int main(int argc, char **argv) {
+    if (argc != 3) return EXIT_FAILURE;
+    if (strcmp(argv[1], "release-at-exit") == 0) atexit(release_everything);
+    if (strcmp(argv[1], "on-a-worker") == 0) {
+        pthread_t worker;
+        if (pthread_create(&worker, NULL, start_work, NULL) || pthread_join(worker, NULL)) return EXIT_FAILURE;
+    } else {
+        start_work(NULL);
+    }
 
     if (strcmp(argv[1], "deferred") == 0) {
         /* The second fill is left for the library's thread to submit. */

@@ -6,13 +6,14 @@ what a handler raises there is kept until the call has returned.
 
 import ctypes
 import functools
+import inspect
 import itertools
 import operator
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Generator
 
 
-def _answers(raised: list[BaseException]) -> Iterator[bool]:
+def _answers(raised: list[BaseException]) -> Generator[bool, None, None]:
     """Whether to stop waiting, each time the library asks.
 
     A function would meet the exception on entry, outside its `try`, and ctypes would swallow it. A generator resumes
@@ -30,14 +31,35 @@ def _answers(raised: list[BaseException]) -> Iterator[bool]:
 
 class _Thread(threading.local):
     def __init__(self) -> None:
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
         self.raised: list[BaseException] = []
         self.answers = _answers(self.raised)
         next(self.answers)
 
 
-thread = _Thread()
+_thread = _Thread()
 
 # Takes the calling thread's next answer without running any other Python code. next() ignores the argument.
-_next_answer = functools.partial(next, map(next, map(operator.attrgetter("answers"), itertools.repeat(thread))))
+_next_answer = functools.partial(next, map(next, map(operator.attrgetter("answers"), itertools.repeat(_thread))))
 _callback = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p)(_next_answer)
 CALLBACK_ADDRESS = ctypes.cast(_callback, ctypes.c_void_p).value
+
+
+def run(function: Callable[..., int], arguments: tuple[object, ...]) -> int:
+    """Calls a function of the library, and raises what a signal handler raised during it."""
+    raised, answers = _thread.raised, _thread.answers
+    if inspect.getgeneratorstate(answers) == inspect.GEN_RUNNING:
+        # This call is a signal handler's, which runs inside another call's generator.
+        try:
+            _thread.start_afresh()
+            return run(function, arguments)
+        finally:
+            _thread.raised, _thread.answers = raised, answers
+    try:
+        return function(*arguments)
+    finally:
+        # Also when a second Ctrl-C comes just now, or the first would end the next wait too.
+        if raised:
+            raise raised.pop()

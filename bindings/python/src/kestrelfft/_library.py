@@ -69,14 +69,8 @@ def call(name: str, *arguments: object) -> None:
     try:
         if _exiting_thread not in (None, thread):
             raise SystemExit  # Ends a daemon thread quietly.
-        library, raised = _load(), _interrupt.thread.raised
-        try:
-            status = getattr(library, f"kfft_{name}")(*arguments)
-        finally:
-            # Also when a second Ctrl-C comes just now, or the first would end the next wait too.
-            if raised:
-                raise raised.pop()
-        if status:
+        library = _load()
+        if status := _interrupt.run(getattr(library, f"kfft_{name}"), arguments):
             raise error_for(status, library.kfft_last_error().decode(errors="replace"))
     finally:
         _calling_threads.remove(thread)
