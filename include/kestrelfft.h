@@ -160,9 +160,9 @@ typedef void (*kfft_log_fn)(void *user, int32_t level, const char *message);
 
 /**
  * Asked about every 50 ms while a call waits for the device: for results, for room in a queue, for memory, or for the
- * timings of KFFT_PLAN_MEASURE. If it returns anything but 0, that call gives up with KFFT_ERROR_INTERRUPTED and can be
- * repeated. Its command is then not accepted, though a write or read may have stored some of its bytes. Compiling and
- * the wait of a closing device are never interrupted.
+ * timings of KFFT_PLAN_MEASURE. If it returns anything but 0, that call gives up with KFFT_ERROR_INTERRUPTED and can
+ * be repeated. Its command is then not accepted, though a write or read may have stored some of its bytes. Compiling
+ * and the wait of a closing device are never interrupted.
  *
  * It runs on the thread that made the call, so on several at once, until the device and all its children are released.
  * It may call the library, but must neither shut the device down nor repeat the call that is waiting.

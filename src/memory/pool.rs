@@ -20,6 +20,7 @@ pub const ALIGNMENT: u64 = 256;
 const SMALLEST_SLAB: u64 = 2 << 20;
 const LARGEST_SLAB: u64 = 256 << 20;
 
+/// The most room to grow that one outgrown slab earns its successor.
 const FIRST_HEADROOM: u64 = 64 << 20;
 
 /// A slab's spare room counts towards the cap, but cannot serve a larger buffer. So it takes at most this part of it.
@@ -298,25 +299,32 @@ impl Pool {
         if !dedicated {
             self.return_outgrown(len);
         }
-        let ledger = self.ledger.lock();
-        let (reserved, used, outgrown) = (ledger.reserved_bytes(), ledger.used_bytes(), ledger.outgrown_bytes());
-        drop(ledger);
-        let room = (self.max_bytes - reserved).min(self.max_bytes / SLABS_PER_CAP);
-        // Spare room that took the pool past its retention cap would be freed and allocated again in each round of a loop.
-        let retained = self.retention.load(Ordering::Relaxed).saturating_sub(reserved);
-        let room = if retained >= len { room.min(retained) } else { room };
-        // A whole number of such requests, so that equal buffers can fill a capped pool completely.
-        let generous = used.clamp(SMALLEST_SLAB, LARGEST_SLAB).min(room) / len * len;
-        // While work still uses the outgrown slabs, one for each further size would pile up. The more there are, the
-        // more room the next one leaves to grow.
-        let headroom = outgrown.min(FIRST_HEADROOM).max(outgrown.saturating_sub(len)).min(len);
-        let generous = generous.max((len + headroom).min(room) / ALIGNMENT * ALIGNMENT);
+        let generous = self.generous_slab(len);
         let slab = match (!dedicated && generous > len).then(|| self.new_slab(generous, placement)) {
             Some(Err(failure)) if !failure.is_out_of_memory() => return Err(failure),
             Some(Ok(slab)) => slab,
             _ => self.new_slab(len, placement)?,
         };
         Ok(self.ledger.lock().lease_new(slab, dedicated, len))
+    }
+
+    /// The size of a new slab that serves `len` bytes and later requests too. Less than `len` if there is no room.
+    fn generous_slab(&self, len: u64) -> u64 {
+        let ledger = self.ledger.lock();
+        let (reserved, used, outgrown) = (ledger.reserved_bytes(), ledger.used_bytes(), ledger.outgrown_bytes());
+        let room = (self.max_bytes - reserved).min(self.max_bytes / SLABS_PER_CAP);
+        // Spare room that took the pool past its retention cap would be freed and allocated again in each round.
+        let retained = self.retention.load(Ordering::Relaxed).saturating_sub(reserved);
+        let room = if retained >= len { room.min(retained) } else { room };
+        // A whole number of such requests, so that equal buffers can fill a capped pool completely.
+        let whole = used.clamp(SMALLEST_SLAB, LARGEST_SLAB).min(room) / len * len;
+        if self.max_bytes != u64::MAX {
+            return whole;
+        }
+        // Without a cap, outgrown slabs that work still uses would pile up, one for each size. The more there are, the
+        // more room the next one leaves to grow.
+        let headroom = outgrown.min(FIRST_HEADROOM).max(outgrown.saturating_sub(len)).min(len);
+        whole.max((len + headroom).min(room) / ALIGNMENT * ALIGNMENT)
     }
 
     /// The caller holds `growth` until the slab is in the ledger, so the room cannot shrink meanwhile.

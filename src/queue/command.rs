@@ -98,6 +98,7 @@ impl Op {
             Action::Dispatch { time: Some(time), .. } => {
                 *time + moving(|region| region.block().location() == Location::Host)
             }
+            Action::Program { groups, .. } => moving(|_| true).max(speeds.time_for_groups(*groups)),
             Action::Outside => Duration::ZERO,
             _ => moving(|_| true),
         }

@@ -43,6 +43,12 @@ impl Speeds {
         let speed = if region.block().location() == Location::Host { self.host } else { self.device };
         Duration::from_nanos((region.len as f64 * 1e3 / speed) as u64)
     }
+
+    /// For a kernel that the library knows nothing of: as if each workgroup moved 256 vectors.
+    pub fn time_for_groups(&self, groups: [u32; 3]) -> Duration {
+        let bytes = groups.into_iter().map(f64::from).product::<f64>() * 4096.0;
+        Duration::from_nanos((bytes * 1e3 / self.device) as u64).min(LONGEST_BATCH)
+    }
 }
 
 #[derive(Debug, PartialEq)]

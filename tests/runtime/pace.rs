@@ -17,12 +17,14 @@ fn a_long_command_starts_at_once_and_those_behind_it_without_another_call() {
     let device = Device::open();
     let (pool, queue, plan) = (device.host_pool(), device.queue(), device.plan_1d(2048, 256).unwrap());
     let [first, second] = [0; 2].map(|_| pool.buffer(4 * MIB));
+    let word = pool.buffer(4);
     let kernel = device.kernel(&glsl("layout(binding = 0) buffer B { uint x[]; }; void main() { x[0] = 1; }")).unwrap();
-    let commands: [&dyn Fn() -> Outcome<()>; 4] = [
+    let commands: [&dyn Fn() -> Outcome<()>; 5] = [
         &|| queue.set(&first, 1),
         &|| queue.copy(&first, 0, &second, 0, 4 * MIB),
         &|| queue.fft(&plan, KFFT_FORWARD, &first, &second),
         &|| queue.dispatch(&kernel, &[second.bound(0, KFFT_ACCESS_WRITE)], &[], [1, 1, 1]),
+        &|| queue.dispatch(&kernel, &[word.bound(0, KFFT_ACCESS_WRITE)], &[], [60, 60, 60]),
     ];
     for command in commands {
         let before = device.traced("submit");

@@ -73,6 +73,15 @@ fn a_cap_can_be_filled_and_never_passed() {
 }
 
 #[test]
+fn equal_buffers_fill_a_cap_although_an_outgrown_slab_is_still_busy() {
+    let device = Device::open();
+    let (pool, queue) = (device.capped_pool(60 * MIB), device.queue());
+    queue.touch(&pool.buffer(1));
+    let _all = [0; 20].map(|_| pool.buffer(3 * MIB));
+    assert_eq!(pool.stats().reserved_bytes, 60 * MIB);
+}
+
+#[test]
 fn a_small_buffer_leaves_most_of_a_cap_to_a_large_one() {
     let device = Device::open();
     let pool = device.capped_pool(4 * MIB);
