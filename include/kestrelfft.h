@@ -475,9 +475,9 @@ kfft_status kfft_buffer_release(struct kfft_buffer *buffer);
 #define KFFT_QUEUE_NONBLOCKING 1
 
 /**
- * An ordered, bounded stream of commands. Work of about 50 microseconds or more starts by itself: at once, or as soon
- * as the device is through with the queue's earlier work. Shorter commands are collected into batches, and begin at
- * the latest when the queue is submitted, waited on, full or released, or when another queue needs their results.
+ * An ordered, bounded stream of commands. Work that takes the device about 50 microseconds or more starts by itself.
+ * Shorter commands are collected into batches, and begin at the latest when the queue is submitted, waited on, full or
+ * released, or when another queue needs their results.
  */
 typedef struct kfft_queue kfft_queue;
 

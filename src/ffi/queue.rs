@@ -10,9 +10,9 @@ use crate::device::Device;
 use crate::process;
 use crate::queue::{Bounds, Queue};
 
-/// An ordered, bounded stream of commands. Work of about 50 microseconds or more starts by itself: at once, or as soon
-/// as the device is through with the queue's earlier work. Shorter commands are collected into batches, and begin at
-/// the latest when the queue is submitted, waited on, full or released, or when another queue needs their results.
+/// An ordered, bounded stream of commands. Work that takes the device about 50 microseconds or more starts by itself.
+/// Shorter commands are collected into batches, and begin at the latest when the queue is submitted, waited on, full or
+/// released, or when another queue needs their results.
 pub struct kfft_queue;
 
 /// A full queue refuses a command instead of waiting for room.

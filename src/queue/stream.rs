@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::batch::{Batch, Contents};
 use super::command::{Command, Op};
-use super::pace::{LONGEST_BATCH, Speeds, Start};
+use super::pace::{LONGEST_BATCH, Pacer, Speeds, Start};
 use super::semaphores::{Gate, Signal};
 use crate::error::Result;
 use crate::log::Level;
@@ -45,6 +45,7 @@ pub type Garbage = Vec<Contents>;
 pub struct Stream {
     gpu: Arc<Gpu>,
     speeds: Speeds,
+    pacer: Pacer,
     pub timeline: Arc<Timeline>,
     pub hardware_queue: usize,
     /// Admitted and not yet complete.
@@ -74,6 +75,7 @@ impl Stream {
         Self {
             gpu,
             speeds,
+            pacer: Pacer::default(),
             timeline,
             hardware_queue,
             load,
@@ -177,7 +179,7 @@ impl Stream {
 
     fn continue_in_new_batch(&mut self) -> Result<()> {
         let commands = self.ready.take().map_or_else(|| self.begin_commands(), Ok)?;
-        self.open = Some(Batch::new(commands, self.submit()? + 1));
+        self.open = Some(Batch::new(commands, self.submit_unasked()? + 1));
         Ok(())
     }
 
@@ -200,9 +202,9 @@ impl Stream {
     /// Submits the open batch if it should start now. Returns the time at which it should, if that is new.
     pub fn pace(&mut self, may_defer: bool) -> Option<Instant> {
         let batch = self.open.as_mut()?;
-        match Start::of(batch.ops(), batch.estimate, || self.timeline.time_left(), may_defer) {
+        match self.pacer.start(batch.ops(), batch.estimate, || self.timeline.time_left(), may_defer) {
             // The commands stay accepted; the next call retries the submission and reports its failure.
-            Start::Now => _ = self.submit(),
+            Start::Now => _ = self.submit_unasked(),
             Start::After(delay) if batch.due.is_none() => return Some(*batch.due.insert(Instant::now() + delay)),
             Start::After(_) | Start::WhenAsked => {}
         }
@@ -212,12 +214,18 @@ impl Stream {
     /// Submits the open batch if it is the one that was due at this time. A failure is left for the next call.
     pub fn submit_due(&mut self, due: Instant) {
         if self.open.as_ref().is_some_and(|batch| batch.due == Some(due)) {
-            let _ = self.submit();
+            self.pacer.note_absence();
+            let _ = self.submit_unasked();
         }
     }
 
     /// Returns the value that stands for all work so far.
     pub fn submit(&mut self) -> Result<u64> {
+        self.pacer.note_request();
+        self.submit_unasked()
+    }
+
+    fn submit_unasked(&mut self) -> Result<u64> {
         let timeline = &self.timeline;
         if let Some(batch) = &mut self.open {
             if timeline.is_held(batch.value) {

@@ -107,3 +107,15 @@ fn tiny_reads_of_new_buffers_in_reused_memory_share_their_submissions() {
     assert!(device.traced("submit") < 50);
     assert_eq!(queue.contents(&sums), [0; 1000]);
 }
+
+#[test]
+fn work_still_starts_by_itself_after_bursts_that_were_awaited_at_once() {
+    let device = Device::open();
+    let (buffer, queue) = (device.host_pool().buffer(2 * MIB), device.queue());
+    for round in 0..20 {
+        queue.set(&buffer, 1).and_then(|()| queue.mark()).and_then(|_| queue.finish()).unwrap();
+        queue.set(&buffer, round).unwrap();
+        await_completion(&queue);
+        assert_eq!(queue.read(&buffer, MIB, 1).unwrap(), [round]);
+    }
+}
