@@ -45,10 +45,10 @@ static void *outlive(void *main_thread) {
 
 int main(int argc, char **argv) {
     static pthread_t main_thread, worker;
-    uint32_t count;
     if (argc != 2) return EXIT_FAILURE;
-    CHECK(kfft_device_list(NULL, 0, &count));
     if (strcmp(argv[1], "list") == 0) {
+        uint32_t count;
+        CHECK(kfft_device_list(NULL, 0, &count));
         verdict(count == 0);
     } else if (strcmp(argv[1], "worker") == 0) {
         main_thread = pthread_self();
