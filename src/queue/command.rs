@@ -88,6 +88,11 @@ impl Op {
         self.reads.iter().map(|region| (region, false)).chain(self.writes.iter().map(|region| (region, true)))
     }
 
+    /// Adds to `conflicts` the unfinished work that the operation must follow.
+    pub(super) fn collect_conflicts(&self, conflicts: &mut Uses) {
+        self.accesses().for_each(|(region, writing)| region.collect_conflicts(writing, conflicts));
+    }
+
     /// How long the device is likely to take, leaving out the few microseconds that any operation does.
     pub(super) fn estimate(&self, speeds: &Speeds) -> Duration {
         let moving = |is_counted: fn(&Region) -> bool| -> Duration {
@@ -244,8 +249,7 @@ impl Command {
     /// The unfinished work that the command must follow.
     pub(super) fn conflicts(&self) -> Uses {
         let mut conflicts = self.after.clone();
-        let accesses = self.ops.iter().flat_map(Op::accesses);
-        accesses.for_each(|(region, writing)| region.collect_conflicts(writing, &mut conflicts));
+        self.ops.iter().for_each(|op| op.collect_conflicts(&mut conflicts));
         conflicts
     }
 

@@ -47,14 +47,18 @@ pub struct Speeds {
 impl Speeds {
     pub fn time_to_move(&self, region: &Region) -> Duration {
         let speed = if region.block().location() == Location::Host { self.host } else { self.device };
-        Duration::from_nanos((region.len as f64 * 1e3 / speed) as u64)
+        time_for(region.len as f64, speed)
     }
 
     /// For a kernel that the library knows nothing of: as if each workgroup moved 256 vectors.
     pub fn time_for_groups(&self, groups: [u32; 3]) -> Duration {
         let bytes = groups.into_iter().map(f64::from).product::<f64>() * 4096.0;
-        Duration::from_nanos((bytes * 1e3 / self.device) as u64).min(LONGEST_BATCH)
+        time_for(bytes, self.device).min(LONGEST_BATCH)
     }
+}
+
+fn time_for(bytes: f64, bytes_per_us: f64) -> Duration {
+    Duration::from_nanos((bytes * 1e3 / bytes_per_us) as u64)
 }
 
 #[derive(Debug, PartialEq)]

@@ -30,15 +30,21 @@ impl ScratchPools {
     pub fn pool_for(&self, queue: Option<u64>, len: u64) -> Arc<Pool> {
         let retention = self.gpu.properties.memory_bytes / SHARE_OF_MEMORY / FURTHER_POOLS;
         let mut pools = self.pools.lock();
-        let mut found = pools.iter().position(|(user, _)| *user == queue).filter(|_| len <= retention);
-        if found.is_none() && len <= retention {
-            found = pools.iter().position(|(_, pool)| pool.is_idle());
-            if found.is_none() && pools.len() as u64 <= FURTHER_POOLS {
-                found = Some(pools.len());
-                pools.push((queue, new_pool(&self.gpu, &self.overdue, retention)));
-            }
-        }
-        let (user, pool) = &mut pools[found.unwrap_or(0)];
+        let own_or_idle = |pools: &[(Option<u64>, Arc<Pool>)]| {
+            let own = pools.iter().position(|(user, _)| *user == queue);
+            own.or_else(|| pools.iter().position(|(_, pool)| pool.is_idle()))
+        };
+        let index = if len > retention {
+            0
+        } else if let Some(found) = own_or_idle(&pools) {
+            found
+        } else if pools.len() as u64 <= FURTHER_POOLS {
+            pools.push((queue, new_pool(&self.gpu, &self.overdue, retention)));
+            pools.len() - 1
+        } else {
+            0
+        };
+        let (user, pool) = &mut pools[index];
         *user = queue;
         pool.clone()
     }

@@ -162,7 +162,7 @@ impl Stream {
         }
         let batch = self.open.as_mut().expect("a batch was prepared");
         let mut conflicts = Uses::default();
-        op.accesses().for_each(|(region, writing)| region.collect_conflicts(writing, &mut conflicts));
+        op.collect_conflicts(&mut conflicts);
         let follows = |other: &Use| Arc::ptr_eq(&other.timeline, &self.timeline) && other.epoch == self.epoch;
         let after_barrier =
             std::mem::replace(&mut self.owes_barrier, op.holds_back_later_work()) || conflicts.iter().any(follows);
@@ -178,7 +178,7 @@ impl Stream {
     }
 
     fn continue_in_new_batch(&mut self) -> Result<()> {
-        let commands = self.ready.take().map_or_else(|| self.begin_commands(), Ok)?;
+        let commands = self.begin_commands()?;
         self.open = Some(Batch::new(commands, self.submit_unasked()? + 1));
         Ok(())
     }
@@ -293,6 +293,9 @@ impl Stream {
     }
 
     fn begin_commands(&mut self) -> Result<CommandBuffer> {
+        if let Some(ready) = self.ready.take() {
+            return Ok(ready);
+        }
         let pool = match &self.pool {
             Some(pool) => pool,
             None => self.pool.insert(CommandPool::new(&self.gpu, self.hardware_queue)?),
@@ -303,7 +306,7 @@ impl Stream {
 
     fn begin_batch(&mut self, garbage: &mut Garbage) -> Result<Batch> {
         self.retire(garbage)?;
-        let commands = self.ready.take().map_or_else(|| self.begin_commands(), Ok)?;
+        let commands = self.begin_commands()?;
         Ok(Batch::new(commands, self.timeline.submitted() + 1))
     }
 }

@@ -34,7 +34,7 @@ const COHERENT: Flags = Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HO
 /// In order of preference. The host reads only the first at full speed.
 pub(super) const HOST_MEMORY: [Flags; 2] = [Flags::from_raw(COHERENT.as_raw() | Flags::HOST_CACHED.as_raw()), COHERENT];
 
-/// Tells an application's buffers apart. A destroyed one's handle may come back for another, so all else must agree too.
+/// Tells an application's buffers apart. A destroyed one's handle may come back, so all else must agree too.
 #[derive(PartialEq, Eq, Hash)]
 pub struct BufferKey(vk::Buffer, u64, Usage, Option<u64>);
 
@@ -103,7 +103,7 @@ impl Block {
         let mut block = Self::unbound(gpu, location, len, len.next_multiple_of(PADDING), Default::default())?;
         let (requirements, _) = block.requirements()?;
         let preferences = if location == Location::Host { &HOST_MEMORY[..] } else { &[Flags::DEVICE_LOCAL] };
-        let memory_type = memory_type(gpu, requirements.memory_type_bits, preferences)
+        let memory_type = memory_type(&gpu.memory, requirements.memory_type_bits, preferences)
             .ok_or_else(|| exhausted(gpu, location, len))?;
         let sharing = Sharing { allocation_bytes: requirements.size, memory_type, dedicated: true };
         let raw = gpu.call("vkAllocateMemory", |_| block.allocate_memory(sharing, Default::default()))?;
@@ -299,8 +299,12 @@ impl Drop for Block {
 }
 
 /// The first of `allowed` that has the best of `preferences` that any has.
-pub(super) fn memory_type(gpu: &Gpu, allowed: u32, preferences: &[Flags]) -> Option<u32> {
-    let types = || (0..).zip(gpu.memory.memory_types_as_slice()).filter(|(index, _)| allowed >> index & 1 != 0);
+pub(super) fn memory_type(
+    memory: &vk::PhysicalDeviceMemoryProperties,
+    allowed: u32,
+    preferences: &[Flags],
+) -> Option<u32> {
+    let types = || (0..).zip(memory.memory_types_as_slice()).filter(|(index, _)| allowed >> index & 1 != 0);
     let with = |wanted: &Flags| types().find(|(_, found)| found.property_flags.contains(*wanted));
     preferences.iter().find_map(with).map(|(index, _)| index)
 }

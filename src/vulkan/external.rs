@@ -31,8 +31,9 @@ impl Block {
         Self::if_room(gpu, Location::Device, len, || {
             let mut block = Self::unbound(gpu, Location::Device, len, len, OPAQUE_FD)?;
             let (requirements, dedicated) = block.requirements()?;
-            let memory_type = memory_type(gpu, requirements.memory_type_bits, &[vk::MemoryPropertyFlags::DEVICE_LOCAL])
-                .ok_or_else(|| error!(Unsupported, "{} cannot export its device memory", gpu.properties.name))?;
+            let memory_type =
+                memory_type(&gpu.memory, requirements.memory_type_bits, &[vk::MemoryPropertyFlags::DEVICE_LOCAL])
+                    .ok_or_else(|| error!(Unsupported, "{} cannot export its device memory", gpu.properties.name))?;
             let dedicated = dedicated || gpu.properties.shares_only_dedicated;
             let sharing = Sharing { allocation_bytes: requirements.size, memory_type, dedicated };
             let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE_FD);
@@ -105,7 +106,7 @@ impl Block {
         })?;
         let (requirements, _) = block.requirements()?;
         let types = requirements.memory_type_bits & pointer.memory_type_bits;
-        let memory_type = memory_type(gpu, types, &HOST_MEMORY)
+        let memory_type = memory_type(&gpu.memory, types, &HOST_MEMORY)
             .filter(|_| requirements.size <= len)
             .ok_or_else(|| error!(Unsupported, "{} cannot use the memory at {address:p}", gpu.properties.name))?;
         let mut import =

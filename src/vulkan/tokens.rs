@@ -6,6 +6,8 @@
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use parking_lot::Mutex;
 
+use super::block::memory_type;
+
 const TOKEN_BYTES: u64 = 256;
 
 /// Memory types, each with its allocation or a null handle.
@@ -15,10 +17,9 @@ pub(super) struct Tokens(Mutex<Vec<(u32, vk::DeviceMemory)>>);
 impl Tokens {
     /// One in device memory and one in the host's.
     pub fn new(device: &ash::Device, memory: &vk::PhysicalDeviceMemoryProperties) -> Self {
-        let first_with =
-            |flags| memory.memory_types_as_slice().iter().position(|one| one.property_flags.contains(flags));
+        let first_with = |flags| memory_type(memory, u32::MAX, &[flags]);
         let types = [Flags::DEVICE_LOCAL, Flags::HOST_CACHED].into_iter().filter_map(first_with);
-        Self(Mutex::new(types.map(|index| (index as u32, allocate(device, index as u32))).collect()))
+        Self(Mutex::new(types.map(|index| (index, allocate(device, index))).collect()))
     }
 
     /// Makes the driver forget its failures.
