@@ -113,6 +113,13 @@ const char *kfft_status_name(kfft_status status);
  */
 const char *kfft_last_error(void);
 
+/**
+ * Since 1.1. Whether the calling thread can use the library: KFFT_OK, or KFFT_ERROR_UNSUPPORTED in a child that was
+ * forked after its parent had listed or opened a device, or KFFT_ERROR_DEVICE_LOST once the process has begun to exit
+ * with a device open. Other calls then fail in the same way. Asking loads no driver and never waits.
+ */
+kfft_status kfft_process_status(void);
+
 /* ---- Choosing a device ---- */
 
 /**

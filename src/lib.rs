@@ -9,7 +9,6 @@ mod device;
 mod error;
 #[allow(unsafe_code)]
 mod ffi;
-mod fft;
 mod floating_point;
 mod kernel;
 mod log;
@@ -18,6 +17,7 @@ mod process;
 mod queue;
 mod round;
 mod threads;
+mod transform;
 mod user_kernel;
 #[allow(unsafe_code)]
 mod vulkan;

@@ -10,10 +10,10 @@ pub use select::Choice;
 
 use crate::cuda::Bridge;
 use crate::error::Result;
-use crate::fft::{Catalog, Machine};
 use crate::log::Log;
 use crate::memory::{Buffer, Slab};
 use crate::queue::{Engine, Speeds};
+use crate::transform::{Catalog, Machine};
 use crate::vulkan::{
     Adapter, ApplicationDevice, Block, BufferKey, Feature, Gpu, Guest, Instance, Interrupt, Properties,
 };

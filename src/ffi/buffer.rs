@@ -8,8 +8,8 @@ use super::plan_desc::KFFT_MAX_RANK;
 use super::pool::{KFFT_MEMORY_DEVICE, KFFT_MEMORY_HOST, kfft_pool};
 use super::status::{gate, kfft_status};
 use crate::error::{Result, ensure, error};
-use crate::fft::packed_strides;
 use crate::memory::{Buffer, Contents, Placement};
+use crate::transform::packed_strides;
 use crate::vulkan::Location;
 
 /// A range of device or pinned host memory, or a view of part of one.

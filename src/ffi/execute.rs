@@ -8,8 +8,8 @@ use super::pool::kfft_pool;
 use super::queue::kfft_queue;
 use super::status::{gate, kfft_status};
 use crate::error::{Result, ensure, error};
-use crate::fft::{Execution, Operand, Operation};
 use crate::queue::Workspace;
+use crate::transform::{Execution, Operand, Operation};
 
 /// Signal to spectrum, with the exponent -2 pi i.
 pub const KFFT_FORWARD: i32 = -1;

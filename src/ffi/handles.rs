@@ -10,10 +10,10 @@ use super::arguments::Out;
 use super::{kfft_buffer, kfft_device, kfft_execution, kfft_kernel, kfft_plan, kfft_pool, kfft_queue, kfft_semaphore};
 use crate::device::Device;
 use crate::error::{Error, Result, ensure, error};
-use crate::fft::Plan;
 use crate::memory::{Buffer, Pool};
 use crate::process;
 use crate::queue::{Detached, Queue, SharedSemaphore};
+use crate::transform::Plan;
 use crate::user_kernel::UserKernel;
 
 /// An object, and the device that it keeps alive.
@@ -86,7 +86,7 @@ handle_types! {
     kfft_execution: Execution(Arc<Detached>), "execution";
 }
 
-struct Table {
+struct Registry {
     entries: SlotMap<DefaultKey, Owned<Object>>,
     salt: u64,
 }
@@ -94,16 +94,17 @@ struct Table {
 /// The lowest bit of a key's generation, which is set in every live key. The salt spares it, so no handle is NULL.
 const LIVE_BIT: u64 = 1 << 32;
 
-static TABLE: LazyLock<Mutex<Table>> =
-    LazyLock::new(|| Mutex::new(Table { entries: SlotMap::new(), salt: RandomState::new().hash_one(0) & !LIVE_BIT }));
+static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| {
+    Mutex::new(Registry { entries: SlotMap::new(), salt: RandomState::new().hash_one(0) & !LIVE_BIT })
+});
 
 /// Every call on a handle starts here. In a forked child, even the lock may be held for good.
 #[inline]
-fn table() -> Result<MutexGuard<'static, Table>> {
-    process::ensure_running().map(|()| TABLE.lock())
+fn table() -> Result<MutexGuard<'static, Registry>> {
+    process::ensure_running().map(|()| REGISTRY.lock())
 }
 
-impl Table {
+impl Registry {
     #[inline]
     fn find<H: Handle>(&self, name: &str, handle: *mut H) -> Result<(DefaultKey, &H::Object, &Arc<Device>)> {
         let bits = handle.addr() as u64 ^ self.salt;
@@ -197,7 +198,7 @@ pub fn release<H: Handle>(handle: *mut H) -> Result<()> {
 
 /// Releases every handle of `device`, its own included.
 pub fn release_all(device: &Weak<Device>) {
-    let mut table = TABLE.lock();
+    let mut table = REGISTRY.lock();
     let owned = table.entries.iter().filter(|(_, entry)| Arc::as_ptr(&entry.device) == device.as_ptr());
     let keys = Vec::from_iter(owned.map(|(key, _)| key));
     let entries = Vec::from_iter(keys.into_iter().map(|key| table.entries.remove(key)));
@@ -215,5 +216,5 @@ pub fn devices() -> Result<Vec<Arc<Device>>> {
 
 /// How many handles `device` and its children have.
 pub fn count(device: &Arc<Device>) -> usize {
-    TABLE.lock().entries.values().filter(|entry| Arc::ptr_eq(&entry.device, device)).count()
+    REGISTRY.lock().entries.values().filter(|entry| Arc::ptr_eq(&entry.device, device)).count()
 }

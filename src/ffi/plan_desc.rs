@@ -2,7 +2,7 @@
 
 use super::arguments::{check_flags, constant, nonzero_or, sized_struct};
 use crate::error::{Result, ensure, error};
-use crate::fft::{
+use crate::transform::{
     Axis, Effort, Kind, Norm, Operation, Precision, Problem, Request, Role, Shift, SideSpec, Trig, Variant,
 };
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char};
 
 use crate::error::{Kind, Result};
-use crate::threads;
+use crate::{process, threads};
 
 /// KFFT_OK or a KFFT_ERROR_ value. Later releases may add more.
 pub type kfft_status = i32;
@@ -93,6 +93,14 @@ pub extern "C" fn kfft_status_name(status: kfft_status) -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_last_error() -> *const c_char {
     LAST_ERROR.try_with(|sentence| sentence.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// Since 1.1. Whether the calling thread can use the library: KFFT_OK, or KFFT_ERROR_UNSUPPORTED in a child that was
+/// forked after its parent had listed or opened a device, or KFFT_ERROR_DEVICE_LOST once the process has begun to exit
+/// with a device open. Other calls then fail in the same way. Asking loads no driver and never waits.
+#[unsafe(no_mangle)]
+pub extern "C" fn kfft_process_status() -> kfft_status {
+    gate(process::ensure_running)
 }
 
 /// Runs an export's body, and turns its error or panic into a status and a sentence.

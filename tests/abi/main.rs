@@ -76,16 +76,6 @@ fn a_client_of_each_release_runs_and_still_compiles() {
 }
 
 #[test]
-fn every_flag_of_the_tool_remains() {
-    for release in releases() {
-        for (subcommand, flag) in read(&release, "tool-flags").lines().filter_map(|line| line.split_once(' ')) {
-            let help = stdout(command(env!("CARGO_BIN_EXE_kestrelfft")).args([subcommand, "--help"]));
-            assert!(help.split_whitespace().any(|word| word == flag), "{subcommand} {flag} is gone");
-        }
-    }
-}
-
-#[test]
 fn the_blob_of_each_release_opens_whole_and_its_choices_are_followed() {
     for release in releases() {
         let (device, blob) = (Device::open(), fs::read(release.join("tuning.blob")).unwrap());

@@ -39,8 +39,9 @@ fn exports() -> BTreeMap<&'static str, *const ()> {
     }
 }
 
-/// They take nothing that can be wrong, and return no status.
-const INFALLIBLE: [&str; 4] = ["kfft_version", "kfft_status_name", "kfft_last_error", "kfft_now"];
+/// They take nothing that can be wrong.
+const INFALLIBLE: [&str; 5] =
+    ["kfft_process_status", "kfft_version", "kfft_status_name", "kfft_last_error", "kfft_now"];
 
 /// Their valid call needs more than every device has, so `tests/interop` makes it.
 const NEED_MORE: [&str; 5] = [

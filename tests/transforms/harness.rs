@@ -5,14 +5,14 @@ use std::sync::Arc;
 use kestrelfft::*;
 use parking_lot::Mutex;
 
-use crate::engine::api::{Buffer, Device, Plan, Pool, Queue, smallest_limits, succeed};
-use crate::engine::error::{Error, Result};
-use crate::engine::layout::Layouts;
-use crate::engine::problem::Problem;
-use crate::engine::random::Random;
-use crate::engine::verdict;
 use crate::ordering;
 use crate::turns::{Alone, give_way};
+use kestrelfft_verify::api::{Buffer, Device, Plan, Pool, Queue, smallest_limits, succeed};
+use kestrelfft_verify::error::{Error, Result};
+use kestrelfft_verify::layout::Layouts;
+use kestrelfft_verify::problem::Problem;
+use kestrelfft_verify::random::Random;
+use kestrelfft_verify::verdict;
 
 pub struct Harness {
     pub device: Device,

@@ -1,8 +1,8 @@
 //! The items of a batch do not disturb each other.
 
-use crate::engine::cases::listed;
-use crate::engine::layout::Layouts;
 use crate::harness::{Harness, random_input};
+use kestrelfft_verify::cases::listed;
+use kestrelfft_verify::layout::Layouts;
 
 /// Odd real lengths and cosines are where it is tempting to pack two rows into one complex transform.
 const PROBLEMS: &str = "

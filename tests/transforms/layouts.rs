@@ -1,7 +1,7 @@
 //! Strides, views, overlaps and the fused steps.
 
-use crate::engine::cases::{listed, random_layout, sample};
 use crate::harness::Harness;
+use kestrelfft_verify::cases::{listed, random_layout, sample};
 
 #[test]
 fn random_layouts() {

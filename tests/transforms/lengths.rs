@@ -1,9 +1,9 @@
 //! Packed transforms of every small length, and of a sample of larger shapes.
 
-use crate::engine::cases::{self, each_length, random_shape, sample, varied};
-use crate::engine::problem::{Kind, Norm, Operation, Problem, Trig};
-use crate::engine::random::Random;
 use crate::harness::{Harness, problem};
+use kestrelfft_verify::cases::{self, each_length, random_shape, sample, varied};
+use kestrelfft_verify::problem::{Kind, Norm, Operation, Problem, Trig};
+use kestrelfft_verify::random::Random;
 
 #[test]
 fn complex_to_256() {

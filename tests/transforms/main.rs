@@ -3,9 +3,6 @@
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../support/blobs.rs"]
 mod blobs;
-#[allow(dead_code, reason = "the tool uses the rest")]
-#[path = "../../src/bin/kestrelfft/engine/mod.rs"]
-mod engine;
 #[path = "../support/ordering.rs"]
 mod ordering;
 #[path = "../support/profile.rs"]

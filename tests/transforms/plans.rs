@@ -2,11 +2,11 @@
 
 use kestrelfft::*;
 
-use crate::engine::api::{Plan, text};
-use crate::engine::parallel;
-use crate::engine::problem::Problem;
-use crate::engine::verdict::check_plan;
 use crate::harness::{Harness, assert_refused, problem, random_input};
+use kestrelfft_verify::api::{Plan, text};
+use kestrelfft_verify::parallel;
+use kestrelfft_verify::problem::Problem;
+use kestrelfft_verify::verdict::check_plan;
 
 #[test]
 fn shorthands_take_the_slowest_axis_first() {

@@ -2,9 +2,9 @@
 
 use kestrelfft::*;
 
-use crate::engine::api::{Buffer, succeed};
-use crate::engine::trial::OUTPUT_GUARD;
 use crate::harness::{Harness, assert_refused, problem, random_input};
+use kestrelfft_verify::api::{Buffer, succeed};
+use kestrelfft_verify::trial::OUTPUT_GUARD;
 
 #[test]
 fn problems_beyond_the_limits() {

@@ -2,9 +2,9 @@
 
 use kestrelfft::*;
 
-use crate::engine::cases::listed;
-use crate::engine::problem::Problem;
 use crate::harness::{Harness, assert_refused, problem, random_input};
+use kestrelfft_verify::cases::listed;
+use kestrelfft_verify::problem::Problem;
 
 fn scratch_bytes(harness: &Harness, problem: &Problem) -> usize {
     let info = harness.info(problem);

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::engine::problem::Problem;
-use crate::engine::random::is_smooth;
 use crate::harness::{Harness, problem};
+use kestrelfft_verify::problem::Problem;
+use kestrelfft_verify::random::is_smooth;
 
 /// The number of passes, and the names of the algorithms, which a description gives before its first kernel.
 fn method(harness: &Harness, problem: &Problem) -> (u32, BTreeSet<String>) {

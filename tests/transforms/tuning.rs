@@ -3,8 +3,8 @@
 use kestrelfft::*;
 
 use crate::blobs::rewritten;
-use crate::engine::api::succeed;
 use crate::harness::{Harness, assert_refused, problem};
+use kestrelfft_verify::api::succeed;
 
 const PROBLEM: &str = "c2c:f32:24:batch=40";
 

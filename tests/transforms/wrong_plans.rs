@@ -1,7 +1,7 @@
 //! The checks can fail: given the plan of a slightly different problem, each names the fault.
 
-use crate::engine::verdict::check_plan;
 use crate::harness::{Harness, problem};
+use kestrelfft_verify::verdict::check_plan;
 
 #[test]
 fn the_wrong_plan_does_not_pass() {

@@ -1,0 +1,126 @@
+//! The functions of CUDA's runtime, its driver and cuFFT that the benchmark calls, loaded at run time.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::path::PathBuf;
+
+use libloading::Library;
+
+use kestrelfft_verify::error::Result;
+
+/// Device or host memory, or an opaque handle.
+pub type Pointer = *mut c_void;
+
+/// `cudaMemcpyDefault`: the addresses tell the direction.
+pub const ANY_DIRECTION: c_int = 4;
+/// `cudaMemPoolAttrReleaseThreshold`.
+pub const RELEASE_THRESHOLD: c_int = 4;
+
+/// Opens the first of these files that the system's search path or a CUDA installation has.
+fn open(files: &[&str]) -> Result<&'static Library> {
+    let homes = std::env::var_os("CUDA_HOME").map(PathBuf::from).into_iter().chain(["/usr/local/cuda".into()]);
+    let folders = [PathBuf::new()].into_iter().chain(homes.flat_map(|home| [home.join("lib64"), home.join("lib")]));
+    let mut paths = folders.flat_map(|folder| files.iter().map(move |file| folder.join(file)));
+    // SAFETY: NVIDIA's libraries have initialisers that are safe to run at any time.
+    let library = paths.find_map(|path| unsafe { Library::new(path) }.ok());
+    // Never unloaded, since they keep threads and exit handlers.
+    Ok(Box::leak(Box::new(library.ok_or_else(|| format!("cannot load {}", files.join(" or ")))?)))
+}
+
+/// Declares a library as a struct with a method per function, which turns any status but 0 into an error.
+macro_rules! library {
+    ($name:ident in $files:expr; $($function:ident($($argument:ident: $type:ty),*);)+) => {
+        #[allow(non_snake_case)]
+        pub struct $name {
+            $($function: unsafe extern "C" fn($($type),*) -> c_int),+
+        }
+
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        impl $name {
+            pub fn load() -> Result<&'static Self> {
+                let library = open(&$files)?;
+                Ok(Box::leak(Box::new(Self {$(
+                    // SAFETY: the signature is the documented one, and the library stays loaded.
+                    $function: *unsafe { library.get(stringify!($function).as_bytes()) }.map_err(|why| why.to_string())?
+                ),+})))
+            }
+
+            $(pub unsafe fn $function(&self, $($argument: $type),*) -> Result<()> {
+                // SAFETY: the caller keeps to what NVIDIA documents for the function.
+                match unsafe { (self.$function)($($argument),*) } {
+                    0 => Ok(()),
+                    status => Err(format!("{} returned {status}", stringify!($function)).into()),
+                }
+            })+
+        }
+    };
+}
+
+library! { Driver in ["libcuda.so.1"];
+    cuInit(flags: c_uint);
+    cuDeviceGetCount(count: *mut c_int);
+    cuDeviceGet(device: *mut c_int, ordinal: c_int);
+    cuDeviceGetUuid_v2(uuid: *mut [u8; 16], device: c_int);
+    cuModuleLoadData(module: *mut Pointer, image: *const c_char);
+    cuModuleGetFunction(function: *mut Pointer, module: Pointer, name: *const c_char);
+    cuModuleUnload(module: Pointer);
+    cuLaunchKernel(
+        function: Pointer, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
+        block_z: c_uint, shared_bytes: c_uint, stream: Pointer, parameters: *mut Pointer, extra: *mut Pointer
+    );
+}
+
+library! { Runtime in ["libcudart.so.13", "libcudart.so.12", "libcudart.so"];
+    cudaRuntimeGetVersion(version: *mut c_int);
+    cudaSetDevice(ordinal: c_int);
+    cudaDeviceSynchronize();
+    cudaDeviceGetDefaultMemPool(pool: *mut Pointer, ordinal: c_int);
+    cudaMemPoolSetAttribute(pool: Pointer, attribute: c_int, value: *mut u64);
+    cudaMemPoolTrimTo(pool: Pointer, keep_bytes: usize);
+    cudaMalloc(memory: *mut Pointer, bytes: usize);
+    cudaMallocHost(memory: *mut Pointer, bytes: usize);
+    cudaMallocAsync(memory: *mut Pointer, bytes: usize, stream: Pointer);
+    cudaFree(memory: Pointer);
+    cudaFreeHost(memory: Pointer);
+    cudaFreeAsync(memory: Pointer, stream: Pointer);
+    cudaMemcpy(dst: Pointer, src: *const c_void, bytes: usize, direction: c_int);
+    cudaMemcpyAsync(dst: Pointer, src: *const c_void, bytes: usize, direction: c_int, stream: Pointer);
+    cudaMemsetAsync(dst: Pointer, value: c_int, bytes: usize, stream: Pointer);
+    cudaStreamCreate(stream: *mut Pointer);
+    cudaStreamSynchronize(stream: Pointer);
+    cudaStreamDestroy(stream: Pointer);
+    cudaEventCreate(event: *mut Pointer);
+    cudaEventRecord(event: Pointer, stream: Pointer);
+    cudaEventSynchronize(event: Pointer);
+    cudaEventElapsedTime(milliseconds: *mut f32, start: Pointer, end: Pointer);
+    cudaEventDestroy(event: Pointer);
+}
+
+library! { Cufft in ["libcufft.so.12", "libcufft.so.11", "libcufft.so"];
+    cufftGetVersion(version: *mut c_int);
+    cufftCreate(plan: *mut c_int);
+    cufftMakePlanMany64(
+        plan: c_int, rank: c_int, lengths: *mut i64, input_embed: *mut i64, input_stride: i64, input_distance: i64,
+        output_embed: *mut i64, output_stride: i64, output_distance: i64, kind: c_int, batch: i64,
+        work_bytes: *mut usize
+    );
+    cufftSetStream(plan: c_int, stream: Pointer);
+    cufftExecC2C(plan: c_int, input: Pointer, output: Pointer, direction: c_int);
+    cufftExecZ2Z(plan: c_int, input: Pointer, output: Pointer, direction: c_int);
+    cufftExecR2C(plan: c_int, input: Pointer, output: Pointer);
+    cufftExecD2Z(plan: c_int, input: Pointer, output: Pointer);
+    cufftExecC2R(plan: c_int, input: Pointer, output: Pointer);
+    cufftExecZ2D(plan: c_int, input: Pointer, output: Pointer);
+    cufftDestroy(plan: c_int);
+}
+
+/// Makes a call that writes its result through a pointer.
+pub fn receive<T>(mut result: T, call: impl FnOnce(&mut T) -> Result<()>) -> Result<T> {
+    call(&mut result).map(|()| result)
+}
+
+/// Warns of a failure in a destructor, which has no caller to tell.
+pub fn released(outcome: Result<()>) {
+    if let Err(failure) = outcome {
+        eprintln!("kestrelfft: {failure}");
+    }
+}

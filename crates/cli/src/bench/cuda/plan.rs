@@ -1,0 +1,190 @@
+//! A problem as cuFFT runs it. A convolution is a forward transform, a multiplying kernel and an inverse transform.
+
+use std::cell::Cell;
+use std::ffi::{CString, c_int};
+use std::ptr::{from_mut, null_mut};
+
+use super::bindings::{Cufft, Driver, Pointer, receive, released};
+use super::{Allocation, Cuda};
+use crate::bench::backend::{Backend, Memory, Operands};
+use kestrelfft_verify::error::Result;
+use kestrelfft_verify::layout::Layouts;
+use kestrelfft_verify::problem::{Kind, Operation, Precision, Problem};
+
+/// `cufftType`.
+#[derive(Clone, Copy)]
+enum Type {
+    C2C = 0x29,
+    R2C = 0x2a,
+    C2R = 0x2c,
+    Z2Z = 0x69,
+    D2Z = 0x6a,
+    Z2D = 0x6c,
+}
+
+struct Transform {
+    cufft: &'static Cufft,
+    handle: c_int,
+    kind: Type,
+    work_bytes: usize,
+    stream: Cell<Pointer>,
+}
+
+impl Transform {
+    fn new(cufft: &'static Cufft, problem: &Problem, kind: Type) -> Result<Self> {
+        // SAFETY: the pointer comes from a reference.
+        let handle = receive(0, |handle| unsafe { cufft.cufftCreate(handle) })?;
+        let mut transform = Self { cufft, handle, kind, work_bytes: 0, stream: Cell::new(null_mut()) };
+        let mut lengths = Vec::from_iter(problem.lengths().into_iter().map(|len| len as i64));
+        let (rank, lengths, batch) = (lengths.len() as c_int, lengths.as_mut_ptr(), problem.shape[0] as i64);
+        let (packed, work) = (null_mut(), &mut transform.work_bytes);
+        // SAFETY: there are `rank` lengths. Without embeddings, the layout is packed, or padded as FFTW's in place.
+        unsafe {
+            cufft.cufftMakePlanMany64(handle, rank, lengths, packed, 1, 0, packed, 1, 0, kind as c_int, batch, work)
+        }?;
+        Ok(transform)
+    }
+
+    /// The buffers must hold what the plan reads and writes.
+    unsafe fn run(&self, stream: Pointer, direction: Operation, input: Pointer, output: Pointer) -> Result<()> {
+        let (cufft, handle) = (self.cufft, self.handle);
+        // SAFETY: the plan and the stream are alive, and the caller vouches for the buffers. cuFFT's directions have
+        // the same values as ours.
+        unsafe {
+            if self.stream.replace(stream) != stream {
+                cufft.cufftSetStream(handle, stream)?;
+            }
+            match self.kind {
+                Type::C2C => cufft.cufftExecC2C(handle, input, output, direction as c_int),
+                Type::Z2Z => cufft.cufftExecZ2Z(handle, input, output, direction as c_int),
+                Type::R2C => cufft.cufftExecR2C(handle, input, output),
+                Type::D2Z => cufft.cufftExecD2Z(handle, input, output),
+                Type::C2R => cufft.cufftExecC2R(handle, input, output),
+                Type::Z2D => cufft.cufftExecZ2D(handle, input, output),
+            }
+        }
+    }
+}
+
+impl Drop for Transform {
+    fn drop(&mut self) {
+        // SAFETY: this owns the plan.
+        released(unsafe { self.cufft.cufftDestroy(self.handle) });
+    }
+}
+
+struct Multiply {
+    driver: &'static Driver,
+    module: Pointer,
+    function: Pointer,
+    /// Complex numbers in the spectrum of the batch, and in the filter.
+    counts: [u32; 2],
+}
+
+impl Multiply {
+    const THREADS: u32 = 256;
+
+    fn new(driver: &'static Driver, problem: &Problem) -> Result<Self> {
+        let bins: usize = problem.bins().iter().product();
+        let count = i32::try_from(bins).map_err(|_| format!("{bins} bins are too many to multiply"))? as u32;
+        let (real, pair) = (problem.precision.to_string(), (2 * problem.precision.bytes()).to_string());
+        let source = include_str!("multiply.ptx").replace("REAL", &real).replace("PAIR", &pair);
+        let source = CString::new(source).expect("text without NUL");
+        // SAFETY: the source ends in NUL, and the runtime has made its context current on this thread.
+        let module = receive(null_mut(), |module| unsafe { driver.cuModuleLoadData(module, source.as_ptr()) })?;
+        let mut multiply =
+            Self { driver, module, function: null_mut(), counts: [count, count / problem.shape[0] as u32] };
+        // SAFETY: the module is loaded, and the name ends in NUL.
+        unsafe { driver.cuModuleGetFunction(&mut multiply.function, module, c"multiply".as_ptr()) }?;
+        Ok(multiply)
+    }
+
+    /// The buffers must hold the spectrum and the filter.
+    unsafe fn run(&self, stream: Pointer, mut spectrum: Pointer, mut filter: Pointer) -> Result<()> {
+        let [mut count, mut period] = self.counts;
+        let blocks = count.div_ceil(Self::THREADS);
+        let mut parameters: [Pointer; 4] = [
+            from_mut(&mut spectrum).cast(),
+            from_mut(&mut filter).cast(),
+            from_mut(&mut count).cast(),
+            from_mut(&mut period).cast(),
+        ];
+        let (function, parameters) = (self.function, parameters.as_mut_ptr());
+        // SAFETY: the parameters are those of multiply.ptx, and the caller vouches for the buffers.
+        unsafe {
+            self.driver.cuLaunchKernel(function, blocks, 1, 1, Self::THREADS, 1, 1, 0, stream, parameters, null_mut())
+        }
+    }
+}
+
+impl Drop for Multiply {
+    fn drop(&mut self) {
+        // SAFETY: this owns the module.
+        released(unsafe { self.driver.cuModuleUnload(self.module) });
+    }
+}
+
+pub struct Plan {
+    /// The forward transform first and the inverse last, as far as they are needed. They may be one.
+    transforms: Vec<Transform>,
+    multiply: Option<Multiply>,
+    /// For a real convolution out of place, whose output cannot hold the spectrum unless it is padded.
+    spectrum: Option<Allocation>,
+    signal_bytes: usize,
+    spectrum_bytes: usize,
+    filter_bytes: usize,
+}
+
+impl Plan {
+    pub fn new(cuda: &Cuda, problem: &Problem) -> Result<Self> {
+        let [complex, to_complex, to_real] = match problem.precision {
+            Precision::F64 => [Type::Z2Z, Type::D2Z, Type::Z2D],
+            _ => [Type::C2C, Type::R2C, Type::C2R],
+        };
+        let convolves = problem.operation == Operation::Convolve;
+        let prepares_inverse = problem.plan_desc().prepare & kestrelfft::KFFT_PREPARE_INVERSE != 0;
+        let types: &[Type] = match (problem.kind, problem.operation) {
+            (Kind::Complex, _) => &[complex],
+            (_, Operation::Inverse) => &[to_real],
+            _ if convolves || prepares_inverse => &[to_complex, to_real],
+            _ => &[to_complex],
+        };
+        let Layouts { input, output, filter, .. } =
+            Layouts::planned(&Problem { operation: Operation::Forward, ..problem.clone() });
+        let needs_spectrum = convolves && problem.kind == Kind::Real && problem.overlap.is_none();
+        Ok(Self {
+            transforms: types.iter().map(|&kind| Transform::new(cuda.cufft, problem, kind)).collect::<Result<_>>()?,
+            multiply: convolves.then(|| Multiply::new(cuda.driver, problem)).transpose()?,
+            spectrum: needs_spectrum.then(|| cuda.buffer(Memory::Device, output.bytes())).transpose()?,
+            signal_bytes: input.bytes(),
+            spectrum_bytes: output.bytes(),
+            filter_bytes: filter.bytes(),
+        })
+    }
+
+    pub fn work_bytes(&self) -> usize {
+        let spectrum = self.spectrum.as_ref().map_or(0, |spectrum| spectrum.bytes);
+        spectrum + self.transforms.iter().map(|transform| transform.work_bytes).sum::<usize>()
+    }
+
+    pub fn run(&self, stream: Pointer, operation: Operation, operands: Operands<Cuda>) -> Result<()> {
+        let Operands { input, output, filter } = operands;
+        let (forward, inverse) = (&self.transforms[0], &self.transforms[self.transforms.len() - 1]);
+        let signal = |buffer: &Allocation| buffer.at(0, self.signal_bytes);
+        let spectrum = |buffer: &Allocation| buffer.at(0, self.spectrum_bytes);
+        // SAFETY: `at` checks that each buffer holds its array.
+        unsafe {
+            match (operation, &self.multiply, filter) {
+                (Operation::Forward, ..) => forward.run(stream, operation, signal(input), spectrum(output)),
+                (Operation::Inverse, ..) => inverse.run(stream, operation, spectrum(input), signal(output)),
+                (Operation::Convolve, Some(multiply), Some(filter)) => {
+                    let between = spectrum(self.spectrum.as_ref().unwrap_or(output));
+                    forward.run(stream, Operation::Forward, signal(input), between)?;
+                    multiply.run(stream, between, filter.at(0, self.filter_bytes))?;
+                    inverse.run(stream, Operation::Inverse, between, signal(output))
+                }
+                _ => Err("a convolution needs its own plan and a filter".to_string().into()),
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+use clap::ValueEnum;
+
+use super::cases::{Case, Group, choose};
+use super::data::Data;
+use super::report::{Row, summary};
+use super::transform::Measurement;
+use super::{Options, parse_bytes};
+use kestrelfft_verify::problem::Precision;
+
+fn chosen(options: Options) -> Vec<String> {
+    choose(&options).unwrap().iter().map(|case| case.problem.to_string()).collect()
+}
+
+#[test]
+fn the_suite_and_the_sweep_cover_every_group() {
+    for options in [Options::default(), Options { sweep: Some(300), ..Options::default() }] {
+        let cases = choose(&options).unwrap();
+        assert!(Group::value_variants().iter().all(|&group| cases.iter().any(|case| case.group == group)));
+        assert!(cases.iter().all(|case| case.problem.is_plain() && case.problem.points() <= 1 << 27));
+    }
+}
+
+#[test]
+fn a_sweep_depends_on_its_seed_alone() {
+    let sweep = |seed| chosen(Options { sweep: Some(20), seed, ..Options::default() });
+    assert_eq!(sweep(1), sweep(1));
+    assert_ne!(sweep(1), sweep(2));
+}
+
+#[test]
+fn options_reshape_the_cases() {
+    let (group, bytes) = (vec![Group::Real], parse_bytes("4K").ok());
+    assert_eq!(
+        chosen(Options { group, bytes, inverse: true, in_place: true, ..Options::default() }),
+        ["400:batch=2", "1024:batch=1", "1001:batch=1"]
+            .map(|size| format!("r2c:f32:{size}:inverse:in-place:norm=none"))
+    );
+    let problems = ["c2c:f64:1024", "c2c:f32:8:batch=3"].map(|text| text.parse().unwrap()).into();
+    assert_eq!(chosen(Options { problems, ..Options::default() }), ["c2c:f64:1024:batch=32768", "c2c:f32:8:batch=3"]);
+}
+
+#[test]
+fn a_wrong_number_shows_in_any_cycle() {
+    // A transform of one point is the identity.
+    let data = Data::new(&Case { group: Group::Given, problem: "c2c:f32:1:batch=200000".parse().unwrap() });
+    let right = Vec::from_iter(data.cycle.iter().copied().cycle().take(8 * 200_000));
+    assert_eq!(data.error(&right), 0.0);
+    for at in [0, 150_001, 399_999] {
+        let mut wrong = right.clone();
+        Precision::F32.set(&mut wrong, at, 9.0);
+        assert!(data.error(&wrong) > 1e-2);
+    }
+}
+
+#[test]
+fn the_summary_gives_geometric_means_without_the_streamed_cases() {
+    let cases =
+        [Group::Pow2, Group::Pow2, Group::Single].map(|group| Case { group, problem: "c2c:f32:8".parse().unwrap() });
+    let taking = |time| Measurement {
+        time,
+        error: 1e-7,
+        planning: 0.0,
+        replanning: 0.0,
+        scratch_bytes: 0,
+        recipe: String::new(),
+    };
+    let row = |(case, theirs)| Row { case, ours: taking(1.0), cufft: Some(taking(theirs)), floor: None };
+    let lines = summary(&Vec::from_iter(cases.iter().zip([2.0, 8.0, 0.5]).map(row)));
+    let speedups = Vec::from_iter(lines.iter().map(|cells| format!("{} {}", cells[0], cells[5])));
+    assert_eq!(speedups, ["pow2 4.000", "single 0.500", "f32 4.000", "all 4.000"]);
+}

@@ -1,0 +1,51 @@
+//! How everything is timed: after a warm-up, as the median of several runs.
+
+use std::time::{Duration, Instant};
+
+use kestrelfft_verify::error::Result;
+
+const RUNS: usize = 7;
+
+#[derive(Clone, Copy)]
+pub struct Timer {
+    /// How long a device needs to be busy to reach its full clock speed.
+    pub warm_up: Duration,
+}
+
+impl Timer {
+    /// The median of what `run` returns, in seconds.
+    pub fn median(self, mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
+        // The first run may compile or allocate, which warms nothing.
+        run()?;
+        let start = Instant::now();
+        while start.elapsed() < self.warm_up {
+            run()?;
+        }
+        let mut times = (0..RUNS).map(|_| run()).collect::<Result<Vec<_>>>()?;
+        times.sort_unstable();
+        Ok(times[RUNS / 2].as_secs_f64())
+    }
+}
+
+/// The result of some work, and its time by the host's clock.
+pub fn on_host<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
+    let start = Instant::now();
+    Ok((work()?, start.elapsed()))
+}
+
+/// The processor time that the calling thread spends on some work.
+#[allow(unsafe_code)]
+pub fn on_processor(work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+    let used = || {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: the pointer is to a live timespec, and every thread has this clock.
+        unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    };
+    let start = used();
+    work().map(|()| used() - start)
+}
+
+pub fn repeat(times: usize, mut work: impl FnMut() -> Result<()>) -> Result<()> {
+    (0..times).try_for_each(|_| work())
+}

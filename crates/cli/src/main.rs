@@ -1,0 +1,52 @@
+//! The `kestrelfft` command: a client of the C ABI that lists, checks, times and tunes devices. See `docs/tool.md`.
+
+#![deny(unsafe_code)]
+
+mod bench;
+mod check;
+mod devices;
+mod progress;
+mod tune;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Lists, checks, times and tunes the devices that KestrelFFT runs on.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    device: devices::Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the Vulkan devices.
+    Info,
+    /// Verify transforms against an independent reference.
+    Check(check::Options),
+    /// Time transforms, beside cuFFT where it can be loaded.
+    Bench(bench::Options),
+    /// Measure the best recipes for some transforms, and save them with their compiled kernels.
+    Tune(tune::Options),
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, device } = Arguments::parse();
+    let outcome = match command {
+        Command::Info => devices::list(&device),
+        Command::Check(options) => check::run(&options, &device),
+        Command::Bench(options) => bench::run(&options, &device),
+        Command::Tune(options) => tune::run(&options, &device),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            eprintln!("kestrelfft: {failure}");
+            ExitCode::FAILURE
+        }
+    }
+}

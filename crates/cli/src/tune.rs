@@ -1,0 +1,41 @@
+//! `kestrelfft tune`.
+
+use std::path::PathBuf;
+
+use crate::bench;
+use crate::devices;
+use crate::progress::{Progress, say};
+use kestrelfft_verify::error::Result;
+use kestrelfft_verify::problem::Problem;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Exactly as your program will plan them, batch included [default: the benchmark's suite]
+    problems: Vec<Problem>,
+    /// Where to write the blob, for kfft_device_import_tuning or --tuning
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+}
+
+pub fn run(options: &Options, device_options: &devices::Options) -> Result<()> {
+    let device = device_options.open()?;
+    say(devices::title(&device.info));
+    let mut problems = options.problems.clone();
+    if problems.is_empty() {
+        problems = bench::suite_problems()?;
+        problems.retain(|problem| devices::supports(&device, problem.precision));
+    }
+    let progress = Progress::new(problems.len());
+    let tuned = problems.into_iter().try_for_each(|problem| {
+        let measured = Problem { measure: true, ..problem.clone() };
+        let recipe = progress.step(&problem, || device.plan(&measured.plan_desc())?.describe(problem.operation as i32));
+        progress.say(format_args!("{problem}  {}", recipe.map_err(|failure| format!("{problem}: {failure}"))?));
+        Ok(())
+    });
+    drop(progress);
+    // What was measured before a failure is still worth keeping.
+    let (blob, path) = (device.export_tuning()?, options.output.display());
+    std::fs::write(&options.output, &blob).map_err(|cause| format!("cannot write {path}: {cause}"))?;
+    say(format_args!("wrote {} bytes to {path}", blob.len()));
+    tuned.and_then(|()| device.no_warnings())
+}

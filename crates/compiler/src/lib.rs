@@ -1,0 +1,3 @@
+//! From a problem to modules and tables.
+
+#![forbid(unsafe_code)]
