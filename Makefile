@@ -15,7 +15,7 @@ RELEASE := $(TARGET)/release
 SONAME := libkestrelfft.so.1
 C_FLAGS := -std=c99 -Iinclude -Wall -Wextra -Wpedantic -Wconversion
 C_SOURCES := $(wildcard examples-c/*.c native/*.c tests/*/c/*.c tests/interop/fake_cuda/*.c)
-SHELL_SOURCES := .ci/run $(wildcard scripts/*)
+SHELL_SOURCES := .ci/run $(filter-out scripts/import-cycles,$(wildcard scripts/*))
 
 # The included files add to these lists, and add prerequisites to all, test and lint.
 PACKAGES_build := make gcc libc6-dev glslang-tools

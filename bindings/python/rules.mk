@@ -1,6 +1,7 @@
 # make wheel         build the Python package, with the library inside, in target/wheels
 # make test-python   test it against SciPy, and install it by each route
 # make lint-python   check its formatting, warnings and types
+# make lint-imports  check that no files import each other in a circle, in any language
 
 PYTHON ?= python3
 PYTHON_DIR := bindings/python
@@ -14,10 +15,10 @@ PACKAGES_python := python3 python3-venv
 PACKAGES_test += $(PACKAGES_python) git
 PACKAGES_lint += $(PACKAGES_python)
 
-.PHONY: wheel test-python lint-python
+.PHONY: wheel test-python lint-python lint-imports
 
 test: test-python
-lint: lint-python
+lint: lint-python lint-imports
 
 $(VENV)/installed: $(PYTHON_DIR)/requirements-dev.txt | packages-python
 	$(PYTHON) -m venv --clear $(VENV)
@@ -38,3 +39,11 @@ lint-python: packages-lint $(VENV)/installed
 	cd $(PYTHON_DIR) && $(VENV_PYTHON) -m ruff format --check
 	cd $(PYTHON_DIR) && $(VENV_PYTHON) -m ruff check
 	cd $(PYTHON_DIR) && $(VENV_PYTHON) -m mypy --strict
+
+IMPORT_CHECKER := scripts/import-cycles tests/scripts/test_import_cycles.py
+lint-imports: packages-lint $(VENV)/installed
+	$(VENV_PYTHON) -m ruff format --check --config $(PYTHON_DIR)/pyproject.toml $(IMPORT_CHECKER)
+	$(VENV_PYTHON) -m ruff check --config $(PYTHON_DIR)/pyproject.toml $(IMPORT_CHECKER)
+	$(VENV_PYTHON) -m mypy --strict $(IMPORT_CHECKER)
+	$(VENV_PYTHON) -m pytest --quiet -p no:cacheprovider tests/scripts
+	$(VENV_PYTHON) scripts/import-cycles
