@@ -9,10 +9,11 @@ mod device;
 mod error;
 #[allow(unsafe_code)]
 mod ffi;
-mod floating_point;
 mod kernel;
 mod log;
 mod memory;
+#[allow(unsafe_code)]
+mod os;
 mod process;
 mod queue;
 mod round;

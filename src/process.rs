@@ -1,11 +1,12 @@
-//! What the library asks of the C runtime: its clock, and word of forks and of the exit.
-
-#![allow(unsafe_code)]
+//! Whether drivers can still be used. They cannot in a forked child, nor once the exit has reached them.
+//!
+//! This is the one place that knows. The layers over the C ABI ask through `kfft_process_status`.
 
 use std::sync::Once;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use crate::error::{Result, error};
+use crate::os::{self, is_main_thread};
 
 const RUNNING: u8 = 0;
 const FORKED: u8 = 1;
@@ -14,14 +15,6 @@ const LEAVING: u8 = 2;
 const EXITING: u8 = 3;
 
 static STATE: AtomicU8 = AtomicU8::new(RUNNING);
-
-/// `CLOCK_MONOTONIC` in nanoseconds, which callers can also read for themselves.
-pub fn monotonic_ns() -> u64 {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a live timespec, and this clock always exists.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
-    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
-}
 
 /// Refuses a call if drivers can no longer be used.
 #[inline]
@@ -44,38 +37,14 @@ pub fn before_driver() -> Result<()> {
         STATE.store(FORKED, Ordering::Relaxed);
     }
     static REGISTERED: Once = Once::new();
-    // SAFETY: the handler only stores to an atomic, and the library's code is never unmapped.
-    REGISTERED.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+    REGISTERED.call_once(|| os::at_fork_in_child(in_child));
     ensure_running()
 }
 
 /// Ends the exit of a forked child before the handlers that are registered by now, with its streams flushed.
 pub fn shorten_exit_of_children() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        use std::ffi::{c_int, c_void};
-        unsafe extern "C" {
-            fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
-        }
-        extern "C" fn leave(status: c_int, _: *mut c_void) {
-            if STATE.load(Ordering::Relaxed) == FORKED {
-                // SAFETY: these are the steps that `exit` itself ends with.
-                unsafe {
-                    libc::fflush(std::ptr::null_mut());
-                    libc::_exit(status)
-                }
-            }
-        }
-        static REGISTERED: Once = Once::new();
-        // SAFETY: this is glibc's signature, and the library's code is never unmapped.
-        REGISTERED.call_once(|| _ = unsafe { on_exit(leave, std::ptr::null_mut()) });
-    }
-}
-
-/// Runs `handler` at exit, before the handlers of the drivers that are loaded by now.
-pub fn at_exit(handler: extern "C" fn()) {
-    // SAFETY: the library's code is never unmapped.
-    unsafe { libc::atexit(handler) };
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| os::cut_exit_short_if(|| STATE.load(Ordering::Relaxed) == FORKED));
 }
 
 pub fn shut_out_other_threads() {
@@ -84,14 +53,6 @@ pub fn shut_out_other_threads() {
 
 pub fn begin_exit() {
     STATE.store(EXITING, Ordering::Relaxed);
-}
-
-pub fn is_main_thread() -> bool {
-    // SAFETY: these calls take nothing and cannot fail.
-    #[cfg(target_os = "linux")]
-    return unsafe { libc::gettid() == libc::getpid() };
-    #[cfg(not(target_os = "linux"))]
-    false
 }
 
 /// Whether the exit has shut this thread out.

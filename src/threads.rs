@@ -11,7 +11,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::error::{Error, Kind, Result, error};
-use crate::floating_point::in_default_environment;
+use crate::os::in_default_environment;
 
 /// How often a waiting call asks whether it is interrupted.
 pub const BETWEEN_QUESTIONS: Duration = Duration::from_millis(50);

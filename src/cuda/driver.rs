@@ -2,10 +2,13 @@
 
 #![allow(non_snake_case)]
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::sync::OnceLock;
 
-use crate::error::{Result, ensure, error};
+use libloading::Library;
+
+use crate::error::{Result, error};
+use crate::os::{self, CUDA_DRIVER};
 
 /// A context, stream, semaphore or imported allocation.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -74,12 +77,12 @@ macro_rules! driver {
 
         impl Driver {
             /// `library` is CUDA's driver, and stays loaded.
-            unsafe fn bind(library: *mut c_void) -> Result<Self> {
+            unsafe fn bind(library: &Library) -> Result<Self> {
                 // SAFETY: each field has the signature that NVIDIA documents for its name.
                 unsafe {
                     Ok(Self {
-                        cuGetErrorName: symbol(library, "cuGetErrorName\0")?,
-                        $($function: symbol(library, concat!(stringify!($function), "\0"))?),+
+                        cuGetErrorName: symbol(library, "cuGetErrorName")?,
+                        $($function: symbol(library, stringify!($function))?),+
                     })
                 }
             }
@@ -123,10 +126,10 @@ impl Driver {
             return Ok(driver);
         }
         // SAFETY: NVIDIA's driver is trusted to have sound initialisers.
-        let library = unsafe { libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_NOW) };
-        ensure!(!library.is_null(), Unsupported, "CUDA is not installed: libcuda.so.1 could not be loaded");
+        let library = unsafe { os::load_for_good(CUDA_DRIVER) }
+            .ok_or_else(|| error!(Unsupported, "CUDA is not installed: {CUDA_DRIVER} could not be loaded"))?;
         // SAFETY: the library is the driver, and is not closed. Any thread may initialise it, at any time.
-        let driver = unsafe { Self::bind(library).and_then(|driver| driver.cuInit(0).map(|()| driver)) }?;
+        let driver = unsafe { Self::bind(&library).and_then(|driver| driver.cuInit(0).map(|()| driver)) }?;
         Ok(DRIVER.get_or_init(|| driver))
     }
 
@@ -147,12 +150,9 @@ impl Driver {
     }
 }
 
-/// `F` is the type of the function `name`, which ends in NUL.
-unsafe fn symbol<F>(library: *mut c_void, name: &str) -> Result<F> {
+/// `F` is the type of the function `name`, and `library` stays loaded.
+unsafe fn symbol<F: Copy>(library: &Library, name: &str) -> Result<F> {
     // SAFETY: passed on from the caller.
-    let address = unsafe { libc::dlsym(library, name.as_ptr().cast()) };
-    let name = name.trim_end_matches('\0');
-    ensure!(!address.is_null(), Unsupported, "CUDA's driver lacks {name}; version 12.0 or later is needed");
-    // SAFETY: passed on from the caller.
-    Ok(unsafe { std::mem::transmute_copy(&address) })
+    let function = unsafe { library.get::<F>(name.as_bytes()) }.map(|function| *function);
+    function.map_err(|_| error!(Unsupported, "CUDA's driver lacks {name}; version 12.0 or later is needed"))
 }

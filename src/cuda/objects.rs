@@ -1,12 +1,12 @@
 //! Owning wrappers around CUDA's objects.
 
 use std::ffi::c_int;
-use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
 use super::driver::*;
 use crate::error::{Result, ensure, error};
-use crate::vulkan::{Block, Properties, fd};
+use crate::os::ExternalHandle;
+use crate::vulkan::{Block, Properties};
 
 /// A GPU's primary context, which is the one that CUDA's runtime uses.
 pub struct Context {
@@ -94,7 +94,7 @@ impl Mapping {
         let mut mapping = Self { context: context.clone(), memory: Object::default(), address: 0 };
         let (size, flags) = (sharing.allocation_bytes, if sharing.dedicated { DEDICATED } else { 0 });
         context.current(|driver| {
-            fd::hand_over(&file, |fd| {
+            file.hand_over(|fd| {
                 let handle = FileHandle { kind: MEMORY_FD, fd, ..Default::default() };
                 let desc = MemoryDesc { handle, size, flags, ..Default::default() };
                 // SAFETY: the descriptor is of an allocation of this GPU, with this size and these flags.
@@ -131,9 +131,9 @@ impl Stream {
 }
 
 impl Semaphore {
-    pub fn import(context: &Arc<Context>, file: &OwnedFd) -> Result<Self> {
+    pub fn import(context: &Arc<Context>, file: &ExternalHandle) -> Result<Self> {
         let mut raw = Object::default();
-        fd::hand_over(file, |fd| {
+        file.hand_over(|fd| {
             let handle = FileHandle { kind: TIMELINE_FD, fd, ..Default::default() };
             let desc = SemaphoreDesc { handle, ..Default::default() };
             // SAFETY: the descriptor is of a timeline semaphore of this GPU.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::handles;
 use crate::device::Device;
 use crate::vulkan::DeviceType;
-use crate::{process, threads};
+use crate::{os, process, threads};
 
 /// An exit is never held up for longer, whatever the device is doing.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -36,22 +36,19 @@ impl Drop for DrainCpuDrivers {
 /// To be called once a driver has opened a device.
 pub fn prepare() {
     static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| process::at_exit(stop));
+    REGISTERED.call_once(|| os::at_exit(stop));
     guard_main_thread();
 }
 
-/// The main thread may leave all the library's calls to others, so it gets its guard when the library is loaded.
-#[cfg(target_os = "linux")]
-#[used]
-#[unsafe(link_section = ".init_array")]
-static ON_LOAD: extern "C" fn() = guard_main_thread;
+// The main thread may leave all the library's calls to others, so it gets its guard when the library is loaded.
+os::at_load!(guard_main_thread);
 
 extern "C" fn guard_main_thread() {
     thread_local! {
         static GUARD: DrainCpuDrivers = const { DrainCpuDrivers };
     }
     // Any other thread may end while the process goes on.
-    if process::is_main_thread() {
+    if os::is_main_thread() {
         let _ = GUARD.try_with(|_| ());
     }
 }

@@ -7,7 +7,7 @@ use super::device::kfft_device;
 use super::handles;
 use super::status::{gate, kfft_status};
 use crate::device::Device;
-use crate::process;
+use crate::os;
 use crate::queue::{Bounds, Queue};
 
 /// An ordered, bounded stream of commands. Work that takes the device about 50 microseconds or more starts by itself.
@@ -143,7 +143,7 @@ pub unsafe extern "C" fn kfft_queue_get_load(queue: *mut kfft_queue, load: *mut 
 /// CLOCK_MONOTONIC, in nanoseconds.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_now() -> u64 {
-    process::monotonic_ns()
+    os::monotonic_ns()
 }
 
 /// From this time of kfft_now on, new commands get KFFT_ERROR_DEADLINE, and so do those that are waiting for room.

@@ -1,6 +1,5 @@
 //! Timeline semaphores.
 
-use std::os::fd::IntoRawFd;
 use std::sync::Arc;
 
 use super::arguments::{Out, check_flags, timeout};
@@ -46,7 +45,7 @@ pub unsafe extern "C" fn kfft_semaphore_export(semaphore: *mut kfft_semaphore, f
     gate(|| {
         let semaphore = handles::get("semaphore", semaphore)?;
         // SAFETY: the caller's pointer.
-        unsafe { Out::new("fd", fd) }?.set(semaphore.object.raw.export()?.into_raw_fd());
+        unsafe { Out::new("fd", fd) }?.set(semaphore.object.raw.export()?.into_fd());
         Ok(())
     })
 }

@@ -1,7 +1,6 @@
 //! Buffers whose memory other processes and APIs see too.
 
 use std::ffi::c_void;
-use std::os::fd::IntoRawFd;
 
 use super::arguments::{OutStruct, check_flags, required, sized_struct};
 use super::buffer::kfft_buffer;
@@ -61,7 +60,7 @@ pub unsafe extern "C" fn kfft_buffer_export(buffer: *mut kfft_buffer, shared: *m
         let properties = &device.engine.gpu.properties;
         out.set(kfft_shared_buffer {
             struct_size: 0,
-            fd: file.into_raw_fd(),
+            fd: file.into_fd(),
             bytes,
             allocation_bytes: sharing.allocation_bytes,
             memory_type: sharing.memory_type,

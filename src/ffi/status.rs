@@ -95,9 +95,13 @@ pub extern "C" fn kfft_last_error() -> *const c_char {
     LAST_ERROR.try_with(|sentence| sentence.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }
 
-/// Since 1.1. Whether the calling thread can use the library: KFFT_OK, or KFFT_ERROR_UNSUPPORTED in a child that was
-/// forked after its parent had listed or opened a device, or KFFT_ERROR_DEVICE_LOST once the process has begun to exit
-/// with a device open. Other calls then fail in the same way. Asking loads no driver and never waits.
+/// Since 1.1. Whether the calling thread can still use the library. Asking loads no driver and never waits for one.
+///
+/// It gives KFFT_ERROR_UNSUPPORTED in a child that was forked after any attempt to list, open, inspect or adopt
+/// devices. It gives KFFT_ERROR_DEVICE_LOST late in the exit of a process that has ever had a device: once the exit
+/// handlers that were registered after the first one was opened have run. While a device that the library opened on a
+/// CPU driver is alive, other threads get that as soon as the main thread begins to exit. Calls on handles then fail
+/// with the same status, except that during the exit a release or a shutdown does nothing and succeeds.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_process_status() -> kfft_status {
     gate(process::ensure_running)

@@ -8,7 +8,7 @@ use super::command::Command;
 use super::stream::Load;
 use super::transfer::STAGING_BYTES;
 use crate::error::{Error, Result, ensure, error};
-use crate::process;
+use crate::os;
 use crate::vulkan::Wait;
 
 pub const NO_DEADLINE: u64 = u64::MAX;
@@ -125,7 +125,7 @@ impl Queue {
         if deadline == NO_DEADLINE {
             return Ok(Duration::MAX);
         }
-        let now = process::monotonic_ns();
+        let now = os::monotonic_ns();
         ensure!(now < deadline, Deadline, "the queue's deadline, {deadline} ns, passed {} ns ago", now - deadline);
         Ok(Duration::from_nanos(deadline - now))
     }

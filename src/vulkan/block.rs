@@ -1,7 +1,6 @@
 //! One allocation from the driver, covered by one buffer.
 
 use std::ops::Range;
-use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
 use ash::prelude::VkResult;
@@ -11,6 +10,7 @@ use super::adapter::Properties;
 use super::external::{OPAQUE_FD, Sharing};
 use super::gpu::Gpu;
 use crate::error::{Error, Kind, Result, ensure, error};
+use crate::os::ExternalHandle;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -49,7 +49,7 @@ pub(super) enum Memory {
     Shared {
         raw: vk::DeviceMemory,
         sharing: Sharing,
-        imported_from: Option<OwnedFd>,
+        imported_from: Option<ExternalHandle>,
     },
     /// The caller's host memory.
     Host {

@@ -1,6 +1,5 @@
 //! Blocks whose memory something outside the library knows too.
 
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
 
@@ -8,10 +7,10 @@ use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 
 use super::block::{Block, HOST_MEMORY, Location, Memory, PADDING, Usage, memory_type};
-use super::fd;
 use super::features::Feature;
 use super::gpu::Gpu;
 use crate::error::{Result, ensure, error};
+use crate::os::{self, ExternalHandle};
 
 pub(super) const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
 pub(super) const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags =
@@ -44,7 +43,7 @@ impl Block {
     }
 
     /// Covers the first `len` bytes of the allocation behind `original`, which stays the caller's.
-    pub fn import(gpu: &Arc<Gpu>, original: RawFd, sharing: Sharing, len: u64) -> Result<Self> {
+    pub fn import(gpu: &Arc<Gpu>, original: i32, sharing: Sharing, len: u64) -> Result<Self> {
         gpu.require(Feature::MemoryFd, "importing a buffer")?;
         let Sharing { allocation_bytes, memory_type, dedicated } = sharing;
         let most = gpu.properties.largest_buffer_bytes;
@@ -53,7 +52,7 @@ impl Block {
             InvalidArgument,
             "bytes is {len} and allocation_bytes {allocation_bytes}, not 0 < bytes <= allocation_bytes <= {most}"
         );
-        let file = fd::duplicate(original)?;
+        let file = ExternalHandle::duplicate(original)?;
         let mut block = Self::unbound(gpu, Location::Device, len, len, OPAQUE_FD)?;
         let (requirements, must_be_dedicated) = block.requirements()?;
         let types = requirements.memory_type_bits;
@@ -73,7 +72,7 @@ impl Block {
             InvalidArgument,
             "flags lacks KFFT_SHARED_DEDICATED, but this driver shares only dedicated allocations"
         );
-        let raw = fd::hand_over(&file, |copy| {
+        let raw = file.hand_over(|copy| {
             let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(OPAQUE_FD).fd(copy);
             gpu.import("vkAllocateMemory", |_| block.allocate_shared(sharing, &mut import))
         })?;
@@ -91,9 +90,7 @@ impl Block {
             "address is {address:p} and bytes {len}; both must be nonzero multiples of host_import_alignment, \
              {alignment}"
         );
-        // SAFETY: an asynchronous sync changes nothing, and fails where the range is not mapped.
-        let is_mapped = (address.addr() as u64).checked_add(len).is_some()
-            && unsafe { libc::msync(address.cast(), len as usize, libc::MS_ASYNC) } == 0;
+        let is_mapped = (address.addr() as u64).checked_add(len).is_some() && os::is_mapped(address, len as usize);
         ensure!(is_mapped, InvalidArgument, "the {len} bytes at address {address:p} are not all mapped");
         Self::check_size(gpu, Location::Host, len)?;
         let mut block = Self::unbound(gpu, Location::Host, len, len, HOST_POINTER)?;
@@ -140,17 +137,17 @@ impl Block {
     }
 
     /// A new descriptor of the block's whole allocation.
-    pub fn export(&self) -> Result<(OwnedFd, Sharing)> {
+    pub fn export(&self) -> Result<(ExternalHandle, Sharing)> {
         let Memory::Shared { raw, sharing, imported_from } = &self.memory else { return Err(not_shared()) };
         self.gpu.ensure_alive()?;
         let info = vk::MemoryGetFdInfoKHR::default().memory(*raw).handle_type(OPAQUE_FD);
         let file = match imported_from {
-            Some(file) => fd::duplicate(file.as_raw_fd())?,
+            Some(file) => file.try_clone()?,
             // SAFETY: the memory was allocated for this kind of export, and the driver gives the new descriptor away.
             None => self.gpu.call("vkGetMemoryFdKHR", |device| unsafe {
                 khr::external_memory_fd::Device::new(self.gpu.instance(), device)
                     .get_memory_fd(&info)
-                    .map(|new| fd::take(new))
+                    .map(|new| ExternalHandle::from_fd(new))
             })?,
         };
         Ok((file, *sharing))

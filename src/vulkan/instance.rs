@@ -11,17 +11,9 @@ use super::adapter::Adapter;
 use super::call::call;
 use crate::error::{Kind, Result, error};
 use crate::log::{Level, Log};
-use crate::process;
+use crate::{os, process};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
-
-/// macOS has no loader of its own, and does not search where they get installed.
-const MACOS_LOADERS: &[&str] = &[
-    "libvulkan.1.dylib",
-    "/usr/local/lib/libvulkan.1.dylib",
-    "/opt/homebrew/lib/libvulkan.1.dylib",
-    "libMoltenVK.dylib",
-];
 
 /// Loaders and layers have raced with themselves when instances and devices come and go on several threads.
 pub(super) static LIFECYCLE: Mutex<()> = Mutex::new(());
@@ -135,10 +127,9 @@ fn loader() -> Result<&'static ash::Entry> {
         return Ok(entry);
     }
     // SAFETY: the system's Vulkan loader is trusted to have sound initialisers.
-    let entry = unsafe {
-        let others = if cfg!(target_os = "macos") { MACOS_LOADERS } else { &[] };
-        others.iter().fold(ash::Entry::load(), |found, name| found.or_else(|_| ash::Entry::load_from(name)))
-    };
+    let load = |name| unsafe { ash::Entry::load_from(name) };
+    let [first, others @ ..] = os::VULKAN_LOADERS;
+    let entry = others.into_iter().fold(load(first), |found, name| found.or_else(|_| load(name)));
     let entry = entry.map_err(|cause| {
         error!(NoDevice, "the Vulkan loader is missing (Debian and Ubuntu: apt-get install libvulkan1): {cause}")
     })?;

@@ -9,7 +9,6 @@ mod encoder;
 mod external;
 #[cfg(feature = "fault-injection")]
 pub mod faults;
-pub mod fd;
 mod features;
 mod gpu;
 mod hardware_queue;

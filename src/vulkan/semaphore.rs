@@ -1,16 +1,15 @@
 //! A timeline semaphore: the library's own, one shared through a file descriptor, or the application's.
 
-use std::os::fd::{OwnedFd, RawFd};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use ash::{khr, vk};
 
-use super::fd;
 use super::features::Feature;
 use super::gpu::Gpu;
 use crate::error::{Result, ensure};
+use crate::os::ExternalHandle;
 
 pub(super) const OPAQUE_FD: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
 
@@ -46,10 +45,10 @@ impl Semaphore {
     }
 
     /// Leaves `original` to the caller.
-    pub fn import(gpu: &Arc<Gpu>, original: RawFd) -> Result<Self> {
+    pub fn import(gpu: &Arc<Gpu>, original: i32) -> Result<Self> {
         gpu.require(Feature::SemaphoreFd, "importing a timeline semaphore")?;
-        let (file, semaphore) = (fd::duplicate(original)?, Self::new(gpu, false)?);
-        fd::hand_over(&file, |copy| {
+        let (file, semaphore) = (ExternalHandle::duplicate(original)?, Self::new(gpu, false)?);
+        file.hand_over(|copy| {
             let info = vk::ImportSemaphoreFdInfoKHR::default().semaphore(semaphore.raw).handle_type(OPAQUE_FD).fd(copy);
             // SAFETY: the extension is enabled, and no work knows the semaphore yet.
             gpu.import("vkImportSemaphoreFdKHR", |_| unsafe { semaphore.sharing().import_semaphore_fd(&info) })
@@ -67,7 +66,7 @@ impl Semaphore {
         self.raw
     }
 
-    pub fn export(&self) -> Result<OwnedFd> {
+    pub fn export(&self) -> Result<ExternalHandle> {
         ensure!(
             self.origin == Origin::Exportable,
             InvalidArgument,
@@ -76,8 +75,9 @@ impl Semaphore {
         self.gpu.ensure_alive()?;
         let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(self.raw).handle_type(OPAQUE_FD);
         // SAFETY: the semaphore was created for this kind of export, and the driver gives the new descriptor away.
-        self.gpu
-            .call("vkGetSemaphoreFdKHR", |_| unsafe { self.sharing().get_semaphore_fd(&info).map(|new| fd::take(new)) })
+        self.gpu.call("vkGetSemaphoreFdKHR", |_| unsafe {
+            self.sharing().get_semaphore_fd(&info).map(|new| ExternalHandle::from_fd(new))
+        })
     }
 
     /// Fails if the work behind the value was killed.

@@ -8,7 +8,7 @@ use super::gpu::Gpu;
 use super::semaphore::Semaphore;
 use super::wait::Wait;
 use crate::error::Result;
-use crate::process::monotonic_ns;
+use crate::os::monotonic_ns;
 
 pub struct Timeline {
     pub semaphore: Semaphore,

@@ -3,8 +3,6 @@
 //! Rust, the planner and the drivers' compilers all assume that nothing traps and that results are rounded to nearest.
 //! Threads that they start inherit the environment too.
 
-#![allow(unsafe_code)]
-
 use std::ffi::c_int;
 
 /// Room for any system's `fenv_t`.
