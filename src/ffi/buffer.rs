@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use super::arguments::{Out, OutStruct, array, check_flags, sized_struct};
-use super::handles::{self, Owned};
+use super::handles::{self, Handle, Owned};
 use super::plan_desc::KFFT_MAX_RANK;
 use super::pool::{KFFT_MEMORY_DEVICE, KFFT_MEMORY_HOST, kfft_pool};
 use super::status::{gate, kfft_status};
@@ -14,6 +14,10 @@ use crate::vulkan::Location;
 
 /// A range of device or pinned host memory, or a view of part of one.
 pub struct kfft_buffer;
+
+impl Handle for kfft_buffer {
+    type Object = Buffer;
+}
 
 /// Never zero the buffer. Reading bytes that nothing wrote then gets KFFT_ERROR_UNINITIALIZED, until it is committed.
 pub const KFFT_BUFFER_UNINITIALIZED: u32 = 1;

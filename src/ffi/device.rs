@@ -7,7 +7,7 @@ use super::arguments::{Out, OutStruct, descriptor, timeout};
 use super::device_desc::{kfft_device_desc, options};
 use super::device_info::{describe, kfft_device_info};
 use super::exit;
-use super::handles::{self, Owned};
+use super::handles::{self, Handle, Owned};
 use super::status::{gate, kfft_status};
 use crate::device::Device;
 use crate::memory::Reclaim;
@@ -15,6 +15,10 @@ use crate::process;
 
 /// A GPU, with a cache of plans and kernels. Objects of two device handles never mix, even on one GPU.
 pub struct kfft_device;
+
+impl Handle for kfft_device {
+    type Object = ();
+}
 
 /// Stores in `count` how many Vulkan devices there are, usable or not, and describes the first `capacity` of them.
 /// Set struct_size in infos[0]; it holds for the whole array. `infos` may be NULL if `capacity` is 0.

@@ -1,4 +1,8 @@
-//! The handle table. A handle is a generational key, salted per copy of the library, and is never dereferenced.
+//! The handle table.
+//!
+//! A handle is not an address, so a stale or invented one is refused instead of followed. It is a key into the table,
+//! with a generation that tells it from the slot's earlier occupants. The key is mixed with a random salt, which makes
+//! the handles of another copy of the library invalid here.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock, Weak};
@@ -7,7 +11,6 @@ use parking_lot::{Mutex, MutexGuard};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 
 use super::arguments::Out;
-use super::{kfft_buffer, kfft_device, kfft_execution, kfft_kernel, kfft_plan, kfft_pool, kfft_queue, kfft_semaphore};
 use crate::device::Device;
 use crate::error::{Error, Result, ensure, error};
 use crate::memory::{Buffer, Pool};
@@ -36,20 +39,25 @@ impl<T> Owned<T> {
     }
 }
 
+/// One of C's opaque types, such as `kfft_pool`. The file that declares it says what it stands for.
 pub trait Handle {
-    type Object: Clone;
-    fn noun() -> &'static str;
-    fn wrap(object: Self::Object) -> Object;
-    fn unwrap(object: &Object) -> Option<&Self::Object>;
+    type Object: Stored;
 }
 
-macro_rules! handle_types {
-    ($($handle:ident: $variant:ident($object:ty), $noun:literal;)*) => {
-        pub enum Object {
+/// A type that the table can hold.
+pub trait Stored: Clone {
+    fn noun() -> &'static str;
+    fn wrap(self) -> AnyObject;
+    fn unwrap(object: &AnyObject) -> Option<&Self>;
+}
+
+macro_rules! stored_types {
+    ($($variant:ident($object:ty), $noun:literal;)*) => {
+        pub enum AnyObject {
             $($variant($object),)*
         }
 
-        impl Object {
+        impl AnyObject {
             fn noun(&self) -> &'static str {
                 match self {
                     $(Self::$variant(_) => $noun,)*
@@ -57,37 +65,35 @@ macro_rules! handle_types {
             }
         }
 
-        $(impl Handle for $handle {
-            type Object = $object;
-
+        $(impl Stored for $object {
             fn noun() -> &'static str {
                 $noun
             }
 
-            fn wrap(object: $object) -> Object {
-                Object::$variant(object)
+            fn wrap(self) -> AnyObject {
+                AnyObject::$variant(self)
             }
 
-            fn unwrap(object: &Object) -> Option<&$object> {
-                if let Object::$variant(object) = object { Some(object) } else { None }
+            fn unwrap(object: &AnyObject) -> Option<&Self> {
+                if let AnyObject::$variant(object) = object { Some(object) } else { None }
             }
         })*
     };
 }
 
-handle_types! {
-    kfft_device: Device(()), "device";
-    kfft_pool: Pool(Arc<Pool>), "pool";
-    kfft_buffer: Buffer(Buffer), "buffer";
-    kfft_queue: Queue(Arc<Queue>), "queue";
-    kfft_plan: Plan(Arc<Plan>), "plan";
-    kfft_kernel: Kernel(Arc<UserKernel>), "kernel";
-    kfft_semaphore: Semaphore(Arc<SharedSemaphore>), "semaphore";
-    kfft_execution: Execution(Arc<Detached>), "execution";
+stored_types! {
+    Device(()), "device";
+    Pool(Arc<Pool>), "pool";
+    Buffer(Buffer), "buffer";
+    Queue(Arc<Queue>), "queue";
+    Plan(Arc<Plan>), "plan";
+    Kernel(Arc<UserKernel>), "kernel";
+    Semaphore(Arc<SharedSemaphore>), "semaphore";
+    Execution(Arc<Detached>), "execution";
 }
 
 struct Registry {
-    entries: SlotMap<DefaultKey, Owned<Object>>,
+    entries: SlotMap<DefaultKey, Owned<AnyObject>>,
     salt: u64,
 }
 
@@ -110,15 +116,15 @@ impl Registry {
         let bits = handle.addr() as u64 ^ self.salt;
         let key = KeyData::from_ffi(bits).into();
         let entry = self.entries.get(key).filter(|_| bits & LIVE_BIT != 0);
-        match entry.and_then(|entry| Some((key, H::unwrap(&entry.object)?, &entry.device))) {
+        match entry.and_then(|entry| Some((key, H::Object::unwrap(&entry.object)?, &entry.device))) {
             Some(found) => Ok(found),
-            None => Err(refusal(name, H::noun(), handle.addr(), entry.map(|entry| entry.object.noun()))),
+            None => Err(refusal(name, H::Object::noun(), handle.addr(), entry.map(|entry| entry.object.noun()))),
         }
     }
 
     #[inline]
     fn insert<H: Handle>(&mut self, Owned { object, device }: Owned<H::Object>) -> *mut H {
-        let key = self.entries.insert(Owned { object: H::wrap(object), device });
+        let key = self.entries.insert(Owned { object: object.wrap(), device });
         std::ptr::without_provenance_mut((key.data().as_ffi() ^ self.salt) as usize)
     }
 }
@@ -159,7 +165,7 @@ pub unsafe fn create<H: Handle>(out: *mut *mut H, make: impl FnOnce() -> Result<
 
 /// As `create`, for an object that `make` builds on `device`.
 pub unsafe fn create_on<H: Handle>(
-    device: *mut kfft_device,
+    device: *mut impl Handle<Object = ()>,
     out: *mut *mut H,
     make: impl FnOnce(&Device) -> Result<H::Object>,
 ) -> Result<()> {
@@ -188,7 +194,7 @@ pub fn release<H: Handle>(handle: *mut H) -> Result<()> {
     // Destructors of globals may release their handles after the driver has gone.
     if !handle.is_null() && !process::is_exiting() {
         let mut table = table()?;
-        let (key, ..) = table.find(H::noun(), handle)?;
+        let (key, ..) = table.find(H::Object::noun(), handle)?;
         let entry = table.entries.remove(key);
         drop(table);
         drop(entry);

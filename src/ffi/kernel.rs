@@ -1,16 +1,17 @@
 //! The caller's own compute kernels.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::Arc;
 
 use super::arguments::{OutStruct, array, check_flags, constant, descriptor, required, sized_struct};
 use super::buffer::kfft_buffer;
 use super::device::kfft_device;
-use super::handles::{self, Owned};
+use super::handles::{self, Handle, Owned};
 use super::queue::kfft_queue;
 use super::status::{gate, kfft_status};
 use crate::device::Device;
 use crate::error::{Result, ensure, error, try_vec};
-use crate::user_kernel::{Access, Argument, Dispatch, Passing, Source};
+use crate::user_kernel::{Access, Argument, Dispatch, Passing, Source, UserKernel};
 
 /// Reading a module takes tens of times its size.
 const MAX_CODE_BYTES: u64 = 16 << 20;
@@ -19,6 +20,10 @@ const MAX_ITEMS: u32 = 4096;
 /// A compute shader of the caller's. Its code is trusted: the library checks its interface, but a module that is not
 /// valid SPIR-V for Vulkan 1.2, or that touches memory it was not given, can crash the process or corrupt any buffer.
 pub struct kfft_kernel;
+
+impl Handle for kfft_kernel {
+    type Object = Arc<UserKernel>;
+}
 
 pub const KFFT_ACCESS_READ: u32 = 1;
 /// Bytes that the kernel leaves alone keep their values. With KFFT_ACCESS_READ, it also reads what was there.

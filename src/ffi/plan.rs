@@ -1,18 +1,24 @@
 //! Creating plans, and asking them about themselves.
 
 use std::ffi::c_char;
+use std::sync::Arc;
 
 use super::arguments::{Out, OutStruct, bytes_mut, copy_text, required, sized_struct};
 use super::device::kfft_device;
 use super::execute::operation_of;
-use super::handles;
+use super::handles::{self, Handle};
 use super::plan_desc::kfft_plan_desc;
 use super::status::{gate, kfft_status};
 use crate::device::Device;
 use crate::error::Result;
+use crate::transform::Plan;
 
 /// A transform with its kernels and tables. It holds no scratch, and may run on several queues at once.
 pub struct kfft_plan;
+
+impl Handle for kfft_plan {
+    type Object = Arc<Plan>;
+}
 
 /// The sizes of one operation of a plan.
 #[repr(C)]

@@ -1,17 +1,23 @@
 //! Pools.
 
+use std::sync::Arc;
+
 use super::arguments::{OutStruct, check_flags, constant, descriptor, nonzero_or, sized_struct};
 use super::device::kfft_device;
-use super::handles;
+use super::handles::{self, Handle};
 use super::status::{gate, kfft_status};
 use crate::device::Device;
 use crate::error::ensure;
-use crate::memory::Retention;
+use crate::memory::{Pool, Retention};
 use crate::vulkan::Location;
 
 /// Takes slabs of memory from the driver and cuts buffers from them in constant time. Released memory is reused at
 /// once, even while its last owner's work is in flight: the next owner's commands are ordered behind that work.
 pub struct kfft_pool;
+
+impl Handle for kfft_pool {
+    type Object = Arc<Pool>;
+}
 
 pub const KFFT_MEMORY_DEVICE: i32 = 0;
 /// Pinned host memory, which can be mapped, and which the device reads and writes over the bus.

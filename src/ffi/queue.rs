@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::arguments::{Out, OutStruct, check_flags, descriptor, nonzero_or, sized_struct, timeout};
 use super::device::kfft_device;
-use super::handles;
+use super::handles::{self, Handle};
 use super::status::{gate, kfft_status};
 use crate::device::Device;
 use crate::os;
@@ -14,6 +14,10 @@ use crate::queue::{Bounds, Queue};
 /// Shorter commands are collected into batches, and begin at the latest when the queue is submitted, waited on, full or
 /// released, or when another queue needs their results.
 pub struct kfft_queue;
+
+impl Handle for kfft_queue {
+    type Object = Arc<Queue>;
+}
 
 /// A full queue refuses a command instead of waiting for room.
 pub const KFFT_QUEUE_NONBLOCKING: u32 = 1;

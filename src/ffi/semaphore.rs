@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::arguments::{Out, check_flags, timeout};
 use super::device::kfft_device;
-use super::handles;
+use super::handles::{self, Handle};
 use super::queue::kfft_queue;
 use super::status::{gate, kfft_status};
 use crate::device::Device;
@@ -15,6 +15,10 @@ use crate::vulkan::{Gpu, Semaphore};
 /// A 64-bit counter that only rises, for ordering queues against other processes, other APIs and the host. The
 /// library's own commands never need one.
 pub struct kfft_semaphore;
+
+impl Handle for kfft_semaphore {
+    type Object = Arc<SharedSemaphore>;
+}
 
 /// The semaphore can be exported. Needs KFFT_FEATURE_SHARED_SEMAPHORES.
 pub const KFFT_SEMAPHORE_EXPORTABLE: u32 = 1;

@@ -7,14 +7,19 @@ use ash::vk::CommandBuffer as VkCommandBuffer;
 use crate::ffi::arguments::descriptor;
 use crate::ffi::buffer::kfft_buffer;
 use crate::ffi::execute::{execution, kfft_exec_desc, operation_of};
-use crate::ffi::handles::{self, Owned};
+use crate::ffi::handles::{self, Handle, Owned};
 use crate::ffi::plan::kfft_plan;
 use crate::ffi::status::{gate, kfft_status};
+use crate::queue::Detached;
 use crate::vulkan::Encoder;
 
 /// One operation of a plan on given buffers, ready to be recorded any number of times. It keeps its kernels, tables,
 /// buffers and scratch alive, whatever other handles are released.
 pub struct kfft_execution;
+
+impl Handle for kfft_execution {
+    type Object = Arc<Detached>;
+}
 
 /// Takes what kfft_queue_execute does, and does all that recording must not: it compiles, stores the zeros of new
 /// buffers, and waits for the library's commands on them. The output then counts as written.
