@@ -14,7 +14,7 @@ use crate::error::{Error, Kind, Result, error};
 use crate::os::in_default_environment;
 
 /// How often a waiting call asks whether it is interrupted.
-pub const BETWEEN_QUESTIONS: Duration = Duration::from_millis(50);
+pub const INTERRUPT_INTERVAL: Duration = Duration::from_millis(50);
 
 thread_local! {
     static CONTAINED: Cell<bool> = const { Cell::new(false) };
@@ -100,7 +100,7 @@ pub fn map_interruptibly<I: Send, T: Send>(
             let _ = thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, help);
         }
         drain();
-        while departures.recv_timeout(BETWEEN_QUESTIONS) == Err(RecvTimeoutError::Timeout) {
+        while departures.recv_timeout(INTERRUPT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
             if !interrupted.load(Ordering::Relaxed) && ensure_uninterrupted(&ask).is_err() {
                 interrupted.store(true, Ordering::Relaxed);
             }

@@ -13,7 +13,7 @@ use crate::os::{self, CUDA_DRIVER};
 /// A context, stream, semaphore or imported allocation.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(transparent)]
-pub struct Object(pub usize);
+pub struct CuHandle(pub usize);
 
 /// The type of a memory descriptor that Vulkan exported.
 pub const MEMORY_FD: c_int = 1;
@@ -60,13 +60,13 @@ pub struct SemaphoreDesc {
 /// The parameters of a signal or a wait.
 #[derive(Default)]
 #[repr(C)]
-pub struct SemaphoreValue {
+pub struct SemaphoreParams {
     pub value: u64,
     pub unused: [u64; 17],
 }
 
 const _: () = assert!(size_of::<MemoryDesc>() == 104 && size_of::<MappingDesc>() == 88);
-const _: () = assert!(size_of::<SemaphoreDesc>() == 96 && size_of::<SemaphoreValue>() == 144);
+const _: () = assert!(size_of::<SemaphoreDesc>() == 96 && size_of::<SemaphoreParams>() == 144);
 
 macro_rules! driver {
     ($($function:ident($($argument:ident: $type:ty),*);)+) => {
@@ -100,22 +100,22 @@ driver! {
     cuDeviceGetCount(count: &mut c_int);
     cuDeviceGet(device: &mut c_int, ordinal: c_int);
     cuDeviceGetUuid_v2(uuid: &mut [u8; 16], device: c_int);
-    cuDevicePrimaryCtxRetain(context: &mut Object, device: c_int);
+    cuDevicePrimaryCtxRetain(context: &mut CuHandle, device: c_int);
     cuDevicePrimaryCtxRelease_v2(device: c_int);
-    cuCtxPushCurrent_v2(context: Object);
-    cuCtxPopCurrent_v2(context: &mut Object);
+    cuCtxPushCurrent_v2(context: CuHandle);
+    cuCtxPopCurrent_v2(context: &mut CuHandle);
     cuCtxSynchronize();
-    cuStreamGetCtx(stream: Object, context: &mut Object);
-    cuStreamGetId(stream: Object, id: &mut u64);
-    cuStreamIsCapturing(stream: Object, status: &mut c_int);
-    cuImportExternalMemory(memory: &mut Object, desc: &MemoryDesc);
-    cuExternalMemoryGetMappedBuffer(address: &mut u64, memory: Object, desc: &MappingDesc);
+    cuStreamGetCtx(stream: CuHandle, context: &mut CuHandle);
+    cuStreamGetId(stream: CuHandle, id: &mut u64);
+    cuStreamIsCapturing(stream: CuHandle, status: &mut c_int);
+    cuImportExternalMemory(memory: &mut CuHandle, desc: &MemoryDesc);
+    cuExternalMemoryGetMappedBuffer(address: &mut u64, memory: CuHandle, desc: &MappingDesc);
     cuMemFree_v2(address: u64);
-    cuDestroyExternalMemory(memory: Object);
-    cuImportExternalSemaphore(semaphore: &mut Object, desc: &SemaphoreDesc);
-    cuSignalExternalSemaphoresAsync(semaphore: &Object, value: &SemaphoreValue, count: c_uint, stream: Object);
-    cuWaitExternalSemaphoresAsync(semaphore: &Object, value: &SemaphoreValue, count: c_uint, stream: Object);
-    cuDestroyExternalSemaphore(semaphore: Object);
+    cuDestroyExternalMemory(memory: CuHandle);
+    cuImportExternalSemaphore(semaphore: &mut CuHandle, desc: &SemaphoreDesc);
+    cuSignalExternalSemaphoresAsync(semaphore: &CuHandle, value: &SemaphoreParams, count: c_uint, stream: CuHandle);
+    cuWaitExternalSemaphoresAsync(semaphore: &CuHandle, value: &SemaphoreParams, count: c_uint, stream: CuHandle);
+    cuDestroyExternalSemaphore(semaphore: CuHandle);
 }
 
 impl Driver {

@@ -1,4 +1,8 @@
-//! Hands shared buffers from queues to CUDA streams and back, with a pair of timeline semaphores for each queue.
+//! Hands shared buffers from queues to CUDA streams and back.
+//!
+//! CUDA imports the buffer's memory, and two timeline semaphores for each queue. To give a buffer to CUDA, the queue
+//! signals the first and the stream waits for it. To take it back, the stream signals the second and the queue waits.
+//! Either way the queue records a command that counts as a write of the buffer, which orders the other queues too.
 
 #[allow(unsafe_code)]
 mod driver;
@@ -10,8 +14,8 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 
-pub use self::objects::Stream;
-use self::objects::{Context, Mapping};
+pub use self::objects::CudaStream;
+use self::objects::{Context, ExternalMemory, ExternalSemaphore};
 use crate::error::Result;
 use crate::memory::Buffer;
 use crate::queue::{Command, Coverage, Engine, Gate, Op, Queue, SharedSemaphore};
@@ -22,13 +26,13 @@ pub struct Bridge {
     /// CUDA may still be using a released queue's, so they pass to the next queue and go only with the device.
     links: Mutex<Vec<(Weak<Queue>, Arc<Link>)>>,
     /// Freeing a mapping waits for all of CUDA's work, so these stay while some of that may never finish.
-    retired: Mutex<Vec<Mapping>>,
+    retired: Mutex<Vec<ExternalMemory>>,
     context: OnceLock<Arc<Context>>,
 }
 
 /// A slab's mapping, which goes back to the bridge with the slab.
 struct Alias {
-    mapping: Option<Mapping>,
+    mapping: Option<ExternalMemory>,
     bridge: Weak<Bridge>,
 }
 
@@ -53,7 +57,7 @@ struct Link {
 
 /// One semaphore as both sides see it.
 struct Crossing {
-    cuda: objects::Semaphore,
+    cuda: ExternalSemaphore,
     ours: Arc<SharedSemaphore>,
     latest: AtomicU64,
 }
@@ -61,7 +65,7 @@ struct Crossing {
 impl Crossing {
     fn new(gpu: &Arc<Gpu>, context: &Arc<Context>) -> Result<Self> {
         let ours = SharedSemaphore::new(Semaphore::new(gpu, true)?);
-        Ok(Self { cuda: objects::Semaphore::import(context, &ours.raw.export()?)?, ours, latest: 0.into() })
+        Ok(Self { cuda: ExternalSemaphore::import(context, &ours.raw.export()?)?, ours, latest: 0.into() })
     }
 
     fn gate(&self) -> Gate {
@@ -75,7 +79,7 @@ impl Bridge {
         let context = self.context(&engine.gpu)?;
         let region = buffer.shared_region().ok_or_else(not_shared)?;
         if region.slab.alias.get().is_none() {
-            let mapping = Some(Mapping::new(context, region.block())?);
+            let mapping = Some(ExternalMemory::new(context, region.block())?);
             let _ = region.slab.alias.set(Box::new(Alias { mapping, bridge: Arc::downgrade(self) }));
         }
         engine.store_zeros(buffer)?;
@@ -84,7 +88,7 @@ impl Bridge {
     }
 
     /// Puts the stream's later work behind the queue's commands so far, and behind all commands on `buffer`.
-    pub fn give(&self, queue: &Arc<Queue>, buffer: &Buffer, stream: &Stream) -> Result<()> {
+    pub fn give(&self, queue: &Arc<Queue>, buffer: &Buffer, stream: &CudaStream) -> Result<()> {
         let (link, command, _) = self.start(queue, buffer, stream)?;
         let value = queue.signal(command, &link.to_cuda.ours, |latest| latest + 1)?;
         link.to_cuda.latest.fetch_max(value, Ordering::AcqRel);
@@ -92,7 +96,7 @@ impl Bridge {
     }
 
     /// Puts the queue's later commands, and all on `buffer`, behind the stream's work so far.
-    pub fn take(&self, queue: &Arc<Queue>, buffer: &Buffer, stream: &Stream) -> Result<()> {
+    pub fn take(&self, queue: &Arc<Queue>, buffer: &Buffer, stream: &CudaStream) -> Result<()> {
         let (link, command, stream_id) = self.start(queue, buffer, stream)?;
         let (Crossing { cuda, latest, .. }, mut last_stream) = (&link.from_cuda, link.last_stream.lock());
         let value = latest.load(Ordering::Acquire);
@@ -114,7 +118,7 @@ impl Bridge {
     }
 
     /// The queue's link, the command that stands for CUDA's use of `buffer`, and the stream's number.
-    fn start(&self, queue: &Arc<Queue>, buffer: &Buffer, stream: &Stream) -> Result<(Arc<Link>, Command, u64)> {
+    fn start(&self, queue: &Arc<Queue>, buffer: &Buffer, stream: &CudaStream) -> Result<(Arc<Link>, Command, u64)> {
         let context = self.context(&queue.engine().gpu)?;
         let mut command = Command::default();
         command.ops.push(Op::outside(buffer.shared_region().ok_or_else(not_shared)?));

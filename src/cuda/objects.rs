@@ -12,20 +12,20 @@ use crate::vulkan::{Block, Properties};
 pub struct Context {
     driver: &'static Driver,
     device: c_int,
-    raw: Object,
+    raw: CuHandle,
 }
 
 /// A block as CUDA sees it.
-pub struct Mapping {
+pub struct ExternalMemory {
     context: Arc<Context>,
-    memory: Object,
+    memory: CuHandle,
     pub address: u64,
 }
 
 /// A timeline semaphore as CUDA sees it. All of CUDA's work on it must be over before it is dropped.
-pub struct Semaphore {
+pub struct ExternalSemaphore {
     context: Arc<Context>,
-    raw: Object,
+    raw: CuHandle,
 }
 
 impl Context {
@@ -53,13 +53,13 @@ impl Context {
         unsafe { self.driver.cuCtxPushCurrent_v2(self.raw) }?;
         let outcome = work(self.driver);
         // SAFETY: it was pushed above.
-        let _ = unsafe { self.driver.cuCtxPopCurrent_v2(&mut Object::default()) };
+        let _ = unsafe { self.driver.cuCtxPopCurrent_v2(&mut CuHandle::default()) };
         outcome
     }
 
     /// Checks a stream, and returns a number that no other has had.
-    pub fn identify(&self, stream: &Stream) -> Result<u64> {
-        let (mut capturing, mut owner, mut id) = (0, Object::default(), 0);
+    pub fn identify(&self, stream: &CudaStream) -> Result<u64> {
+        let (mut capturing, mut owner, mut id) = (0, CuHandle::default(), 0);
         // SAFETY: the stream is alive.
         self.current(|driver| unsafe {
             driver.cuStreamIsCapturing(stream.0, &mut capturing)?;
@@ -88,10 +88,10 @@ impl Drop for Context {
     }
 }
 
-impl Mapping {
+impl ExternalMemory {
     pub fn new(context: &Arc<Context>, block: &Block) -> Result<Self> {
         let (file, sharing) = block.export()?;
-        let mut mapping = Self { context: context.clone(), memory: Object::default(), address: 0 };
+        let mut mapping = Self { context: context.clone(), memory: CuHandle::default(), address: 0 };
         let (size, flags) = (sharing.allocation_bytes, if sharing.dedicated { DEDICATED } else { 0 });
         context.current(|driver| {
             file.hand_over(|fd| {
@@ -108,31 +108,31 @@ impl Mapping {
     }
 }
 
-impl Drop for Mapping {
+impl Drop for ExternalMemory {
     fn drop(&mut self) {
         // SAFETY: each is released once, if it was made, and the mapping goes before its memory.
         let _ = self.context.current(|driver| unsafe {
             if self.address != 0 {
                 driver.cuMemFree_v2(self.address)?;
             }
-            if self.memory == Object::default() { Ok(()) } else { driver.cuDestroyExternalMemory(self.memory) }
+            if self.memory == CuHandle::default() { Ok(()) } else { driver.cuDestroyExternalMemory(self.memory) }
         });
     }
 }
 
 /// A stream of the caller's.
-pub struct Stream(Object);
+pub struct CudaStream(CuHandle);
 
-impl Stream {
+impl CudaStream {
     /// `raw` is a CUDA stream that outlives the result, or one of the default streams.
     pub unsafe fn new(raw: usize) -> Self {
-        Self(Object(raw))
+        Self(CuHandle(raw))
     }
 }
 
-impl Semaphore {
+impl ExternalSemaphore {
     pub fn import(context: &Arc<Context>, file: &ExternalHandle) -> Result<Self> {
-        let mut raw = Object::default();
+        let mut raw = CuHandle::default();
         file.hand_over(|fd| {
             let handle = FileHandle { kind: TIMELINE_FD, fd, ..Default::default() };
             let desc = SemaphoreDesc { handle, ..Default::default() };
@@ -142,20 +142,20 @@ impl Semaphore {
         Ok(Self { context: context.clone(), raw })
     }
 
-    pub fn signal(&self, stream: &Stream, value: u64) -> Result<()> {
-        let value = SemaphoreValue { value, ..Default::default() };
+    pub fn signal(&self, stream: &CudaStream, value: u64) -> Result<()> {
+        let value = SemaphoreParams { value, ..Default::default() };
         // SAFETY: the semaphore and the stream are alive, and each array has its one element.
         self.context.current(|driver| unsafe { driver.cuSignalExternalSemaphoresAsync(&self.raw, &value, 1, stream.0) })
     }
 
-    pub fn wait(&self, stream: &Stream, value: u64) -> Result<()> {
-        let value = SemaphoreValue { value, ..Default::default() };
+    pub fn wait(&self, stream: &CudaStream, value: u64) -> Result<()> {
+        let value = SemaphoreParams { value, ..Default::default() };
         // SAFETY: as for a signal.
         self.context.current(|driver| unsafe { driver.cuWaitExternalSemaphoresAsync(&self.raw, &value, 1, stream.0) })
     }
 }
 
-impl Drop for Semaphore {
+impl Drop for ExternalSemaphore {
     fn drop(&mut self) {
         // SAFETY: the owner has waited for CUDA's work.
         let _ = self.context.current(|driver| unsafe { driver.cuDestroyExternalSemaphore(self.raw) });

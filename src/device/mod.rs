@@ -15,7 +15,7 @@ use crate::memory::{Buffer, Slab};
 use crate::queue::{Engine, Speeds};
 use crate::transform::{Catalog, Machine};
 use crate::vulkan::{
-    Adapter, ApplicationDevice, Block, BufferKey, Feature, Gpu, Guest, Instance, Interrupt, Properties,
+    Adapter, ApplicationAdapter, ApplicationDevice, Block, BufferKey, Feature, Gpu, Instance, Interrupt, Properties,
 };
 use crate::weak_map::WeakMap;
 
@@ -85,9 +85,9 @@ impl Device {
         Self::new(index, Gpu::open(instance, adapter)?, options)
     }
 
-    pub fn adopt(mut guest: Guest, application: ApplicationDevice, options: Options) -> Result<Self> {
-        options.restrictions.apply(&mut guest.adapter.properties);
-        Self::new(guest.index, guest.adopt(application)?, options)
+    pub fn adopt(mut adopted: ApplicationAdapter, application: ApplicationDevice, options: Options) -> Result<Self> {
+        options.restrictions.apply(&mut adopted.adapter.properties);
+        Self::new(adopted.index, adopted.adopt(application)?, options)
     }
 
     fn new(index: usize, gpu: Arc<Gpu>, options: Options) -> Result<Self> {

@@ -8,7 +8,7 @@ use super::plan_desc::KFFT_MAX_RANK;
 use super::pool::{KFFT_MEMORY_DEVICE, KFFT_MEMORY_HOST, kfft_pool};
 use super::status::{gate, kfft_status};
 use crate::error::{Result, ensure, error};
-use crate::memory::{Buffer, Contents, Placement};
+use crate::memory::{AllocationKind, Buffer, Contents};
 use crate::transform::packed_strides;
 use crate::vulkan::Location;
 
@@ -54,7 +54,8 @@ pub unsafe extern "C" fn kfft_buffer_create(
 ) -> kfft_status {
     gate(|| {
         let is_plain = !out.is_null() && flags & !KFFT_BUFFER_UNINITIALIZED == 0;
-        match is_plain.then(|| handles::try_derive(pool, |pool| pool.try_allocate(bytes, contents(flags)))).flatten() {
+        let at_once = |pool: &_| Buffer::try_allocate(pool, bytes, contents(flags));
+        match is_plain.then(|| handles::try_derive(pool, at_once)).flatten() {
             // SAFETY: the caller's pointer.
             Some(buffer) => unsafe { Out::new("out", out) }.map(|out| out.set(buffer)),
             // SAFETY: the caller's pointer.
@@ -173,17 +174,17 @@ pub extern "C" fn kfft_buffer_release(buffer: *mut kfft_buffer) -> kfft_status {
 fn allocate(pool: *mut kfft_pool, bytes: u64, flags: u32) -> Result<Owned<Buffer>> {
     let Owned { object: pool, device } = handles::get("pool", pool)?;
     check_flags("flags", flags, KFFT_BUFFER_UNINITIALIZED | KFFT_BUFFER_DEDICATED | KFFT_BUFFER_EXPORTABLE)?;
-    let placement = match flags & !KFFT_BUFFER_UNINITIALIZED {
-        0 => Placement::Shared,
-        KFFT_BUFFER_DEDICATED => Placement::Dedicated,
-        _ => Placement::Exportable,
+    let kind = match flags & !KFFT_BUFFER_UNINITIALIZED {
+        0 => AllocationKind::Suballocated,
+        KFFT_BUFFER_DEDICATED => AllocationKind::Dedicated,
+        _ => AllocationKind::Exportable,
     };
     ensure!(
-        placement != Placement::Exportable || pool.location() == Location::Device,
+        kind != AllocationKind::Exportable || pool.location() == Location::Device,
         InvalidArgument,
         "flags has KFFT_BUFFER_EXPORTABLE, but pool is host memory; share that with kfft_buffer_import_host"
     );
-    Ok(Owned { object: pool.allocate(bytes, contents(flags), placement, &*device.engine)?, device })
+    Ok(Owned { object: Buffer::allocate(pool, bytes, contents(flags), kind, &*device.engine)?, device })
 }
 
 fn contents(flags: u32) -> Contents {

@@ -7,7 +7,7 @@ use super::buffer::kfft_buffer;
 use super::handles::{self, Owned};
 use super::queue::kfft_queue;
 use super::status::{gate, kfft_status};
-use crate::cuda::Stream;
+use crate::cuda::CudaStream;
 
 /// Gives CUDA's device pointer to a buffer that is KFFT_BUFFER_EXPORTABLE or imported, or to a view of one. It is valid
 /// in the GPU's primary context, which CUDA's runtime uses, until the buffer is released. As with cudaFree, CUDA's work
@@ -40,7 +40,7 @@ pub unsafe extern "C" fn kfft_queue_give_to_cuda(
 ) -> kfft_status {
     gate(|| {
         // SAFETY: the caller's stream.
-        let (queue, stream) = (handles::get("queue", queue)?, unsafe { Stream::new(stream.addr()) });
+        let (queue, stream) = (handles::get("queue", queue)?, unsafe { CudaStream::new(stream.addr()) });
         queue.device.cuda.give(&queue.object, &queue.sibling("buffer", buffer)?, &stream)
     })
 }
@@ -56,7 +56,7 @@ pub unsafe extern "C" fn kfft_queue_take_from_cuda(
 ) -> kfft_status {
     gate(|| {
         // SAFETY: the caller's stream.
-        let (queue, stream) = (handles::get("queue", queue)?, unsafe { Stream::new(stream.addr()) });
+        let (queue, stream) = (handles::get("queue", queue)?, unsafe { CudaStream::new(stream.addr()) });
         queue.device.cuda.take(&queue.object, &queue.sibling("buffer", buffer)?, &stream)
     })
 }

@@ -136,7 +136,7 @@ pub unsafe extern "C" fn kfft_kernel_get_info(kernel: *mut kfft_kernel, info: *m
             struct_size: 0,
             group_size: interface.group_size.map(|size| size as u32),
             push_bytes: interface.push_bytes as u32,
-            bindings: interface.slots().len() as u32,
+            bindings: interface.binding_points().len() as u32,
         });
         Ok(())
     })

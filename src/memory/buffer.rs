@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::intervals::Intervals;
 use super::ledger::Lease;
-use super::pool::Pool;
+use super::pool::{AllocationKind, Pool, Reclaim};
 use super::slab::{Region, Slab};
 use crate::error::{Result, ensure};
 use crate::vulkan::Location;
@@ -57,9 +57,22 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    pub fn allocate(
+        pool: Arc<Pool>,
+        len: u64,
+        contents: Contents,
+        kind: AllocationKind,
+        reclaim: &dyn Reclaim,
+    ) -> Result<Self> {
+        let lease = pool.lease(len, kind, reclaim)?;
+        Ok(Self::new(Backing::Pool(pool, lease), len, contents))
+    }
+
+    /// A buffer of memory that is free now, unless another thread is using the pool. It never waits.
     #[inline]
-    pub(super) fn leased(pool: Arc<Pool>, lease: Option<Lease>, len: u64, contents: Contents) -> Self {
-        Self::new(Backing::Pool(pool, lease), len, contents)
+    pub fn try_allocate(pool: &Arc<Pool>, len: u64, contents: Contents) -> Option<Self> {
+        let lease = pool.try_lease(len)?;
+        Some(Self::new(Backing::Pool(pool.clone(), Some(lease)), len, contents))
     }
 
     /// All of a slab that belongs to no pool. What it holds is taken as written.

@@ -1,6 +1,8 @@
 //! Which unfinished commands last wrote and read each range of a slab.
 //!
-//! The record belongs to the memory, not to a buffer, so it orders queues and makes reuse safe alike.
+//! A read must follow the last write, and a write must also follow the reads since then. The history belongs to the
+//! memory and outlives any buffer. So when a pool hands a range to a new buffer while the old one's work is still
+//! running, the new buffer's commands wait for that work by the same rule that orders two queues.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -1,4 +1,8 @@
 //! A pool's bookkeeping: its slabs, their ranges, and the statistics. It neither allocates nor waits.
+//!
+//! A range is *leased* while a buffer has it. After its release it is *pending* for as long as unfinished work uses it,
+//! but can be leased again at once, since the slab's history orders the next owner behind that work. A slab in which
+//! nothing is leased is *vacant*. It can go back to the driver once nothing in it is pending either.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,7 +11,6 @@ use slotmap::{KeyData, SlotMap, new_key_type};
 
 use super::history::Uses;
 use super::intervals::Intervals;
-use super::pool::PoolStats;
 use super::ranges::{RangeAllocator, RangeId};
 use super::slab::{Region, Slab};
 use super::waitlist::{Reach, Waitlist};
@@ -17,11 +20,25 @@ new_key_type! {
     struct SlabId;
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PoolStats {
+    pub used_bytes: u64,
+    pub pending_bytes: u64,
+    pub reserved_bytes: u64,
+    pub peak_used_bytes: u64,
+    pub peak_pending_bytes: u64,
+    pub peak_reserved_bytes: u64,
+    pub largest_free_bytes: u64,
+    pub fresh_count: u64,
+    pub reused_count: u64,
+    pub slabs: u64,
+}
+
 /// What becomes of a slab that holds no buffer.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tenure {
     /// It serves later buffers.
-    Shared,
+    Reusable,
     /// Likewise, and the caller asked for it, so it is never outgrown.
     Reserved,
     /// These two go back to the driver as soon as no work uses them.
@@ -29,7 +46,7 @@ enum Tenure {
     Outgrown,
 }
 
-struct Entry {
+struct SlabEntry {
     slab: Arc<Slab>,
     tenure: Tenure,
     /// The piece that covers the slab, while no buffer lives in it.
@@ -40,7 +57,7 @@ struct Entry {
     pending: Intervals<Uses>,
 }
 
-impl Entry {
+impl SlabEntry {
     fn len(&self) -> u64 {
         self.slab.block.len()
     }
@@ -57,7 +74,7 @@ pub struct Lease {
 
 #[derive(Default)]
 pub struct Ledger {
-    slabs: SlotMap<SlabId, Entry>,
+    slabs: SlotMap<SlabId, SlabEntry>,
     ranges: RangeAllocator<SlabId>,
     stats: PoolStats,
     /// The vacant slabs that can serve later buffers, by length, and their sum.
@@ -134,7 +151,7 @@ impl Ledger {
 
     /// Adds a slab and leases its first `len` bytes.
     pub fn lease_new(&mut self, slab: Arc<Slab>, dedicated: bool, len: u64) -> Lease {
-        let id = self.add(slab, if dedicated { Tenure::Dedicated } else { Tenure::Shared });
+        let id = self.add(slab, if dedicated { Tenure::Dedicated } else { Tenure::Reusable });
         self.take(id, len)
     }
 
@@ -143,7 +160,7 @@ impl Ledger {
         self.free(id);
     }
 
-    /// Ends a lease in a shared slab that no work uses. Until something else happens, its slab is not seen as vacant.
+    /// Ends a lease in a reusable slab that no work uses. Until something else happens, its slab is not seen as vacant.
     pub fn park(&mut self, lease: Lease) {
         self.unpark();
         self.stats.used_bytes -= lease.region.len;
@@ -209,7 +226,7 @@ impl Ledger {
     pub fn outgrow(&mut self, len: u64) {
         self.unpark();
         let shorter = self.vacant.iter().take_while(|(shorter, _)| *shorter < len);
-        for (len, id) in Vec::from_iter(shorter.filter(|(_, id)| self.slabs[*id].tenure == Tenure::Shared).copied()) {
+        for (len, id) in Vec::from_iter(shorter.filter(|(_, id)| self.slabs[*id].tenure == Tenure::Reusable).copied()) {
             let piece = self.occupy(id).expect("the slab is vacant");
             self.ranges.take(piece, len);
             self.slabs[id].tenure = Tenure::Outgrown;
@@ -229,7 +246,7 @@ impl Ledger {
         let len = slab.block.len();
         self.stats.reserved_bytes += len;
         self.stats.peak_reserved_bytes = self.stats.peak_reserved_bytes.max(self.stats.reserved_bytes);
-        let entry = Entry { slab, tenure, vacant: None, high_water: 0, pending: Intervals::default() };
+        let entry = SlabEntry { slab, tenure, vacant: None, high_water: 0, pending: Intervals::default() };
         self.ranges.add_slab(self.slabs.insert(entry), len)
     }
 

@@ -6,9 +6,8 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::buffer::{Buffer, Contents};
 use super::history::Uses;
-use super::ledger::{Lease, Ledger};
+use super::ledger::{Lease, Ledger, PoolStats};
 use super::slab::Slab;
 use crate::error::{Kind, Result, ensure};
 use crate::vulkan::{Block, Gpu, Location};
@@ -26,23 +25,10 @@ const FIRST_HEADROOM: u64 = 64 << 20;
 /// A slab's spare room counts towards the cap, but cannot serve a larger buffer. So it takes at most this part of it.
 const SLABS_PER_CAP: u64 = 8;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct PoolStats {
-    pub used_bytes: u64,
-    pub pending_bytes: u64,
-    pub reserved_bytes: u64,
-    pub peak_used_bytes: u64,
-    pub peak_pending_bytes: u64,
-    pub peak_reserved_bytes: u64,
-    pub largest_free_bytes: u64,
-    pub fresh_count: u64,
-    pub reused_count: u64,
-    pub slabs: u64,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Placement {
-    Shared,
+pub enum AllocationKind {
+    /// A range of a slab that other buffers use too.
+    Suballocated,
     /// An allocation of its own, which goes back to the driver with the buffer.
     Dedicated,
     /// Likewise, since a file descriptor exposes a whole allocation.
@@ -130,40 +116,34 @@ impl Pool {
         self.location
     }
 
-    /// A buffer from memory that is free now, unless another thread is using the pool.
+    /// Memory that is free now, unless another thread is using the pool.
     #[inline]
-    pub fn try_allocate(self: &Arc<Self>, len: u64, contents: Contents) -> Option<Buffer> {
+    pub(super) fn try_lease(&self, len: u64) -> Option<Lease> {
         let capacity = len.checked_next_multiple_of(ALIGNMENT).filter(|_| len > 0 && !self.gpu.is_lost())?;
-        let lease = self.ledger.try_lock()?.lease(capacity, false)?;
-        Some(Buffer::leased(self.clone(), Some(lease), len, contents))
+        self.ledger.try_lock()?.lease(capacity, false)
     }
 
-    pub fn allocate(
-        self: Arc<Self>,
-        len: u64,
-        contents: Contents,
-        placement: Placement,
-        reclaim: &dyn Reclaim,
-    ) -> Result<Buffer> {
+    /// None if `len` is 0.
+    pub(super) fn lease(&self, len: u64, kind: AllocationKind, reclaim: &dyn Reclaim) -> Result<Option<Lease>> {
         self.gpu.ensure_alive()?;
         if len == 0 {
-            return Ok(Buffer::leased(self, None, 0, contents));
+            return Ok(None);
         }
         let capacity = self.capacity_for(len)?;
         // An importer repeats the size of the Vulkan buffer, and is told only this one.
-        let capacity = if placement == Placement::Exportable { len } else { capacity };
-        let lease_free = |thorough| match placement {
-            Placement::Shared => self.ledger.lock().lease(capacity, thorough),
-            Placement::Dedicated | Placement::Exportable => None,
+        let capacity = if kind == AllocationKind::Exportable { len } else { capacity };
+        let lease_free = |thorough| match kind {
+            AllocationKind::Suballocated => self.ledger.lock().lease(capacity, thorough),
+            AllocationKind::Dedicated | AllocationKind::Exportable => None,
         };
         let lease = match lease_free(false) {
             Some(lease) => lease,
             None => self.persist(capacity, reclaim, || match lease_free(false) {
                 Some(lease) => Ok(lease),
-                None => self.grow(capacity, placement).or_else(|failure| lease_free(true).ok_or(failure)),
+                None => self.grow(capacity, kind).or_else(|failure| lease_free(true).ok_or(failure)),
             })?,
         };
-        Ok(Buffer::leased(self, Some(lease), len, contents))
+        Ok(Some(lease))
     }
 
     /// Makes sure that `len` contiguous bytes are free.
@@ -180,7 +160,7 @@ impl Pool {
         self.persist(capacity, reclaim, || {
             let grow = || {
                 self.return_outgrown(capacity);
-                self.new_slab(capacity, Placement::Shared)
+                self.new_slab(capacity, AllocationKind::Suballocated)
             };
             let slab = is_missing().then(grow).transpose()?;
             self.retention.fetch_max(capacity, Ordering::Relaxed);
@@ -294,16 +274,16 @@ impl Pool {
         }
     }
 
-    fn grow(&self, len: u64, placement: Placement) -> Result<Lease> {
-        let dedicated = placement != Placement::Shared;
+    fn grow(&self, len: u64, kind: AllocationKind) -> Result<Lease> {
+        let dedicated = kind != AllocationKind::Suballocated;
         if !dedicated {
             self.return_outgrown(len);
         }
         let generous = self.generous_slab(len);
-        let slab = match (!dedicated && generous > len).then(|| self.new_slab(generous, placement)) {
+        let slab = match (!dedicated && generous > len).then(|| self.new_slab(generous, kind)) {
             Some(Err(failure)) if !failure.is_out_of_memory() => return Err(failure),
             Some(Ok(slab)) => slab,
-            _ => self.new_slab(len, placement)?,
+            _ => self.new_slab(len, kind)?,
         };
         Ok(self.ledger.lock().lease_new(slab, dedicated, len))
     }
@@ -328,7 +308,7 @@ impl Pool {
     }
 
     /// The caller holds `growth` until the slab is in the ledger, so the room cannot shrink meanwhile.
-    fn new_slab(&self, len: u64, placement: Placement) -> Result<Arc<Slab>> {
+    fn new_slab(&self, len: u64, kind: AllocationKind) -> Result<Arc<Slab>> {
         let mut ledger = self.ledger.lock();
         ensure!(
             len <= self.max_bytes - ledger.reserved_bytes(),
@@ -339,8 +319,8 @@ impl Pool {
             ledger.largest_free()
         );
         drop(ledger);
-        let block = match placement {
-            Placement::Exportable => Block::exportable(&self.gpu, len),
+        let block = match kind {
+            AllocationKind::Exportable => Block::exportable(&self.gpu, len),
             _ => Block::new(&self.gpu, self.location, len),
         };
         block.map(Slab::new)

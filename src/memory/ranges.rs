@@ -1,4 +1,8 @@
-//! Cuts slabs into ranges in constant time: two levels of size classes, found by bit scans, with neighbours merged.
+//! Cuts slabs into ranges in constant time, by two-level segregated fit (TLSF).
+//!
+//! Free pieces are listed by size: first by power of two, and within that in 32 classes. A bitmap for each level marks
+//! the lists that are not empty, so two bit scans find a piece that is large enough. A piece that is given back merges
+//! with its free neighbours.
 
 use slotmap::{SlotMap, new_key_type};
 

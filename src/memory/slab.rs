@@ -30,7 +30,7 @@ impl Slab {
     }
 }
 
-/// Keeps its memory allocated, but not reserved: that takes a [`Buffer`](super::Buffer).
+/// Keeps its memory allocated, but not reserved: that takes a `Buffer`.
 #[derive(Clone)]
 pub struct Region {
     pub slab: Arc<Slab>,

@@ -1,4 +1,7 @@
-//! Things that each wait for a place in a queue's work, found again without a look at those that must wait longer.
+//! Items that each wait for a timeline to reach a value.
+//!
+//! Each timeline's items are sorted by value. Collecting those whose turn has come therefore stops at the first that
+//! must still wait, however many lie behind it.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;

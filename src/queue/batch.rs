@@ -8,7 +8,7 @@ use super::semaphores::{Gate, Signal};
 use super::stream::Load;
 use crate::error::Result;
 use crate::memory::{Buffer, Slab, Uses};
-use crate::vulkan::{CommandBuffer, Encoder, Passage, Timeline};
+use crate::vulkan::{CommandBuffer, Encoder, OwnershipTransfer, Timeline};
 
 /// What a batch has recorded. It keeps the memory and pipelines alive, and lets the batch be recorded again.
 #[derive(Default)]
@@ -123,7 +123,7 @@ impl Batch {
 pub fn encode(encoder: &mut Encoder, acquired: &mut Vec<Arc<Slab>>, after_barrier: bool, op: &Op) {
     for (region, _) in op.accesses().filter(|(region, _)| region.block().is_shared() && op.runs_here()) {
         if !acquired.iter().any(|known| Arc::ptr_eq(known, &region.slab)) {
-            encoder.pass_ownership(region.block(), Passage::Acquire);
+            encoder.transfer_ownership(region.block(), OwnershipTransfer::Acquire);
             acquired.push(region.slab.clone());
         }
     }
@@ -134,5 +134,5 @@ pub fn encode(encoder: &mut Encoder, acquired: &mut Vec<Arc<Slab>>, after_barrie
 }
 
 pub fn release(encoder: &mut Encoder, acquired: &mut Vec<Arc<Slab>>) {
-    acquired.drain(..).for_each(|slab| encoder.pass_ownership(&slab.block, Passage::Release));
+    acquired.drain(..).for_each(|slab| encoder.transfer_ownership(&slab.block, OwnershipTransfer::Release));
 }

@@ -11,7 +11,7 @@ use super::pace::Speeds;
 use super::semaphores::{Gate, Signal};
 use crate::error::{Result, ensure, error};
 use crate::memory::{ALIGNMENT, Buffer, Contents, Region, Uses};
-use crate::vulkan::{Bindings, Encoder, Location, PUSH_CONSTANT_WORDS, Pipeline, Timestamps, Usage};
+use crate::vulkan::{DescriptorSets, Encoder, Location, PUSH_CONSTANT_WORDS, Pipeline, Timestamps, Usage};
 
 /// Word 0 is the index of a dispatch's first group, which the recorder fills in.
 pub type Constants = SmallVec<[u32; PUSH_CONSTANT_WORDS]>;
@@ -29,8 +29,8 @@ enum Action {
         /// Estimated for arrays in device memory. None if the kernel only moves all its bytes.
         time: Option<Duration>,
     },
-    Program {
-        bindings: Bindings,
+    UserDispatch {
+        sets: DescriptorSets,
         push: Vec<u8>,
         groups: [u32; 3],
     },
@@ -60,8 +60,14 @@ impl Op {
     }
 
     /// A dispatch of a caller's kernel.
-    pub fn program(bindings: Bindings, push: Vec<u8>, groups: [u32; 3], reads: Regions, writes: Regions) -> Self {
-        Self { action: Action::Program { bindings, push, groups }, reads, writes }
+    pub fn user_dispatch(
+        sets: DescriptorSets,
+        push: Vec<u8>,
+        groups: [u32; 3],
+        reads: Regions,
+        writes: Regions,
+    ) -> Self {
+        Self { action: Action::UserDispatch { sets, push, groups }, reads, writes }
     }
 
     /// Records nothing, but is ordered as a write of `region`.
@@ -103,7 +109,7 @@ impl Op {
             Action::Dispatch { time: Some(time), .. } => {
                 *time + moving(|region| region.block().location() == Location::Host)
             }
-            Action::Program { groups, .. } => moving(|_| true).max(speeds.time_for_groups(*groups)),
+            Action::UserDispatch { groups, .. } => moving(|_| true).max(speeds.time_for_groups(*groups)),
             Action::Outside => Duration::ZERO,
             _ => moving(|_| true),
         }
@@ -166,7 +172,7 @@ impl Op {
             Action::Dispatch { pipeline, constants, groups, .. } => {
                 encoder.dispatch(pipeline, constants, groups.clone())
             }
-            Action::Program { bindings, push, groups } => encoder.dispatch_program(bindings, push, *groups),
+            Action::UserDispatch { sets, push, groups } => encoder.dispatch_user(sets, push, *groups),
             Action::Copy => {
                 let (source, target) = (&self.reads[0], &self.writes[0]);
                 encoder.copy(source.block(), source.start, target.block(), target.start, target.len);

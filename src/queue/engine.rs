@@ -11,7 +11,7 @@ use super::scheduler::Scheduler;
 use super::scratch::ScratchPools;
 use super::transfer::{CHUNK_BYTES, STAGING_BYTES};
 use crate::error::Result;
-use crate::memory::{Buffer, Contents, Overdue, Placement, Pool, Reclaim, Retention, Uses};
+use crate::memory::{AllocationKind, Buffer, Contents, Overdue, Pool, Reclaim, Retention, Uses};
 use crate::round::make_round;
 use crate::vulkan::{DeviceType, Gpu, Location, Timeline};
 
@@ -75,7 +75,7 @@ impl Engine {
     }
 
     pub(super) fn allocate(&self, pool: &Arc<Pool>, len: u64) -> Result<Buffer> {
-        pool.clone().allocate(len, Contents::Uninitialized, Placement::Shared, self)
+        Buffer::allocate(pool.clone(), len, Contents::Uninitialized, AllocationKind::Suballocated, self)
     }
 
     /// Device memory for data that kernels look up.

@@ -13,7 +13,7 @@ use super::engine::Engine;
 use crate::error::Result;
 use crate::memory::{Buffer, Region};
 use crate::threads;
-use crate::vulkan::Questions;
+use crate::vulkan::Wait;
 
 pub const CHUNK_BYTES: u64 = 2 << 20;
 const CHUNKS_PER_THREAD: u64 = 2;
@@ -61,12 +61,12 @@ impl Stripe {
 
     /// Returns the carrier's value at which the stripe has arrived.
     fn write(&self, carrier: &Carrier, bytes: &[u8]) -> Result<u64> {
-        let mut questions = Questions::begin();
+        let mut wait = Wait::begin();
         let mut busy_until = [0; CHUNKS_PER_THREAD as usize];
         for index in 0..self.chunks() {
             let (target, staged, range) = self.chunk(index);
             let busy_until = &mut busy_until[(index % CHUNKS_PER_THREAD) as usize];
-            carrier.wait(*busy_until, &mut questions)?;
+            carrier.wait(*busy_until, &mut wait)?;
             staged.block().write(staged.start, &bytes[range]);
             let mut command = self.command();
             command.write(&target, Coverage::Whole);
@@ -83,10 +83,10 @@ impl Stripe {
             command.ops.push(Op::copy(source.region(), staged));
             carrier.run(command)
         };
-        let (mut arrival, mut questions) = (request(0)?, Questions::begin());
+        let (mut arrival, mut wait) = (request(0)?, Wait::begin());
         for index in 0..self.chunks() {
             let next = if index + 1 < self.chunks() { request(index + 1)? } else { arrival };
-            carrier.wait(std::mem::replace(&mut arrival, next), &mut questions)?;
+            carrier.wait(std::mem::replace(&mut arrival, next), &mut wait)?;
             let (_, staged, range) = self.chunk(index);
             staged.block().read(staged.start, &mut bytes[range]);
         }

@@ -1,11 +1,11 @@
 //! Checks one dispatch against its kernel's interface, and turns it into a command.
 
-use super::UserKernel;
 use super::interface::Interface;
+use super::kernel::UserKernel;
 use crate::error::{Result, ensure, error};
 use crate::memory::{Buffer, Region};
 use crate::queue::{Command, Coverage, Op, Queue, Regions};
-use crate::vulkan::{Properties, Slot, Usage};
+use crate::vulkan::{BindingPoint, Properties, Usage};
 
 const ADDRESS_BYTES: u64 = 8;
 
@@ -26,7 +26,7 @@ pub enum Access {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Passing {
-    Binding(Slot),
+    Binding(BindingPoint),
     /// At this offset in the push constants.
     Address(u64),
     /// The kernel finds the address elsewhere.
@@ -69,22 +69,22 @@ impl Dispatch<'_> {
         }
         let permit = queue.admit(writes.iter().fold(0, |bytes, region| region.len.saturating_add(bytes)))?;
         let ranges =
-            Vec::from_iter(bound.iter().map(|(slot, region)| (*slot, region.block(), region.start, region.len)));
-        command.ops.push(Op::program(kernel.program.bind(&ranges)?, push, groups, reads, writes));
+            Vec::from_iter(bound.iter().map(|(point, region)| (*point, region.block(), region.start, region.len)));
+        command.ops.push(Op::user_dispatch(kernel.pipeline.bind(&ranges)?, push, groups, reads, writes));
         permit.record(command).map(drop)
     }
 
-    /// The memory for each slot that the kernel uses.
-    fn bind(&self, interface: &Interface, device: &Properties) -> Result<Vec<(Slot, Region)>> {
-        let mut bound = Vec::<(Slot, Region)>::new();
+    /// The memory for each binding point that the kernel uses.
+    fn bind(&self, interface: &Interface, device: &Properties) -> Result<Vec<(BindingPoint, Region)>> {
+        let mut bound = Vec::<(BindingPoint, Region)>::new();
         for (index, Argument { buffer, access, passing }) in self.arguments.iter().enumerate() {
-            let Passing::Binding(slot @ (set, binding)) = *passing else { continue };
+            let Passing::Binding(point @ (set, binding)) = *passing else { continue };
             let refuse = |why: std::fmt::Arguments| {
                 Err(error!(InvalidArgument, "buffers[{index}] is for set {set} binding {binding}, {why}"))
             };
-            let views = || interface.bindings.iter().filter(|view| view.slot == slot);
+            let views = || interface.bindings.iter().filter(|view| view.point == point);
             let Some(least) = views().map(|view| view.least_bytes.max(1)).max() else {
-                match (interface.idle_slots.contains(&slot), access) {
+                match (interface.idle_points.contains(&point), access) {
                     (false, _) => return refuse(format_args!("which the module does not have")),
                     (true, Access::Overwrite) => {
                         return refuse(format_args!("which is unused, so cannot be overwritten"));
@@ -93,7 +93,7 @@ impl Dispatch<'_> {
                 }
             };
             let (len, limits) = (buffer.len(), &device.kernel_limits);
-            if bound.iter().any(|(known, _)| *known == slot) {
+            if bound.iter().any(|(known, _)| *known == point) {
                 return refuse(format_args!("which an earlier buffer already fills"));
             } else if *access == Access::Read && views().any(|view| view.may_write) {
                 return refuse(format_args!("which the kernel writes, but its access is KFFT_ACCESS_READ"));
@@ -108,10 +108,10 @@ impl Dispatch<'_> {
             } else if !region.block().usage().contains(Usage::STORAGE_BUFFER) {
                 return refuse(format_args!("but its VkBuffer lacks VK_BUFFER_USAGE_STORAGE_BUFFER_BIT"));
             }
-            bound.push((slot, region));
+            bound.push((point, region));
         }
-        let missing = interface.bindings.iter().find(|view| bound.iter().all(|(slot, _)| *slot != view.slot));
-        match missing.map(|view| view.slot) {
+        let missing = interface.bindings.iter().find(|view| bound.iter().all(|(point, _)| *point != view.point));
+        match missing.map(|view| view.point) {
             Some((set, binding)) => {
                 Err(error!(InvalidArgument, "the kernel uses set {set} binding {binding}, but no buffer is for it"))
             }

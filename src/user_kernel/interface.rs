@@ -4,9 +4,9 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::module::{Id, Member, Module, id, literal};
+use super::module::{Member, ParsedModule, ResultId, id, literal};
 use crate::error::{Result, ensure, error};
-use crate::vulkan::Slot;
+use crate::vulkan::BindingPoint;
 
 #[derive(Default)]
 pub struct Interface {
@@ -18,22 +18,22 @@ pub struct Interface {
     pub push_members: Vec<Member>,
     pub bindings: Vec<Binding>,
     /// Declared in the module, but not used by this entry point.
-    pub idle_slots: Vec<Slot>,
+    pub idle_points: Vec<BindingPoint>,
     pub idle_push_bytes: u64,
 }
 
 pub struct Binding {
-    pub slot: Slot,
+    pub point: BindingPoint,
     /// The size of the block, up to its array of open length.
     pub least_bytes: u64,
     pub may_write: bool,
 }
 
 /// For each global variable that is used, whether it may be written.
-type Usage = FxHashMap<Id, bool>;
+type UsedVariables = FxHashMap<ResultId, bool>;
 
 impl Interface {
-    pub fn read(module: &Module, entry_point: &str) -> Result<Self> {
+    pub fn read(module: &ParsedModule, entry_point: &str) -> Result<Self> {
         let function = find_entry_point(module, entry_point)?;
         let usage = usage(module, function)?;
         let capability = |declaration: &Instruction| match declaration.operands[..] {
@@ -52,7 +52,7 @@ impl Interface {
         Ok(interface)
     }
 
-    fn add(&mut self, module: &Module, variable: &Instruction, usage: &Usage) -> Result<()> {
+    fn add(&mut self, module: &ParsedModule, variable: &Instruction, usage: &UsedVariables) -> Result<()> {
         let pointee = || id(module.definition(variable.result_type?)?, 1);
         let (Some(name), Some(kind), Some(&Operand::StorageClass(class))) =
             (variable.result_id, pointee(), variable.operands.first())
@@ -60,9 +60,9 @@ impl Interface {
             return Err(error!(BadData, "code is not valid SPIR-V: a variable's type is not a pointer"));
         };
         let decoration = |kind| module.decoration(name, None, kind);
-        let slot = decoration(Decoration::DescriptorSet).zip(decoration(Decoration::Binding));
+        let point = decoration(Decoration::DescriptorSet).zip(decoration(Decoration::Binding));
         let Some(&is_written) = usage.get(&name) else {
-            self.idle_slots.extend(slot);
+            self.idle_points.extend(point);
             if class == StorageClass::PushConstant {
                 self.idle_push_bytes = self.idle_push_bytes.max(module.size(kind));
             }
@@ -80,8 +80,8 @@ impl Interface {
                 (self.push_bytes, self.push_members) = (module.size(kind), module.members(kind))
             }
             StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant => {
-                let slot =
-                    slot.ok_or_else(|| error!(BadData, "code is not valid SPIR-V: a buffer has no set or binding"))?;
+                let point =
+                    point.ok_or_else(|| error!(BadData, "code is not valid SPIR-V: a buffer has no set or binding"))?;
                 // Before SPIR-V 1.3 a storage buffer was a kind of uniform.
                 let block =
                     if class == StorageClass::StorageBuffer { Decoration::Block } else { Decoration::BufferBlock };
@@ -89,14 +89,14 @@ impl Interface {
                     module.decoration(kind, None, block).is_some(),
                     Unsupported,
                     "set {} binding {} is not a single storage buffer, which is all that a kernel may bind",
-                    slot.0,
-                    slot.1
+                    point.0,
+                    point.1
                 );
                 let mut members = 0..module.members(kind).len() as u32;
                 let is_read_only = decoration(Decoration::NonWritable).is_some()
                     || members.all(|member| module.decoration(kind, Some(member), Decoration::NonWritable).is_some());
                 self.bindings.push(Binding {
-                    slot,
+                    point,
                     least_bytes: module.size(kind),
                     may_write: is_written && !is_read_only,
                 });
@@ -107,15 +107,15 @@ impl Interface {
     }
 
     /// Several variables may view one binding.
-    pub fn slots(&self) -> Vec<Slot> {
-        let mut slots = Vec::from_iter(self.bindings.iter().map(|binding| binding.slot));
-        slots.sort_unstable();
-        slots.dedup();
-        slots
+    pub fn binding_points(&self) -> Vec<BindingPoint> {
+        let mut points = Vec::from_iter(self.bindings.iter().map(|binding| binding.point));
+        points.sort_unstable();
+        points.dedup();
+        points
     }
 }
 
-fn find_entry_point(module: &Module, wanted: &str) -> Result<Id> {
+fn find_entry_point(module: &ParsedModule, wanted: &str) -> Result<ResultId> {
     let computing = || {
         module.all(Op::EntryPoint).filter_map(|entry| match &entry.operands[..] {
             [
@@ -134,10 +134,10 @@ fn find_entry_point(module: &Module, wanted: &str) -> Result<Id> {
 }
 
 /// Follows pointers from the variables through all code that `entry` can call.
-fn usage(module: &Module, entry: Id) -> Result<Usage> {
-    let mut roots: FxHashMap<Id, Id> =
+fn usage(module: &ParsedModule, entry: ResultId) -> Result<UsedVariables> {
+    let mut roots: FxHashMap<ResultId, ResultId> =
         module.all(Op::Variable).filter_map(|one| one.result_id).map(|one| (one, one)).collect();
-    let (mut usage, mut seen, mut waiting) = (Usage::default(), FxHashSet::from_iter([entry]), vec![entry]);
+    let (mut usage, mut seen, mut waiting) = (UsedVariables::default(), FxHashSet::from_iter([entry]), vec![entry]);
     while let Some(function) = waiting.pop() {
         for instruction in body(module, function)? {
             let opcode = instruction.class.opcode;
@@ -159,7 +159,7 @@ fn usage(module: &Module, entry: Id) -> Result<Usage> {
     Ok(usage)
 }
 
-fn body(module: &Module, function: Id) -> Result<&[Instruction]> {
+fn body(module: &ParsedModule, function: ResultId) -> Result<&[Instruction]> {
     let rest =
         module.from(function).and_then(<[_]>::split_first).filter(|(first, _)| first.class.opcode == Op::Function);
     let whole = rest.and_then(|(_, rest)| {
@@ -170,7 +170,7 @@ fn body(module: &Module, function: Id) -> Result<&[Instruction]> {
 }
 
 /// A constant that is marked as the size overrides the entry point's own.
-fn group_size(module: &Module, function: Id) -> Result<[u64; 3]> {
+fn group_size(module: &ParsedModule, function: ResultId) -> Result<[u64; 3]> {
     ensure!(
         module.all(Op::ExecutionModeId).next().is_none(),
         Unsupported,

@@ -14,7 +14,7 @@ pub fn check(interface: &Interface, gpu: &Gpu) -> Result<()> {
     let (device, size) = (&gpu.properties, interface.group_size);
     let limits = &device.kernel_limits;
     ensure!(!size.contains(&0), InvalidArgument, "the kernel's workgroup size is {size:?}, which has no threads");
-    let slots = interface.slots();
+    let points = interface.binding_points();
     let needs = [
         ("threads per workgroup", size.into_iter().fold(1, u64::saturating_mul), device.max_threads),
         ("threads along x", size[0], limits.group_size[0]),
@@ -22,10 +22,14 @@ pub fn check(interface: &Interface, gpu: &Gpu) -> Result<()> {
         ("threads along z", size[2], limits.group_size[2]),
         ("bytes of shared memory", interface.shared_bytes, device.shared_bytes),
         ("bytes of push constants", interface.push_bytes, limits.push_bytes),
-        ("descriptor sets", slots.last().map_or(0, |&(set, _)| u64::from(set) + 1), limits.sets),
-        ("storage buffers", slots.len() as u64, limits.bindings),
+        ("descriptor sets", points.last().map_or(0, |&(set, _)| u64::from(set) + 1), limits.sets),
+        ("storage buffers", points.len() as u64, limits.bindings),
         // Drivers allocate up to the highest number.
-        ("as a binding's number", slots.iter().map(|&(_, binding)| binding.into()).max().unwrap_or(0), u16::MAX.into()),
+        (
+            "as a binding's number",
+            points.iter().map(|&(_, binding)| binding.into()).max().unwrap_or(0),
+            u16::MAX.into(),
+        ),
     ];
     for (what, needed, most) in needs {
         ensure!(

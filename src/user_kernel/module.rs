@@ -9,18 +9,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::parser::parse;
 use crate::error::{Result, ensure, error};
 
-pub type Id = u32;
+pub type ResultId = u32;
 
 #[derive(Default)]
-pub struct Module {
+pub struct ParsedModule {
     instructions: Vec<Instruction>,
-    definitions: FxHashMap<Id, usize>,
+    definitions: FxHashMap<ResultId, usize>,
     /// By target, member and kind. The value is the first literal, if there is one.
-    decorations: FxHashMap<(Id, Option<u32>, Decoration), u32>,
-    values: FxHashMap<Id, u64>,
-    sizes: FxHashMap<Id, u64>,
+    decorations: FxHashMap<(ResultId, Option<u32>, Decoration), u32>,
+    values: FxHashMap<ResultId, u64>,
+    sizes: FxHashMap<ResultId, u64>,
     /// Types with an array whose length could not be worked out.
-    vague: FxHashSet<Id>,
+    vague: FxHashSet<ResultId>,
 }
 
 /// A member of a struct.
@@ -30,7 +30,7 @@ pub struct Member {
     pub is_pointer: bool,
 }
 
-pub fn id(instruction: &Instruction, position: usize) -> Option<Id> {
+pub fn id(instruction: &Instruction, position: usize) -> Option<ResultId> {
     instruction.operands.get(position)?.id_ref_any()
 }
 
@@ -43,7 +43,7 @@ pub fn literal(instruction: &Instruction, position: usize) -> Option<u64> {
     }
 }
 
-impl Module {
+impl ParsedModule {
     /// `constants` are specialisation constants: each one's number and bytes.
     pub fn new(words: &[u32], constants: &[(u32, Vec<u8>)]) -> Result<Self> {
         let (instructions, bound) = parse(words)?;
@@ -58,38 +58,38 @@ impl Module {
         self.instructions.iter().filter(move |instruction| instruction.class.opcode == opcode)
     }
 
-    pub fn definition(&self, id: Id) -> Option<&Instruction> {
+    pub fn definition(&self, id: ResultId) -> Option<&Instruction> {
         self.from(id)?.first()
     }
 
     /// The instructions from the one that defines `id` on.
-    pub fn from(&self, id: Id) -> Option<&[Instruction]> {
+    pub fn from(&self, id: ResultId) -> Option<&[Instruction]> {
         self.definitions.get(&id).map(|&position| &self.instructions[position..])
     }
 
-    pub fn decoration(&self, id: Id, member: Option<u32>, kind: Decoration) -> Option<u32> {
+    pub fn decoration(&self, id: ResultId, member: Option<u32>, kind: Decoration) -> Option<u32> {
         self.decorations.get(&(id, member, kind)).copied()
     }
 
-    pub fn value(&self, id: Id) -> Option<u64> {
+    pub fn value(&self, id: ResultId) -> Option<u64> {
         self.values.get(&id).copied()
     }
 
     /// Without the part that only the run or the driver's arithmetic decides.
-    pub fn size(&self, id: Id) -> u64 {
+    pub fn size(&self, id: ResultId) -> u64 {
         self.sizes.get(&id).copied().unwrap_or(0)
     }
 
-    pub fn is_measured(&self, id: Id) -> bool {
+    pub fn is_measured(&self, id: ResultId) -> bool {
         !self.vague.contains(&id)
     }
 
     /// Members without an offset are taken as packed.
-    pub fn members(&self, id: Id) -> Vec<Member> {
+    pub fn members(&self, id: ResultId) -> Vec<Member> {
         let definition = self.definition(id).filter(|definition| definition.class.opcode == Op::TypeStruct);
         let types = definition.iter().flat_map(|definition| &definition.operands).filter_map(Operand::id_ref_any);
         let mut end = 0;
-        let member = |(index, kind): (u32, Id)| {
+        let member = |(index, kind): (u32, ResultId)| {
             let offset = self.decoration(id, Some(index), Decoration::Offset).map_or(end, u64::from);
             let bytes = self.strided_matrix_size(id, index, kind).unwrap_or(self.size(kind));
             end = offset.saturating_add(bytes);
@@ -99,7 +99,7 @@ impl Module {
         (0..).zip(types).map(member).collect()
     }
 
-    fn strided_matrix_size(&self, parent: Id, index: u32, kind: Id) -> Option<u64> {
+    fn strided_matrix_size(&self, parent: ResultId, index: u32, kind: ResultId) -> Option<u64> {
         let stride = u64::from(self.decoration(parent, Some(index), Decoration::MatrixStride)?);
         let matrix = self.definition(kind).filter(|matrix| matrix.class.opcode == Op::TypeMatrix)?;
         let by_rows = self.decoration(parent, Some(index), Decoration::RowMajor).is_some();

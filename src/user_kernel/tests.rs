@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::Source;
+use super::kernel::Source;
 use crate::error::Kind;
 
 fn module(shader: &str, version: &str) -> Vec<u32> {

@@ -6,7 +6,7 @@ use ash::{amd, khr, nv, vk};
 
 use super::call::call;
 use super::features::{Feature, FeatureStructs, Features};
-use super::{block, external, semaphore};
+use super::flags::{HOST_POINTER, MEMORY_FD, SEMAPHORE_FD, USAGE};
 use crate::error::{Result, error};
 
 /// In order of preference.
@@ -209,14 +209,14 @@ impl Adapter {
         use vk::{ExternalMemoryFeatureFlags as Memory, ExternalSemaphoreFeatureFlags as Semaphore};
         let buffers = |handles| {
             let mut found = vk::ExternalBufferProperties::default();
-            let buffer = vk::PhysicalDeviceExternalBufferInfo::default().usage(block::USAGE).handle_type(handles);
+            let buffer = vk::PhysicalDeviceExternalBufferInfo::default().usage(USAGE).handle_type(handles);
             // SAFETY: the query is part of Vulkan 1.1, and the kind of handle is too, or of an extension that is
             // offered.
             unsafe { instance.get_physical_device_external_buffer_properties(self.raw, &buffer, &mut found) };
             found.external_memory_properties.external_memory_features
         };
         let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-        let kind = vk::PhysicalDeviceExternalSemaphoreInfo::default().handle_type(semaphore::OPAQUE_FD);
+        let kind = vk::PhysicalDeviceExternalSemaphoreInfo::default().handle_type(SEMAPHORE_FD);
         let mut found = vk::ExternalSemaphoreProperties::default();
         // SAFETY: the query is part of Vulkan 1.1.
         unsafe {
@@ -226,10 +226,9 @@ impl Adapter {
                 &mut found,
             )
         };
-        let (files, semaphores) = (buffers(external::OPAQUE_FD), found.external_semaphore_features);
+        let (files, semaphores) = (buffers(MEMORY_FD), found.external_semaphore_features);
         let features = &mut self.properties.features;
-        let imports_host =
-            features.has(Feature::HostMemory) && buffers(external::HOST_POINTER).contains(Memory::IMPORTABLE);
+        let imports_host = features.has(Feature::HostMemory) && buffers(HOST_POINTER).contains(Memory::IMPORTABLE);
         features.remove_if(Feature::HostMemory, !imports_host);
         features.remove_if(Feature::MemoryFd, !files.contains(Memory::EXPORTABLE | Memory::IMPORTABLE));
         features.remove_if(Feature::SemaphoreFd, !semaphores.contains(Semaphore::EXPORTABLE | Semaphore::IMPORTABLE));

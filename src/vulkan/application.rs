@@ -14,7 +14,7 @@ use crate::error::{Result, ensure, error};
 use crate::log::Log;
 
 /// A physical device of the application's instance.
-pub struct Guest {
+pub struct ApplicationAdapter {
     instance: Arc<Instance>,
     pub adapter: Adapter,
     /// Its place in the instance's list.
@@ -30,7 +30,7 @@ pub struct ApplicationDevice {
     queue_lock: Option<QueueLock>,
 }
 
-impl Guest {
+impl ApplicationAdapter {
     /// `instance` has Vulkan 1.2, comes from `lookup` (or else the system's loader), and outlives all that is made
     /// here.
     pub unsafe fn new(
@@ -67,8 +67,8 @@ impl Guest {
 }
 
 impl ApplicationDevice {
-    /// `device` was created from `info` on the guest that will adopt it, and outlives the result; `queue` is one of its
-    /// own, of `queue_family`.
+    /// `device` was created from `info` on the adapter that will adopt it, and outlives the result; `queue` is one of
+    /// its own, of `queue_family`.
     pub unsafe fn new(
         device: vk::Device,
         info: *const vk::DeviceCreateInfo,

@@ -7,7 +7,7 @@ use ash::prelude::VkResult;
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 
 use super::adapter::Properties;
-use super::external::{OPAQUE_FD, Sharing};
+use super::flags::{HOST_MEMORY, MEMORY_FD, USAGE, Usage, memory_type};
 use super::gpu::Gpu;
 use crate::error::{Error, Kind, Result, ensure, error};
 use crate::os::ExternalHandle;
@@ -19,26 +19,20 @@ pub enum Location {
     Host,
 }
 
-pub type Usage = vk::BufferUsageFlags;
-
-/// Of every buffer that the library creates.
-pub(super) const USAGE: Usage = Usage::from_raw(
-    Usage::STORAGE_BUFFER.as_raw()
-        | Usage::TRANSFER_SRC.as_raw()
-        | Usage::TRANSFER_DST.as_raw()
-        | Usage::SHADER_DEVICE_ADDRESS.as_raw(),
-);
-
-const COHERENT: Flags = Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HOST_COHERENT.as_raw());
-
-/// In order of preference. The host reads only the first at full speed.
-pub(super) const HOST_MEMORY: [Flags; 2] = [Flags::from_raw(COHERENT.as_raw() | Flags::HOST_CACHED.as_raw()), COHERENT];
-
 /// Tells an application's buffers apart. A destroyed one's handle may come back, so all else must agree too.
 #[derive(PartialEq, Eq, Hash)]
 pub struct BufferKey(vk::Buffer, u64, Usage, Option<u64>);
 
-pub(super) enum Memory {
+/// What an importer must repeat of an allocation.
+#[derive(Clone, Copy)]
+pub struct Sharing {
+    pub allocation_bytes: u64,
+    pub memory_type: u32,
+    pub dedicated: bool,
+}
+
+/// What a block's buffer is bound to.
+pub(super) enum BoundMemory {
     Unbound,
     Private {
         raw: vk::DeviceMemory,
@@ -63,7 +57,7 @@ pub(super) enum Memory {
 pub struct Block {
     pub(super) gpu: Arc<Gpu>,
     pub(super) buffer: vk::Buffer,
-    pub(super) memory: Memory,
+    pub(super) memory: BoundMemory,
     pub(super) address: u64,
     pub(super) len: u64,
     pub(super) location: Location,
@@ -107,14 +101,14 @@ impl Block {
             .ok_or_else(|| exhausted(gpu, location, len))?;
         let sharing = Sharing { allocation_bytes: requirements.size, memory_type, dedicated: true };
         let raw = gpu.call("vkAllocateMemory", |_| block.allocate_memory(sharing, Default::default()))?;
-        block.memory = Memory::Private { raw, address: None };
+        block.memory = BoundMemory::Private { raw, address: None };
         let flags = gpu.memory.memory_types[memory_type as usize].property_flags;
         if location == Location::Host || flags.contains(HOST_MEMORY[0]) {
             // SAFETY: the memory is visible to the host and not yet mapped. Freeing it ends the mapping.
             let mapping = gpu.call("vkMapMemory", |device| unsafe {
                 device.map_memory(raw, 0, vk::WHOLE_SIZE, Default::default())
             })?;
-            block.memory = Memory::Private { raw, address: Some(mapping.expose_provenance()) };
+            block.memory = BoundMemory::Private { raw, address: Some(mapping.expose_provenance()) };
         }
         block.bind(raw, 0)
     }
@@ -147,14 +141,14 @@ impl Block {
             info = info.push_next(&mut handles);
         }
         // An importer may have to repeat this struct, and cannot know the library's families.
-        if external != OPAQUE_FD && gpu.properties.transfer_queues > 0 {
+        if external != MEMORY_FD && gpu.properties.transfer_queues > 0 {
             info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&gpu.queue_families);
         }
         // SAFETY: `info` is complete, and no caller asks for an empty block.
         let buffer = gpu.call("vkCreateBuffer", |device| unsafe { device.create_buffer(&info, None) })?;
         #[cfg(feature = "fault-injection")]
         super::faults::BLOCK_BYTES.fetch_add(len, std::sync::atomic::Ordering::Relaxed);
-        let (gpu, memory) = (gpu.clone(), Memory::Unbound);
+        let (gpu, memory) = (gpu.clone(), BoundMemory::Unbound);
         Ok(Self { gpu, buffer, memory, address: 0, len, location, usage: USAGE })
     }
 
@@ -201,12 +195,12 @@ impl Block {
 
     /// Whether another device handle, process or API may use the memory between the library's batches.
     pub fn is_shared(&self) -> bool {
-        matches!(self.memory, Memory::Shared { .. })
+        matches!(self.memory, BoundMemory::Shared { .. })
     }
 
     /// Shared memory and the application's buffers belong to the compute family alone.
     pub fn suits_transfer_queues(&self) -> bool {
-        matches!(self.memory, Memory::Private { .. } | Memory::Host { .. })
+        matches!(self.memory, BoundMemory::Private { .. } | BoundMemory::Host { .. })
     }
 
     pub fn address(&self) -> u64 {
@@ -228,7 +222,7 @@ impl Block {
 
     /// By the library, or by whoever else knows the memory.
     pub fn may_be_mapped(&self) -> bool {
-        self.is_host_accessible() || !matches!(self.memory, Memory::Private { .. })
+        self.is_host_accessible() || !matches!(self.memory, BoundMemory::Private { .. })
     }
 
     /// The address at which the library's caller may read and write `range`.
@@ -265,8 +259,8 @@ impl Block {
 
     fn mapping(&self) -> Option<usize> {
         match self.memory {
-            Memory::Private { address, .. } => address,
-            Memory::Host { address, .. } => Some(address),
+            BoundMemory::Private { address, .. } => address,
+            BoundMemory::Host { address, .. } => Some(address),
             _ => None,
         }
     }
@@ -278,8 +272,8 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let memory = std::mem::replace(&mut self.memory, Memory::Unbound);
-        if matches!(memory, Memory::Borrowed) {
+        let memory = std::mem::replace(&mut self.memory, BoundMemory::Unbound);
+        if matches!(memory, BoundMemory::Borrowed) {
             return;
         }
         #[cfg(feature = "fault-injection")]
@@ -291,22 +285,13 @@ impl Drop for Block {
         // SAFETY: batches hold the blocks that they use until they finish.
         unsafe { self.gpu.raw().destroy_buffer(self.buffer, None) };
         drop(rebinding);
-        if let Memory::Private { raw, .. } | Memory::Shared { raw, .. } | Memory::Host { raw, .. } = memory {
+        if let BoundMemory::Private { raw, .. } | BoundMemory::Shared { raw, .. } | BoundMemory::Host { raw, .. } =
+            memory
+        {
             // SAFETY: only the buffer used the memory.
             unsafe { self.gpu.raw().free_memory(raw, None) };
         }
     }
-}
-
-/// The first of `allowed` that has the best of `preferences` that any has.
-pub(super) fn memory_type(
-    memory: &vk::PhysicalDeviceMemoryProperties,
-    allowed: u32,
-    preferences: &[Flags],
-) -> Option<u32> {
-    let types = || (0..).zip(memory.memory_types_as_slice()).filter(|(index, _)| allowed >> index & 1 != 0);
-    let with = |wanted: &Flags| types().find(|(_, found)| found.property_flags.contains(*wanted));
-    preferences.iter().find_map(with).map(|(index, _)| index)
 }
 
 fn exhausted(gpu: &Gpu, location: Location, len: u64) -> Error {

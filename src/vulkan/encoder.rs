@@ -8,10 +8,10 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::block::Block;
-use super::gpu::Gpu;
-use super::pipeline::{PUSH_CONSTANT_WORDS, Pipeline};
-use super::program::{Bindings, Program};
+use super::gpu::{Gpu, PUSH_CONSTANT_WORDS};
+use super::pipeline::Pipeline;
 use super::timestamps::Timestamps;
+use super::user_pipeline::{DescriptorSets, UserPipeline};
 use crate::error::{Result, ensure};
 
 pub struct Encoder {
@@ -24,7 +24,7 @@ pub struct Encoder {
 
 /// Which way shared memory passes between this device and whatever else imported it.
 #[derive(Clone, Copy)]
-pub enum Passage {
+pub enum OwnershipTransfer {
     Acquire,
     Release,
 }
@@ -49,12 +49,12 @@ impl Encoder {
     }
 
     /// Without this, a driver need not keep the contents of shared memory.
-    pub fn pass_ownership(&mut self, block: &Block, passage: Passage) {
+    pub fn transfer_ownership(&mut self, block: &Block, transfer: OwnershipTransfer) {
         let ((stages, reads, writes), family) = (self.work(), self.gpu.queue_families[0]);
         let barrier = vk::BufferMemoryBarrier::default().buffer(block.buffer).size(vk::WHOLE_SIZE);
-        let (from, to, barrier) = match passage {
-            Passage::Acquire => (vk::QUEUE_FAMILY_EXTERNAL, family, barrier.dst_access_mask(reads | writes)),
-            Passage::Release => (family, vk::QUEUE_FAMILY_EXTERNAL, barrier.src_access_mask(writes)),
+        let (from, to, barrier) = match transfer {
+            OwnershipTransfer::Acquire => (vk::QUEUE_FAMILY_EXTERNAL, family, barrier.dst_access_mask(reads | writes)),
+            OwnershipTransfer::Release => (family, vk::QUEUE_FAMILY_EXTERNAL, barrier.src_access_mask(writes)),
         };
         let barrier = [barrier.src_queue_family_index(from).dst_queue_family_index(to)];
         // SAFETY: the buffer is recording, and shared blocks belong to this one family.
@@ -95,13 +95,15 @@ impl Encoder {
         }
     }
 
-    /// Runs a caller's kernel. `push` is as long as the program's push constants.
-    pub fn dispatch_program(&mut self, bindings: &Bindings, push: &[u8], groups: [u32; 3]) {
-        let Program { pipeline, layout, .. } = &*bindings.program;
-        if !bindings.sets.is_empty() {
+    /// Runs a caller's kernel. `push` is as long as the kernel's push constants.
+    pub fn dispatch_user(&mut self, descriptors: &DescriptorSets, push: &[u8], groups: [u32; 3]) {
+        let UserPipeline { pipeline, layout, .. } = &*descriptors.owner;
+        if !descriptors.sets.is_empty() {
             let compute = vk::PipelineBindPoint::COMPUTE;
             // SAFETY: the buffer is recording, and the sets were made for this layout and have been written.
-            unsafe { self.gpu.raw().cmd_bind_descriptor_sets(self.raw, compute, layout.raw, 0, &bindings.sets, &[]) };
+            unsafe {
+                self.gpu.raw().cmd_bind_descriptor_sets(self.raw, compute, layout.raw, 0, &descriptors.sets, &[])
+            };
         }
         self.launch(pipeline, layout.raw, push, groups);
     }

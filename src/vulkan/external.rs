@@ -6,38 +6,27 @@ use std::sync::atomic::{AtomicU16, Ordering};
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 
-use super::block::{Block, HOST_MEMORY, Location, Memory, PADDING, Usage, memory_type};
+use super::block::{Block, BoundMemory, Location, PADDING, Sharing};
 use super::features::Feature;
+use super::flags::{HOST_MEMORY, HOST_POINTER, MEMORY_FD, Usage, memory_type};
 use super::gpu::Gpu;
 use crate::error::{Result, ensure, error};
 use crate::os::{self, ExternalHandle};
-
-pub(super) const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
-pub(super) const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags =
-    vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
-
-/// What an importer must repeat of an allocation.
-#[derive(Clone, Copy)]
-pub struct Sharing {
-    pub allocation_bytes: u64,
-    pub memory_type: u32,
-    pub dedicated: bool,
-}
 
 impl Block {
     pub fn exportable(gpu: &Arc<Gpu>, len: u64) -> Result<Self> {
         gpu.require(Feature::MemoryFd, "an exportable buffer")?;
         Self::if_room(gpu, Location::Device, len, || {
-            let mut block = Self::unbound(gpu, Location::Device, len, len, OPAQUE_FD)?;
+            let mut block = Self::unbound(gpu, Location::Device, len, len, MEMORY_FD)?;
             let (requirements, dedicated) = block.requirements()?;
             let memory_type =
                 memory_type(&gpu.memory, requirements.memory_type_bits, &[vk::MemoryPropertyFlags::DEVICE_LOCAL])
                     .ok_or_else(|| error!(Unsupported, "{} cannot export its device memory", gpu.properties.name))?;
             let dedicated = dedicated || gpu.properties.shares_only_dedicated;
             let sharing = Sharing { allocation_bytes: requirements.size, memory_type, dedicated };
-            let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE_FD);
+            let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(MEMORY_FD);
             let raw = gpu.call("vkAllocateMemory", |_| block.allocate_shared(sharing, &mut export))?;
-            block.memory = Memory::Shared { raw, sharing, imported_from: None };
+            block.memory = BoundMemory::Shared { raw, sharing, imported_from: None };
             block.bind(raw, 0)
         })
     }
@@ -53,7 +42,7 @@ impl Block {
             "bytes is {len} and allocation_bytes {allocation_bytes}, not 0 < bytes <= allocation_bytes <= {most}"
         );
         let file = ExternalHandle::duplicate(original)?;
-        let mut block = Self::unbound(gpu, Location::Device, len, len, OPAQUE_FD)?;
+        let mut block = Self::unbound(gpu, Location::Device, len, len, MEMORY_FD)?;
         let (requirements, must_be_dedicated) = block.requirements()?;
         let types = requirements.memory_type_bits;
         ensure!(
@@ -73,10 +62,10 @@ impl Block {
             "flags lacks KFFT_SHARED_DEDICATED, but this driver shares only dedicated allocations"
         );
         let raw = file.hand_over(|copy| {
-            let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(OPAQUE_FD).fd(copy);
+            let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(MEMORY_FD).fd(copy);
             gpu.import("vkAllocateMemory", |_| block.allocate_shared(sharing, &mut import))
         })?;
-        block.memory = Memory::Shared { raw, sharing, imported_from: Some(file) };
+        block.memory = BoundMemory::Shared { raw, sharing, imported_from: Some(file) };
         block.bind(raw, 0)
     }
 
@@ -110,7 +99,7 @@ impl Block {
             vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST_POINTER).host_pointer(address.cast());
         let sharing = Sharing { allocation_bytes: len, memory_type, dedicated: false };
         let raw = gpu.import("vkAllocateMemory", |_| block.allocate_shared(sharing, &mut import))?;
-        block.memory = Memory::Host { raw, address: address.expose_provenance() };
+        block.memory = BoundMemory::Host { raw, address: address.expose_provenance() };
         block.bind(raw, 0)
     }
 
@@ -132,15 +121,15 @@ impl Block {
             static COUNT: AtomicU16 = AtomicU16::new(0);
             1 << 63 | u64::from(COUNT.fetch_add(1, Ordering::Relaxed)) << 46
         });
-        let (memory, location) = (Memory::Borrowed, Location::Device);
+        let (memory, location) = (BoundMemory::Borrowed, Location::Device);
         Ok(Self { gpu: gpu.clone(), buffer, memory, address, len, location, usage })
     }
 
     /// A new descriptor of the block's whole allocation.
     pub fn export(&self) -> Result<(ExternalHandle, Sharing)> {
-        let Memory::Shared { raw, sharing, imported_from } = &self.memory else { return Err(not_shared()) };
+        let BoundMemory::Shared { raw, sharing, imported_from } = &self.memory else { return Err(not_shared()) };
         self.gpu.ensure_alive()?;
-        let info = vk::MemoryGetFdInfoKHR::default().memory(*raw).handle_type(OPAQUE_FD);
+        let info = vk::MemoryGetFdInfoKHR::default().memory(*raw).handle_type(MEMORY_FD);
         let file = match imported_from {
             Some(file) => file.try_clone()?,
             // SAFETY: the memory was allocated for this kind of export, and the driver gives the new descriptor away.

@@ -1,4 +1,6 @@
-//! The logical device: its hardware queues, its kinds of memory and the latch for its loss.
+//! The logical device, with its hardware queues and its kinds of memory.
+//!
+//! Calls on the device go through `Gpu::call`, which remembers for good if one of them reports that the device is lost.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
@@ -12,11 +14,15 @@ use super::call::call;
 use super::features::{Feature, FeatureStructs};
 use super::hardware_queue::HardwareQueue;
 use super::instance::{Instance, LIFECYCLE};
-use super::pipeline;
 use super::tokens::Tokens;
-use super::wait::Interrupt;
 use crate::error::{Kind, Result, ensure};
 use crate::log::Log;
+
+/// The 128 bytes that every device offers.
+pub const PUSH_CONSTANT_WORDS: usize = 32;
+
+/// The caller's answer to whether a long wait should be given up.
+pub type Interrupt = Box<dyn Fn() -> bool + Send + Sync>;
 
 pub struct Gpu {
     pub properties: Properties,
@@ -24,6 +30,7 @@ pub struct Gpu {
     pub(super) physical: vk::PhysicalDevice,
     pub(super) queue_families: [u32; 2],
     pub(super) queues: Vec<HardwareQueue>,
+    /// Of all the library's own pipelines: push constants, and no descriptors.
     pub(super) layout: vk::PipelineLayout,
     /// Keeps the destruction of a buffer apart from updates of descriptor sets. If a set that last held the buffer is
     /// reused meanwhile, validation layers take the set's new command buffer for invalid.
@@ -32,11 +39,11 @@ pub struct Gpu {
     lost: AtomicBool,
     closing: AtomicBool,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
-    device: Logical,
+    device: LogicalDevice,
     open: Arc<()>,
 }
 
-struct Logical {
+struct LogicalDevice {
     raw: ash::Device,
     instance: Arc<Instance>,
 }
@@ -54,7 +61,7 @@ pub struct NativeDevice<'gpu> {
 impl Gpu {
     /// Enables the features that `adapter.properties` lists.
     pub fn open(instance: Arc<Instance>, adapter: Adapter) -> Result<Arc<Self>> {
-        let device = Logical { raw: create_device(&instance, &adapter)?, instance };
+        let device = LogicalDevice { raw: create_device(&instance, &adapter)?, instance };
         let queues = queue_counts(&adapter)
             .flat_map(|(family, count)| (0..count).map(move |index| (family, index)))
             // SAFETY: the device was created with this many queues of this family.
@@ -70,11 +77,11 @@ impl Gpu {
         raw: ash::Device,
         queue: HardwareQueue,
     ) -> Result<Arc<Self>> {
-        Self::new(Logical { raw, instance }, adapter, vec![queue])
+        Self::new(LogicalDevice { raw, instance }, adapter, vec![queue])
     }
 
-    fn new(device: Logical, adapter: Adapter, queues: Vec<HardwareQueue>) -> Result<Arc<Self>> {
-        let layout = pipeline::create_layout(&device.raw, &[], 4 * pipeline::PUSH_CONSTANT_WORDS as u32)?;
+    fn new(device: LogicalDevice, adapter: Adapter, queues: Vec<HardwareQueue>) -> Result<Arc<Self>> {
+        let layout = create_pipeline_layout(&device.raw, &[], 4 * PUSH_CONSTANT_WORDS as u32)?;
         // SAFETY: the device belongs to this instance.
         let memory = unsafe { device.instance.raw.get_physical_device_memory_properties(adapter.raw) };
         let tokens = adapter.properties.has_nvidias_driver.then(|| Tokens::new(&device.raw, &memory));
@@ -106,6 +113,10 @@ impl Gpu {
     pub fn ensure_alive(&self) -> Result<()> {
         ensure!(!self.is_lost(), DeviceLost, "the device is lost; release its handles and create a new one");
         Ok(())
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.get().is_some_and(|interrupt| interrupt())
     }
 
     /// For a wait that only a signal from outside can end: once the handles are gone, nobody may be left to give it.
@@ -197,7 +208,7 @@ impl Drop for Gpu {
     }
 }
 
-impl Drop for Logical {
+impl Drop for LogicalDevice {
     fn drop(&mut self) {
         if !self.instance.is_borrowed {
             let _lifecycle = LIFECYCLE.lock();
@@ -236,4 +247,16 @@ fn create_device(instance: &Instance, adapter: &Adapter) -> Result<ash::Device> 
     let _lifecycle = LIFECYCLE.lock();
     // SAFETY: the adapter comes from this instance and offers everything that `info` enables.
     call("vkCreateDevice", || unsafe { instance.raw.create_device(adapter.raw, &info, None) })
+}
+
+pub(super) fn create_pipeline_layout(
+    device: &ash::Device,
+    sets: &[vk::DescriptorSetLayout],
+    push_bytes: u32,
+) -> Result<vk::PipelineLayout> {
+    let ranges = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE).size(push_bytes)];
+    let ranges = &ranges[..usize::from(push_bytes > 0)];
+    let info = vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(ranges);
+    // SAFETY: the sets and the range are within the device's limits.
+    call("vkCreatePipelineLayout", || unsafe { device.create_pipeline_layout(&info, None) })
 }

@@ -1,4 +1,7 @@
 //! Owning wrappers around Vulkan: the only code that calls ash.
+//!
+//! An `Instance` lists `Adapter`s, and one of those is opened as a `Gpu`. Every other object holds its `Gpu`, so the
+//! device is destroyed last.
 
 mod adapter;
 mod application;
@@ -10,30 +13,32 @@ mod external;
 #[cfg(feature = "fault-injection")]
 pub mod faults;
 mod features;
+mod flags;
 mod gpu;
 mod hardware_queue;
 mod instance;
 mod pipeline;
-mod program;
 mod semaphore;
 mod timeline;
 mod timestamps;
 mod tokens;
+mod user_pipeline;
 mod wait;
 
 pub use adapter::{Adapter, DeviceType, Properties};
-pub use application::{ApplicationDevice, Guest};
-pub use block::{Block, BufferKey, Location, Usage};
+pub use application::{ApplicationAdapter, ApplicationDevice};
+pub use block::{Block, BufferKey, Location, Sharing};
 pub use commands::{CommandBuffer, CommandPool};
-pub use encoder::{Encoder, Passage};
-pub use external::{Sharing, not_shared};
+pub use encoder::{Encoder, OwnershipTransfer};
+pub use external::not_shared;
 pub use features::{Feature, FeatureStructs};
-pub use gpu::Gpu;
+pub use flags::Usage;
+pub use gpu::{Gpu, Interrupt, PUSH_CONSTANT_WORDS};
 pub use hardware_queue::QueueLock;
 pub use instance::Instance;
-pub use pipeline::{PUSH_CONSTANT_WORDS, Pipeline};
-pub use program::{Bindings, Program, Slot};
+pub use pipeline::Pipeline;
 pub use semaphore::Semaphore;
 pub use timeline::Timeline;
 pub use timestamps::Timestamps;
-pub use wait::{Interrupt, Questions, Wait};
+pub use user_pipeline::{BindingPoint, DescriptorSets, UserPipeline};
+pub use wait::Wait;

@@ -5,19 +5,15 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use super::call::call;
 use super::gpu::Gpu;
 use crate::error::Result;
-
-/// The 128 bytes that every device offers.
-pub const PUSH_CONSTANT_WORDS: usize = 32;
 
 pub struct Pipeline {
     gpu: Arc<Gpu>,
     pub(super) raw: vk::Pipeline,
 }
 
-pub(super) struct Stage<'a> {
+pub(super) struct ShaderStage<'a> {
     pub spirv: &'a [u32],
     pub entry_point: &'a CStr,
     pub constants: Option<&'a vk::SpecializationInfo<'a>>,
@@ -44,12 +40,12 @@ impl Pipeline {
     }
 
     fn with_cache(gpu: &Arc<Gpu>, spirv: &[u32], cache: vk::PipelineCache) -> Result<Self> {
-        Self::compile(gpu, &Stage { spirv, entry_point: c"main", constants: None }, gpu.layout, cache)
+        Self::compile(gpu, &ShaderStage { spirv, entry_point: c"main", constants: None }, gpu.layout, cache)
     }
 
     pub(super) fn compile(
         gpu: &Arc<Gpu>,
-        stage: &Stage,
+        stage: &ShaderStage,
         layout: vk::PipelineLayout,
         cache: vk::PipelineCache,
     ) -> Result<Self> {
@@ -88,16 +84,4 @@ fn in_own_cache<T>(gpu: &Gpu, contents: &[u8], work: impl FnOnce(vk::PipelineCac
     // SAFETY: a pipeline does not need its cache once it is created.
     unsafe { gpu.raw().destroy_pipeline_cache(cache, None) };
     outcome
-}
-
-pub(super) fn create_layout(
-    device: &ash::Device,
-    sets: &[vk::DescriptorSetLayout],
-    push_bytes: u32,
-) -> Result<vk::PipelineLayout> {
-    let ranges = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE).size(push_bytes)];
-    let ranges = &ranges[..usize::from(push_bytes > 0)];
-    let info = vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(ranges);
-    // SAFETY: the sets and the range are within the device's limits.
-    call("vkCreatePipelineLayout", || unsafe { device.create_pipeline_layout(&info, None) })
 }

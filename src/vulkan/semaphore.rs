@@ -7,11 +7,10 @@ use std::time::{Duration, Instant};
 use ash::{khr, vk};
 
 use super::features::Feature;
+use super::flags::SEMAPHORE_FD;
 use super::gpu::Gpu;
 use crate::error::{Result, ensure};
 use crate::os::ExternalHandle;
-
-pub(super) const OPAQUE_FD: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Origin {
@@ -32,7 +31,7 @@ impl Semaphore {
     pub fn new(gpu: &Arc<Gpu>, exportable: bool) -> Result<Self> {
         gpu.ensure_alive()?;
         let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(OPAQUE_FD);
+        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(SEMAPHORE_FD);
         let mut info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
         if exportable {
             gpu.require(Feature::SemaphoreFd, "exporting a timeline semaphore")?;
@@ -49,7 +48,8 @@ impl Semaphore {
         gpu.require(Feature::SemaphoreFd, "importing a timeline semaphore")?;
         let (file, semaphore) = (ExternalHandle::duplicate(original)?, Self::new(gpu, false)?);
         file.hand_over(|copy| {
-            let info = vk::ImportSemaphoreFdInfoKHR::default().semaphore(semaphore.raw).handle_type(OPAQUE_FD).fd(copy);
+            let info =
+                vk::ImportSemaphoreFdInfoKHR::default().semaphore(semaphore.raw).handle_type(SEMAPHORE_FD).fd(copy);
             // SAFETY: the extension is enabled, and no work knows the semaphore yet.
             gpu.import("vkImportSemaphoreFdKHR", |_| unsafe { semaphore.sharing().import_semaphore_fd(&info) })
         })?;
@@ -73,7 +73,7 @@ impl Semaphore {
             "semaphore was not created with KFFT_SEMAPHORE_EXPORTABLE"
         );
         self.gpu.ensure_alive()?;
-        let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(self.raw).handle_type(OPAQUE_FD);
+        let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(self.raw).handle_type(SEMAPHORE_FD);
         // SAFETY: the semaphore was created for this kind of export, and the driver gives the new descriptor away.
         self.gpu.call("vkGetSemaphoreFdKHR", |_| unsafe {
             self.sharing().get_semaphore_fd(&info).map(|new| ExternalHandle::from_fd(new))

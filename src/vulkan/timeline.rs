@@ -1,4 +1,8 @@
-//! The semaphore that counts a queue's batches, with the highest values known to be submitted and reached.
+//! The timeline semaphore that counts a stream's batches.
+//!
+//! Batch n raises the semaphore to n when it finishes, so one number stands for that batch and all before it. The
+//! timeline remembers the highest number that is submitted, the first that is held back from the driver, and the
+//! highest that was seen to finish. Any thread may read those without a lock.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -1,12 +1,13 @@
 //! Tiny allocations that exist only to be freed.
 //!
-//! Once an allocation or import has failed, NVIDIA's driver refuses all that are as large, on every device of the
-//! process, until some memory is freed. A retry could never succeed, even after CUDA or another process had made room.
+//! Once an allocation or import has failed, NVIDIA's driver refuses every request of that size or more, on every device
+//! of the process, until the process frees some memory. A retry could never succeed, even after CUDA or another process
+//! had made room. So after each failure the library frees these tokens and allocates them again.
 
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use parking_lot::Mutex;
 
-use super::block::memory_type;
+use super::flags::memory_type;
 
 const TOKEN_BYTES: u64 = 256;
 

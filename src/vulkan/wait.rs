@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::gpu::Gpu;
 use super::semaphore::Semaphore;
 use crate::error::Result;
-use crate::threads::{self, BETWEEN_QUESTIONS};
+use crate::threads::{self, INTERRUPT_INTERVAL};
 
 /// Until then, not even a system call is worth its time.
 const SPINNING: Duration = Duration::from_micros(200);
@@ -18,9 +18,6 @@ const POLLING: Duration = Duration::from_millis(2);
 /// From then on, so is the driver's.
 const NAPPING: Duration = Duration::from_millis(16);
 const NAPS_PER_WAIT: u32 = 64;
-
-/// The caller's answer to whether a long wait should be given up.
-pub type Interrupt = Box<dyn Fn() -> bool + Send + Sync>;
 
 #[derive(Debug, PartialEq)]
 enum Pause {
@@ -42,40 +39,31 @@ impl Pause {
     }
 }
 
-/// Asks now and then whether a call is interrupted.
-pub struct Questions {
-    start: Instant,
-    /// From the start.
-    next: Duration,
-}
-
-impl Questions {
-    pub fn begin() -> Self {
-        Self { start: Instant::now(), next: BETWEEN_QUESTIONS }
-    }
-
-    /// Returns the time since the start.
-    #[inline]
-    pub fn ask_if_due(&mut self, gpu: &Gpu) -> Result<Duration> {
-        let elapsed = self.start.elapsed();
-        if elapsed >= self.next {
-            self.next = elapsed + BETWEEN_QUESTIONS;
-            threads::ensure_uninterrupted(|| gpu.is_interrupted())?;
-        }
-        Ok(elapsed)
-    }
-}
-
 /// One wait as the caller sees it, which may be for several things in turn.
-pub struct Wait(Questions);
+pub struct Wait {
+    start: Instant,
+    /// When the interrupt callback is next asked, from the start.
+    next_check: Duration,
+}
 
 impl Wait {
     pub fn begin() -> Self {
-        Self(Questions::begin())
+        Self { start: Instant::now(), next_check: INTERRUPT_INTERVAL }
     }
 
     pub fn elapsed(&self) -> Duration {
-        self.0.start.elapsed()
+        self.start.elapsed()
+    }
+
+    /// Fails if the call is interrupted, which it asks only now and then. Returns the time since the start.
+    #[inline]
+    pub fn check_interrupt(&mut self, gpu: &Gpu) -> Result<Duration> {
+        let elapsed = self.elapsed();
+        if elapsed >= self.next_check {
+            self.next_check = elapsed + INTERRUPT_INTERVAL;
+            threads::ensure_uninterrupted(|| gpu.is_interrupted())?;
+        }
+        Ok(elapsed)
     }
 
     /// Goes on until `has_reached` sees `value`, which is `expected` to take about that long. Returns false once the
@@ -89,7 +77,7 @@ impl Wait {
         has_reached: impl Fn() -> Result<bool>,
     ) -> Result<bool> {
         while !has_reached()? {
-            let waited = self.0.ask_if_due(&semaphore.gpu)?;
+            let waited = self.check_interrupt(&semaphore.gpu)?;
             if waited >= limit {
                 return Ok(false);
             }
@@ -98,16 +86,10 @@ impl Wait {
                 Pause::Yield => thread::yield_now(),
                 Pause::Nap(nap) => thread::sleep(nap.min(limit - waited)),
                 // It also ends in time to notice a loss that another thread saw.
-                Pause::Sleep => _ = semaphore.sleep(value, limit.min(self.0.next) - waited)?,
+                Pause::Sleep => _ = semaphore.sleep(value, limit.min(self.next_check) - waited)?,
             }
         }
         Ok(true)
-    }
-}
-
-impl Gpu {
-    pub fn is_interrupted(&self) -> bool {
-        self.interrupt.get().is_some_and(|interrupt| interrupt())
     }
 }
 

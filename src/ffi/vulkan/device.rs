@@ -17,7 +17,7 @@ use crate::ffi::device_desc::{kfft_device_desc, options};
 use crate::ffi::handles;
 use crate::ffi::status::{gate, kfft_status};
 use crate::log::Log;
-use crate::vulkan::{ApplicationDevice, FeatureStructs, Guest, QueueLock};
+use crate::vulkan::{ApplicationAdapter, ApplicationDevice, FeatureStructs, QueueLock};
 
 /// No release names more extensions than this.
 pub const KFFT_VULKAN_MAX_EXTENSIONS: u32 = 32;
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn kfft_vulkan_get_features(
         let (v11, v12) = (v11.cast(), v12.cast());
         // SAFETY: the caller's pointers.
         unsafe {
-            let features = guest(&required("application", application)?, Log::default())?.adapter.properties.features;
+            let features = inspect(&required("application", application)?, Log::default())?.adapter.properties.features;
             let mut structs = FeatureStructs { core: *core, v11: *v11, v12: *v12 };
             features.enable_in(&mut structs);
             (*core, *v11, *v12) = (structs.core, structs.v11, structs.v12);
@@ -90,9 +90,9 @@ pub unsafe extern "C" fn kfft_vulkan_get_extensions(
     gate(|| {
         ensure!(capacity == 0 || !names.is_null(), InvalidArgument, "names is NULL, but capacity is {capacity}");
         // SAFETY: the caller's pointers.
-        let (count, guest) =
-            unsafe { (Out::new("count", count)?, guest(&required("application", application)?, Log::default())?) };
-        let features = guest.adapter.properties.features;
+        let (count, inspected) =
+            unsafe { (Out::new("count", count)?, inspect(&required("application", application)?, Log::default())?) };
+        let features = inspected.adapter.properties.features;
         for (index, name) in features.extensions().enumerate().take(capacity as usize) {
             // SAFETY: the index is below the caller's capacity.
             unsafe { Out::optional(names.add(index)) }.set(name.as_ptr());
@@ -120,12 +120,12 @@ pub unsafe extern "C" fn kfft_vulkan_adopt(
             "desc has select or KFFT_DEVICE_VALIDATE, which the application has settled"
         );
         // SAFETY: the caller keeps its objects until the device has closed.
-        let (guest, device) = unsafe {
+        let (inspected, device) = unsafe {
             let kfft_vulkan_device { device, create_info, queue, queue_family, .. } = given;
             let device = ApplicationDevice::new(device, create_info, queue, queue_family, queue_lock(&given)?)?;
-            (guest(&given, options.log.clone())?, device)
+            (inspect(&given, options.log.clone())?, device)
         };
-        Device::adopt(guest, device, options).map(own)
+        Device::adopt(inspected, device, options).map(own)
     };
     // SAFETY: the caller's pointer.
     gate(|| unsafe { handles::create(out, make) })
@@ -173,9 +173,9 @@ pub unsafe extern "C" fn kfft_vulkan_use_queue(
 }
 
 /// The handles in `given` are the application's, and alive.
-unsafe fn guest(given: &kfft_vulkan_device, log: Log) -> Result<Guest> {
+unsafe fn inspect(given: &kfft_vulkan_device, log: Log) -> Result<ApplicationAdapter> {
     // SAFETY: passed on from the caller.
-    unsafe { Guest::new(given.get_instance_proc_addr, given.instance, given.physical_device, log) }
+    unsafe { ApplicationAdapter::new(given.get_instance_proc_addr, given.instance, given.physical_device, log) }
 }
 
 fn queue_lock(given: &kfft_vulkan_device) -> Result<Option<QueueLock>> {

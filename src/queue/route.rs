@@ -11,7 +11,7 @@ use super::Queue;
 use super::command::Command;
 use crate::error::Result;
 use crate::memory::{Region, Use, Uses};
-use crate::vulkan::{Questions, Timeline};
+use crate::vulkan::{Timeline, Wait};
 
 /// Going there and back takes two submissions, which is about what moving this much does.
 const SHORTEST_CARRIED: u64 = 1 << 20;
@@ -63,8 +63,8 @@ impl Carrier<'_> {
     }
 
     /// A long transfer is many short waits, so it must ask for an interruption between them too.
-    pub fn wait(&self, value: u64, questions: &mut Questions) -> Result<()> {
-        questions.ask_if_due(&self.queue.engine.gpu)?;
+    pub fn wait(&self, value: u64, wait: &mut Wait) -> Result<()> {
+        wait.check_interrupt(&self.queue.engine.gpu)?;
         self.timeline.wait(value, Duration::MAX).map(drop)
     }
 
