@@ -18,7 +18,7 @@ pub use self::objects::CudaStream;
 use self::objects::{Context, ExternalMemory, ExternalSemaphore};
 use crate::error::Result;
 use crate::memory::Buffer;
-use crate::queue::{Command, Coverage, Engine, Gate, Op, Queue, SharedSemaphore};
+use crate::queue::{Command, Coverage, Engine, Op, Queue, SemaphorePoint, SharedSemaphore};
 use crate::vulkan::{Gpu, Semaphore, not_shared};
 
 #[derive(Default)]
@@ -68,8 +68,8 @@ impl Crossing {
         Ok(Self { cuda: ExternalSemaphore::import(context, &ours.raw.export()?)?, ours, latest: 0.into() })
     }
 
-    fn gate(&self) -> Gate {
-        Gate { semaphore: self.ours.clone(), value: self.latest.load(Ordering::Acquire) }
+    fn latest_point(&self) -> SemaphorePoint {
+        SemaphorePoint { semaphore: self.ours.clone(), value: self.latest.load(Ordering::Acquire) }
     }
 }
 
@@ -107,14 +107,14 @@ impl Bridge {
         cuda.signal(stream, value + 1)?;
         latest.store(value + 1, Ordering::Release);
         *last_stream = stream_id;
-        let gate = link.from_cuda.gate();
+        let point = link.from_cuda.latest_point();
         drop(last_stream);
-        queue.wait_for_semaphore(command, gate, self.cuda_can_finish())
+        queue.wait_for_semaphore(command, point, self.cuda_can_finish())
     }
 
     /// False while a stream waits for a batch that is held back.
     fn cuda_can_finish(&self) -> bool {
-        self.links.lock().iter().all(|(_, link)| link.to_cuda.gate().is_open())
+        self.links.lock().iter().all(|(_, link)| link.to_cuda.latest_point().is_assured())
     }
 
     /// The queue's link, the command that stands for CUDA's use of `buffer`, and the stream's number.
@@ -130,8 +130,9 @@ impl Bridge {
     fn link(&self, queue: &Arc<Queue>, context: &Arc<Context>) -> Result<Arc<Link>> {
         let mut links = self.links.lock();
         let own = links.iter().position(|(owner, _)| owner.as_ptr() == Arc::as_ptr(queue));
-        let is_spare =
-            |(owner, link): &(Weak<Queue>, Arc<Link>)| owner.strong_count() == 0 && link.to_cuda.gate().is_open();
+        let is_spare = |(owner, link): &(Weak<Queue>, Arc<Link>)| {
+            owner.strong_count() == 0 && link.to_cuda.latest_point().is_assured()
+        };
         if let Some(position) = own.or_else(|| links.iter().position(is_spare)) {
             links[position].0 = Arc::downgrade(queue);
             return Ok(links[position].1.clone());
@@ -155,8 +156,8 @@ impl Drop for Bridge {
     /// The engine has stopped by now, so a signal that it never submitted is made good here, or a stream would hang.
     fn drop(&mut self) {
         let links = self.links.get_mut();
-        for gate in links.iter().map(|(_, link)| link.to_cuda.gate()).filter(|gate| !gate.is_open()) {
-            let _ = gate.semaphore.raw.signal(gate.value);
+        for point in links.iter().map(|(_, link)| link.to_cuda.latest_point()).filter(|point| !point.is_assured()) {
+            let _ = point.semaphore.raw.signal(point.value);
         }
         if let Some(context) = self.context.get().filter(|_| !links.is_empty()) {
             let _ = context.synchronize();

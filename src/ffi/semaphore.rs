@@ -9,7 +9,7 @@ use super::queue::kfft_queue;
 use super::status::{gate, kfft_status};
 use crate::device::Device;
 use crate::error::Result;
-use crate::queue::{Command, Gate, SharedSemaphore};
+use crate::queue::{Command, SemaphorePoint, SharedSemaphore, signal_from_host};
 use crate::vulkan::{Gpu, Semaphore};
 
 /// A 64-bit counter that only rises, for ordering queues against other processes, other APIs and the host. The
@@ -80,7 +80,10 @@ pub unsafe extern "C" fn kfft_semaphore_get_value(semaphore: *mut kfft_semaphore
 /// Raises the semaphore to `value` from the host. No other signal of it may be pending.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_semaphore_signal(semaphore: *mut kfft_semaphore, value: u64) -> kfft_status {
-    gate(|| handles::get("semaphore", semaphore).and_then(|one| one.object.signal(&one.device.engine, value)))
+    gate(|| {
+        let semaphore = handles::get("semaphore", semaphore)?;
+        signal_from_host(&semaphore.device.engine, &semaphore.object, value)
+    })
 }
 
 /// Waits on the host until the semaphore has at least `value`. A timeout of 0 polls.
@@ -88,7 +91,7 @@ pub extern "C" fn kfft_semaphore_signal(semaphore: *mut kfft_semaphore, value: u
 pub extern "C" fn kfft_semaphore_wait(semaphore: *mut kfft_semaphore, value: u64, timeout_ns: u64) -> kfft_status {
     gate(|| {
         let semaphore = handles::get("semaphore", semaphore)?;
-        semaphore.object.wait(&semaphore.device.engine, value, timeout(timeout_ns))
+        semaphore.object.wait(&semaphore.device.engine.gpu, value, timeout(timeout_ns))
     })
 }
 
@@ -127,7 +130,7 @@ pub extern "C" fn kfft_queue_wait_semaphore(
         let queue = handles::get("queue", queue)?;
         let semaphore = queue.sibling("semaphore", semaphore)?;
         check_flags("flags", flags, KFFT_WAIT_SUBMITTED)?;
-        queue.object.wait_for_semaphore(Command::default(), Gate { semaphore, value }, flags != 0)
+        queue.object.wait_for_semaphore(Command::default(), SemaphorePoint { semaphore, value }, flags != 0)
     })
 }
 

@@ -1,55 +1,32 @@
 //! A queue's bounds and deadline: whether a command is accepted, made to wait, or refused.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use super::Queue;
 use super::command::Command;
-use super::stream::Load;
-use super::transfer::STAGING_BYTES;
-use crate::error::{Error, Result, ensure, error};
+use super::load::{Bounds, Load};
+use super::scheduler::Scheduler;
+use super::staging::STAGING_BYTES;
+use crate::error::{Result, ensure};
 use crate::os;
-use crate::vulkan::Wait;
+use crate::vulkan::{Timeline, Wait};
 
-pub const NO_DEADLINE: u64 = u64::MAX;
+const NO_DEADLINE: u64 = u64::MAX;
 
 /// A wait for room looks again this often, since the deadline may have moved.
 const RECHECK: Duration = Duration::from_millis(5);
 
-#[derive(Clone, Copy)]
-pub struct Bounds {
-    pub max_commands: u64,
-    pub max_bytes: u64,
-    pub blocking: bool,
-}
-
-impl Bounds {
-    fn refusal(&self, load: Load, bytes: u64) -> Option<Error> {
-        let Self { max_commands, max_bytes, .. } = *self;
-        if load.commands >= max_commands {
-            return Some(error!(QueueCommandLimit, "the queue already holds its max_commands, {max_commands}"));
-        }
-        let held = load.bytes;
-        (bytes > max_bytes - held).then(|| {
-            error!(
-                QueueByteLimit,
-                "{bytes} more bytes do not fit: the queue holds {held} of its max_bytes, {max_bytes}"
-            )
-        })
-    }
-}
-
 /// Room for one command, which is given back unless the command is recorded.
 pub struct Permit<'queue> {
-    queue: &'queue Queue,
+    scheduler: &'queue Scheduler,
+    timeline: &'queue Timeline,
     load: Option<Load>,
 }
 
 impl Permit<'_> {
     /// Records the command, or its last part. Returns the value at which it is complete.
     pub fn record(mut self, command: Command) -> Result<u64> {
-        let value =
-            self.queue.engine.scheduler.enqueue(&self.queue.timeline, command, self.load.unwrap_or_default())?;
+        let value = self.scheduler.enqueue(self.timeline, command, self.load.unwrap_or_default())?;
         self.load = None;
         Ok(value)
     }
@@ -59,7 +36,7 @@ impl Drop for Permit<'_> {
     fn drop(&mut self) {
         if let Some(load) = self.load {
             // On a lost device the load no longer matters.
-            let _ = self.queue.engine.scheduler.with_stream(&self.queue.timeline, |stream, _| {
+            let _ = self.scheduler.with_stream(self.timeline, |stream, _| {
                 stream.load -= load;
                 Ok(())
             });
@@ -67,18 +44,29 @@ impl Drop for Permit<'_> {
     }
 }
 
-impl Queue {
+pub struct Admission {
+    pub bounds: Bounds,
+    /// On the monotonic clock.
+    deadline: AtomicU64,
+}
+
+impl Admission {
+    pub fn new(bounds: Bounds) -> Self {
+        Self { bounds, deadline: NO_DEADLINE.into() }
+    }
+
     pub fn set_deadline(&self, monotonic_ns: u64) {
         self.deadline.store(monotonic_ns, Ordering::Relaxed);
     }
 
-    /// Finds room for a command that writes `bytes`.
-    pub fn admit(&self, bytes: u64) -> Result<Permit<'_>> {
-        self.admit_staged(bytes, 0)
-    }
-
-    /// As `admit`, but also waits until the queue may hold `staged_bytes` more staging memory.
-    pub(super) fn admit_staged(&self, bytes: u64, staged_bytes: u64) -> Result<Permit<'_>> {
+    /// Finds room in the stream for a command that writes `bytes`, and holds `staged_bytes` of staging memory.
+    pub fn admit<'queue>(
+        &self,
+        scheduler: &'queue Scheduler,
+        timeline: &'queue Timeline,
+        bytes: u64,
+        staged_bytes: u64,
+    ) -> Result<Permit<'queue>> {
         let max_bytes = self.bounds.max_bytes;
         ensure!(
             bytes <= max_bytes,
@@ -93,7 +81,7 @@ impl Queue {
         let mut wait = None;
         loop {
             let patience = self.time_left()?.min(RECHECK);
-            let obstacle = self.engine.scheduler.with_stream(&self.timeline, |stream, garbage| {
+            let obstacle = scheduler.with_stream(timeline, |stream, garbage| {
                 if !fits(stream.load) {
                     stream.retire(garbage)?;
                 }
@@ -108,11 +96,11 @@ impl Queue {
                 }
             })?;
             match obstacle {
-                None => return Ok(Permit { queue: self, load: Some(load) }),
+                None => return Ok(Permit { scheduler, timeline, load: Some(load) }),
                 Some(Some(oldest)) => {
                     let wait = wait.get_or_insert_with(Wait::begin);
                     // Waking late does no harm while the device has all the later work to go on with.
-                    self.timeline.resume(wait, oldest, self.timeline.time_left(), wait.elapsed() + patience)?;
+                    timeline.resume(wait, oldest, timeline.time_left(), wait.elapsed() + patience)?;
                 }
                 // The room is taken by commands that other threads have yet to record.
                 Some(None) => std::thread::sleep(Duration::from_micros(50)),

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::command::{Op, Owner};
-use super::semaphores::{Gate, Signal};
-use super::stream::Load;
+use super::command::Owner;
+use super::load::Load;
+use super::op::Op;
+use super::semaphore::SemaphorePoint;
 use crate::error::Result;
 use crate::memory::{Buffer, Slab, Uses};
 use crate::vulkan::{CommandBuffer, Encoder, OwnershipTransfer, Timeline};
 
 /// What a batch has recorded. It keeps the memory and pipelines alive, and lets the batch be recorded again.
 #[derive(Default)]
-pub struct Contents {
+pub struct Payload {
     /// Each with whether a barrier comes before it.
     ops: Vec<(bool, Op)>,
     /// Reserved until the work has finished.
@@ -23,7 +24,7 @@ pub struct Contents {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
+enum Phase {
     Recording,
     /// It must be recorded again: the driver ran out of memory, which it tells only at the end.
     Spoiled,
@@ -33,79 +34,80 @@ enum State {
 pub struct Batch {
     pub commands: CommandBuffer,
     pub value: u64,
+    /// For other streams' work.
     pub waits: Uses,
-    pub gates: Vec<Gate>,
-    pub signal: Option<Signal>,
-    pub contents: Contents,
+    pub semaphore_waits: Vec<SemaphorePoint>,
+    pub signal: Option<SemaphorePoint>,
+    pub payload: Payload,
     pub load: Load,
     /// How long the device is likely to take.
     pub estimate: Duration,
     /// When it is submitted unless a call has done so.
     pub due: Option<Instant>,
     pub writes_host_memory: bool,
-    state: State,
+    phase: Phase,
 }
 
 impl Batch {
     pub fn new(commands: CommandBuffer, value: u64) -> Self {
-        let (waits, gates, signal, contents, load) = Default::default();
+        let (waits, semaphore_waits, signal, payload, load) = Default::default();
         Self {
             commands,
             value,
             waits,
-            gates,
+            semaphore_waits,
             signal,
-            contents,
+            payload,
             load,
             estimate: Duration::ZERO,
             due: None,
             writes_host_memory: false,
-            state: State::Recording,
+            phase: Phase::Recording,
         }
     }
 
     pub fn ops(&self) -> usize {
-        self.contents.ops.len()
+        self.payload.ops.len()
     }
 
     pub fn is_recording(&self) -> bool {
-        self.state == State::Recording
+        self.phase == Phase::Recording
     }
 
     pub fn push(&mut self, after_barrier: bool, op: Op) {
         self.writes_host_memory |= op.accesses().any(|(region, writing)| writing && region.block().may_be_mapped());
-        match self.state {
-            State::Recording => encode(&mut self.commands.encoder, &mut self.contents.acquired, after_barrier, &op),
+        match self.phase {
+            Phase::Recording => encode(&mut self.commands.encoder, &mut self.payload.acquired, after_barrier, &op),
             // Its submission failed in the middle of a command.
-            State::Spoiled | State::Ended => self.state = State::Spoiled,
+            Phase::Spoiled | Phase::Ended => self.phase = Phase::Spoiled,
         }
-        self.contents.ops.push((after_barrier, op));
+        self.payload.ops.push((after_barrier, op));
     }
 
     /// Whether the driver would have to wait for a signal that it has yet to be given. That would hold up all that
     /// shares the hardware queue, perhaps the signal itself.
     pub fn is_blocked(&self) -> bool {
-        self.waits.are_held() || !self.gates.iter().all(Gate::is_open)
+        self.waits.are_held() || !self.semaphore_waits.iter().all(SemaphorePoint::is_assured)
     }
 
     /// Gives the batch to the driver. After a failure it can be tried again.
-    pub fn dispatch(&mut self, timeline: &Timeline) -> Result<()> {
+    pub fn give_to_driver(&mut self, timeline: &Timeline) -> Result<()> {
         self.end()?;
         let waits = self.waits.iter().map(|wait| (&wait.timeline.semaphore, wait.value));
-        let gates = self.gates.iter().map(|gate| (&gate.semaphore.raw, gate.value));
+        let others = self.semaphore_waits.iter().map(|wait| (&wait.semaphore.raw, wait.value));
         let signal = self.signal.as_ref().map(|signal| (&signal.semaphore.raw, signal.value));
         // The timeline comes last, since it tells when the other semaphore may be destroyed.
-        self.commands.submit(waits.chain(gates), signal, (&timeline.semaphore, self.value))?;
-        self.signal.iter().for_each(|signal| signal.semaphore.note_dispatched(signal.value));
+        self.commands.submit(waits.chain(others), signal, (&timeline.semaphore, self.value))?;
+        self.signal.iter().for_each(|signal| signal.semaphore.note_assured(signal.value));
         Ok(())
     }
 
     fn end(&mut self) -> Result<()> {
-        let Contents { ops, acquired, .. } = &mut self.contents;
-        match self.state {
-            State::Ended => return Ok(()),
-            State::Recording => self.state = State::Spoiled,
-            State::Spoiled => {
+        let Payload { ops, acquired, .. } = &mut self.payload;
+        match self.phase {
+            Phase::Ended => return Ok(()),
+            Phase::Recording => self.phase = Phase::Spoiled,
+            Phase::Spoiled => {
                 self.commands.begin()?;
                 ops.iter()
                     .for_each(|(after_barrier, op)| encode(&mut self.commands.encoder, acquired, *after_barrier, op));
@@ -115,7 +117,7 @@ impl Batch {
         if self.writes_host_memory {
             self.commands.encoder.host_barrier();
         }
-        self.commands.end().map(|()| self.state = State::Ended)
+        self.commands.end().map(|()| self.phase = Phase::Ended)
     }
 }
 

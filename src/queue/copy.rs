@@ -1,10 +1,9 @@
 //! Copies between buffers.
 
-use super::Queue;
-use super::carrier::Direction;
-use super::command::{Command, Coverage, Op};
-use super::engine::Engine;
-use super::fixed_kernels::VECTOR_BYTES;
+use super::command::{Command, Coverage};
+use super::op::Op;
+use super::queue::Queue;
+use super::route::{Route, Towards};
 use crate::error::Result;
 use crate::memory::{Buffer, Region};
 use crate::vulkan::Location;
@@ -22,8 +21,8 @@ impl Queue {
         command.read("src", source, Coverage::Whole)?;
         let permit = self.admit(target.len())?;
         let (from, to) = (source.region(), target.region());
-        if source.location() != target.location() && self.has_carrier(&[&from, &to]) {
-            return permit.record(self.carry(command, source, target)?).map(drop);
+        if source.location() != target.location() && Route::takes_transfer_queue(self, &[&from, &to]) {
+            return permit.record(self.copy_across_bus(command, source, target)?).map(drop);
         }
         command.write(target, Coverage::Whole);
         if !from.overlaps(&to) {
@@ -35,13 +34,13 @@ impl Queue {
     }
 
     /// Starts a copy across the bus, and returns the command that makes the queue wait for it.
-    fn carry(&self, prelude: Command, source: &Buffer, target: &Buffer) -> Result<Command> {
-        let direction = if target.location() == Location::Device { Direction::Upload } else { Direction::Download };
-        let carrier = self.carrier(direction, &target.region(), prelude)?;
+    fn copy_across_bus(&self, prelude: Command, source: &Buffer, target: &Buffer) -> Result<Command> {
+        let towards = if target.location() == Location::Device { Towards::Device } else { Towards::Host };
+        let route = Route::new(self, towards, &target.region(), prelude)?;
         let (mut copy, mut sequel) = (Command::default(), Command::default());
         copy.write(target, Coverage::Whole);
         copy.ops.push(Op::copy(source.region(), target.region()));
-        sequel.after = carrier.until(carrier.run(copy)?);
+        sequel.after = route.until(route.run(copy)?);
         Ok(sequel)
     }
 
@@ -56,25 +55,5 @@ impl Queue {
             self.engine.append_copy(command, &source.slice(offset, len), &bounce.slice(0, len))?;
             self.engine.append_copy(command, &bounce.slice(0, len), &target.slice(offset, len))
         })
-    }
-}
-
-impl Engine {
-    /// Appends a copy between regions that do not overlap.
-    pub fn append_copy(&self, command: &mut Command, source: &Region, target: &Region) -> Result<()> {
-        if [source, target]
-            .iter()
-            .any(|region| region.block().location() == Location::Host || !region.block().is_addressable())
-        {
-            command.ops.push(Op::copy(source.clone(), target.clone()));
-            return Ok(());
-        }
-        // Within device memory a kernel is over three times as fast as the transfer engine.
-        let (edges, body) = target.split_aligned(VECTOR_BYTES);
-        command.ops.extend(edges.map(|(offset, edge)| Op::copy(source.slice(offset, edge.len), edge)));
-        if let Some((offset, body)) = body {
-            command.ops.push(self.kernels.copy(source.slice(offset, body.len), body)?);
-        }
-        Ok(())
     }
 }

@@ -4,14 +4,15 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::command::{Command, Op};
-use super::fixed_kernels::FixedKernels;
+use super::command::Command;
+use super::fixed_kernels::{FixedKernels, VECTOR_BYTES};
+use super::op::Op;
 use super::pace::Speeds;
 use super::scheduler::Scheduler;
 use super::scratch::ScratchPools;
-use super::transfer::{CHUNK_BYTES, STAGING_BYTES};
+use super::staging::{CHUNK_BYTES, STAGING_BYTES};
 use crate::error::Result;
-use crate::memory::{AllocationKind, Buffer, Contents, Overdue, Pool, Reclaim, Retention, Uses};
+use crate::memory::{AllocationKind, Buffer, Contents, Overdue, Pool, Reclaim, Region, Retention, Uses};
 use crate::round::make_round;
 use crate::vulkan::{DeviceType, Gpu, Location, Timeline};
 
@@ -28,7 +29,7 @@ pub struct Engine {
     /// The stream that uploads tables.
     pub(super) uploads: Arc<Timeline>,
     /// The streams for long uploads and long downloads.
-    pub(super) carriers: Option<[Arc<Timeline>; 2]>,
+    pub(super) transfer_streams: Option<[Arc<Timeline>; 2]>,
     /// How many queues there are.
     pub(super) queues: AtomicUsize,
     overdue: Arc<Overdue>,
@@ -42,11 +43,11 @@ impl Engine {
         let pool =
             |location, bytes| Pool::new(&gpu, &overdue, location, u64::MAX, Retention { bytes, is_chosen: false });
         // Forced staging takes a discrete GPU's paths, so that they can be tested on any device.
-        let has_carriers = gpu.properties.transfer_queues > 0 || always_stage;
-        let carriers = || Ok([scheduler.open_transfer_stream()?, scheduler.open_transfer_stream()?]);
+        let has_transfer_streams = gpu.properties.transfer_queues > 0 || always_stage;
+        let transfer_streams = || Ok([scheduler.open_transfer_stream()?, scheduler.open_transfer_stream()?]);
         Ok(Arc::new(Self {
             uploads: scheduler.open_stream()?,
-            carriers: has_carriers.then(carriers).transpose()?,
+            transfer_streams: has_transfer_streams.then(transfer_streams).transpose()?,
             scheduler,
             kernels: FixedKernels::new(&gpu),
             always_stage,
@@ -74,6 +75,33 @@ impl Engine {
         self.allocate(&self.staging, len)
     }
 
+    /// Copies `bytes` to staging memory that lives as long as the command's work.
+    pub(super) fn stage(&self, command: &mut Command, bytes: &[u8]) -> Result<Region> {
+        let staging = self.staging(bytes.len() as u64)?;
+        let region = staging.region();
+        region.block().write(region.start, bytes);
+        command.staging.push(staging);
+        Ok(region)
+    }
+
+    /// Appends a copy between regions that do not overlap.
+    pub fn append_copy(&self, command: &mut Command, source: &Region, target: &Region) -> Result<()> {
+        if [source, target]
+            .iter()
+            .any(|region| region.block().location() == Location::Host || !region.block().is_addressable())
+        {
+            command.ops.push(Op::copy(source.clone(), target.clone()));
+            return Ok(());
+        }
+        // Within device memory a kernel is over three times as fast as the transfer engine.
+        let (edges, body) = target.split_aligned(VECTOR_BYTES);
+        command.ops.extend(edges.map(|(offset, edge)| Op::copy(source.slice(offset, edge.len), edge)));
+        if let Some((offset, body)) = body {
+            command.ops.push(self.kernels.copy(source.slice(offset, body.len), body)?);
+        }
+        Ok(())
+    }
+
     pub(super) fn allocate(&self, pool: &Arc<Pool>, len: u64) -> Result<Buffer> {
         Buffer::allocate(pool.clone(), len, Contents::Uninitialized, AllocationKind::Suballocated, self)
     }
@@ -97,7 +125,7 @@ impl Engine {
                 self.settle(&table.region().conflicts(false))?;
             }
             let mut command = Command::default();
-            let source = command.stage(self, chunk)?;
+            let source = self.stage(&mut command, chunk)?;
             command.ops.push(Op::copy(source, target));
             self.scheduler.record(&self.uploads, command)?;
         }

@@ -1,8 +1,13 @@
 //! Fills with a pattern from the host or from another buffer.
+//!
+//! Vulkan's own fill serves zeros, and patterns that repeat every four bytes on whole words. Otherwise one kernel
+//! repeats the pattern 16 times into a *tile*, which is thus a whole number of 16-byte vectors. A second kernel repeats
+//! the tile over the aligned middle of the target, and the bytes at its two ends are copied from the tile.
 
-use super::Queue;
-use super::command::{Command, Coverage, Op};
+use super::command::{Command, Coverage};
 use super::fixed_kernels::VECTOR_BYTES;
+use super::op::Op;
+use super::queue::Queue;
 use crate::error::{Result, ensure};
 use crate::memory::{Buffer, Region};
 
@@ -36,8 +41,8 @@ impl Queue {
             Some(0) => command.ops.extend(self.engine.scheduler.zeros.fill(&region)),
             Some(word) if (region.start | region.len).is_multiple_of(4) => command.ops.push(Op::fill(region, word)),
             _ => {
-                let staged = command.stage(&self.engine, pattern)?;
-                command.overwrite(self, &region, |command, target| self.append_fill(command, staged, target))?;
+                let staged = self.engine.stage(&mut command, pattern)?;
+                self.append_fill(&mut command, staged, &region)?;
             }
         }
         permit.record(command).map(drop)
@@ -56,11 +61,22 @@ impl Queue {
         if !pattern.block().is_addressable() {
             pattern = self.workspace().copy_of(&self.engine, &mut command, &pattern)?;
         }
-        command.overwrite(self, &target.region(), |command, target| self.append_fill(command, pattern, target))?;
+        self.append_fill(&mut command, pattern, &target.region())?;
         permit.record(command).map(drop)
     }
 
+    /// Goes through a stand-in if kernels cannot reach `target`.
     fn append_fill(&self, command: &mut Command, pattern: Region, target: &Region) -> Result<()> {
+        if target.block().is_addressable() {
+            return self.append_fill_kernels(command, pattern, target);
+        }
+        let stand_in = self.workspace().stand_in(&self.engine, command, target)?;
+        self.append_fill_kernels(command, pattern, &stand_in)?;
+        command.ops.push(Op::copy(stand_in, target.clone()));
+        Ok(())
+    }
+
+    fn append_fill_kernels(&self, command: &mut Command, pattern: Region, target: &Region) -> Result<()> {
         // Scratch would pass straight to the next fill, and make its queue wait for this one.
         let tile = command.hold(self.engine.table_memory(pattern.len * VECTOR_BYTES)?);
         // The tile starts where the target's first aligned vector would.

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::smallvec;
 
-use super::command::Op;
+use super::op::Op;
 use crate::error::Result;
 use crate::memory::Region;
 use crate::vulkan::{Gpu, Pipeline};

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::Queue;
-use super::command::{Command, Op};
+use super::admission::Permit;
+use super::command::Command;
+use super::op::Op;
 use crate::error::{Result, ensure, error};
-use crate::vulkan::Timestamps;
+use crate::vulkan::{Gpu, Timestamps};
 
 #[derive(Default)]
 pub struct Marks(Mutex<Ring>);
@@ -37,13 +37,12 @@ fn slot(mark: u64) -> u32 {
     (mark % u64::from(Timestamps::SLOTS)) as u32
 }
 
-impl Queue {
-    pub fn mark(&self) -> Result<u64> {
-        let permit = self.admit(0)?;
-        let mut ring = self.marks.0.lock();
+impl Marks {
+    pub fn add(&self, gpu: &Arc<Gpu>, permit: Permit) -> Result<u64> {
+        let mut ring = self.0.lock();
         let timestamps = match &ring.timestamps {
             Some(timestamps) => timestamps.clone(),
-            None => ring.timestamps.insert(Arc::new(Timestamps::new(&self.engine.gpu)?)).clone(),
+            None => ring.timestamps.insert(Arc::new(Timestamps::new(gpu)?)).clone(),
         };
         let mut command = Command::default();
         command.ops.push(Op::timestamp(timestamps, slot(ring.latest + 1)));
@@ -54,14 +53,13 @@ impl Queue {
         Ok(ring.latest)
     }
 
-    /// Waits for the later mark.
-    pub fn elapsed_ns(&self, from: u64, to: u64) -> Result<u64> {
+    /// `wait` is given the timeline value at which the later mark is complete.
+    pub fn elapsed_ns(&self, from: u64, to: u64, wait: impl FnOnce(u64) -> Result<()>) -> Result<u64> {
         let both_kept = |ring: &Ring| ring.value_of("from", from).and(ring.value_of("to", to));
-        let value = both_kept(&self.marks.0.lock())?;
+        let value = both_kept(&self.0.lock())?;
         ensure!(from <= to, InvalidArgument, "from is {from}, which is later than to, {to}");
-        self.submit()?;
-        self.wait(value, Duration::MAX)?;
-        let ring = self.marks.0.lock();
+        wait(value)?;
+        let ring = self.0.lock();
         both_kept(&ring)?;
         ring.timestamps.as_ref().expect("a mark was made").elapsed_ns(slot(from), slot(to))
     }

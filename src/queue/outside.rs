@@ -1,11 +1,15 @@
-//! Readies buffers and commands for use outside the library's queues.
+//! Readies buffers and commands for use outside the library's queues, by the host or the application's Vulkan code.
+//!
+//! The scheduler cannot order what happens there. So these calls first store the zeros that a buffer owes, and wait for
+//! the library's own work on it.
 
 use std::any::Any;
 use std::sync::atomic::Ordering;
 
 use super::batch;
-use super::command::{Command, Op};
+use super::command::Command;
 use super::engine::Engine;
+use super::op::Op;
 use crate::error::{Result, ensure};
 use crate::memory::{Buffer, Contents, Region};
 use crate::vulkan::{Encoder, Location};

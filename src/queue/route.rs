@@ -7,53 +7,53 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use super::Queue;
 use super::command::Command;
+use super::queue::Queue;
 use crate::error::Result;
 use crate::memory::{Region, Use, Uses};
 use crate::vulkan::{Timeline, Wait};
 
 /// Going there and back takes two submissions, which is about what moving this much does.
-const SHORTEST_CARRIED: u64 = 1 << 20;
+const WORTH_A_TRANSFER_QUEUE: u64 = 1 << 20;
 
 #[derive(Clone, Copy)]
-pub enum Direction {
-    Upload,
-    Download,
+pub enum Towards {
+    Device,
+    Host,
 }
 
 /// The stream that runs the parts of one transfer: a transfer queue's, or else the queue's own.
-pub struct Carrier<'queue> {
+pub struct Route<'queue> {
     queue: &'queue Queue,
     timeline: &'queue Arc<Timeline>,
     start: Uses,
 }
 
-impl Queue {
+impl<'queue> Route<'queue> {
     /// Whether a transfer of `regions`, which are equally long, should take a transfer queue.
-    pub(super) fn has_carrier(&self, regions: &[&Region]) -> bool {
-        // All queues share the carriers, so one that waits for a signal must not hold them up.
+    pub fn takes_transfer_queue(queue: &Queue, regions: &[&Region]) -> bool {
+        // All queues share the transfer streams, so one that waits for a signal must not hold them up.
         let suits = |region: &&Region| {
-            region.len >= SHORTEST_CARRIED && region.block().suits_transfer_queues() && !self.is_held_up(region)
+            region.len >= WORTH_A_TRANSFER_QUEUE && region.block().suits_transfer_queues() && !queue.is_held_up(region)
         };
         // A lone queue has nothing to overlap with, and its own transfers are a few percent faster.
-        let is_shared = self.engine.carriers.is_some() && self.engine.queues.load(Ordering::Relaxed) > 1;
+        let is_shared = queue.engine.transfer_streams.is_some() && queue.engine.queues.load(Ordering::Relaxed) > 1;
         is_shared && regions.iter().all(suits)
     }
 
     /// `prelude` runs first, on the queue itself: transfer queues are slow to zero what a transfer will read.
-    pub(super) fn carrier(&self, direction: Direction, region: &Region, prelude: Command) -> Result<Carrier<'_>> {
-        let mut carrier = Carrier { queue: self, timeline: &self.timeline, start: Uses::default() };
-        let value = self.engine.scheduler.record(&self.timeline, prelude)?;
-        if let Some(carriers) = self.engine.carriers.as_ref().filter(|_| self.has_carrier(&[region])) {
-            carrier.start = carrier.until(value);
-            carrier.timeline = &carriers[direction as usize];
+    pub fn new(queue: &'queue Queue, towards: Towards, region: &Region, prelude: Command) -> Result<Self> {
+        let mut route = Self { queue, timeline: &queue.timeline, start: Uses::default() };
+        let value = queue.engine.scheduler.record(&queue.timeline, prelude)?;
+        if let Some(streams) = &queue.engine.transfer_streams
+            && Self::takes_transfer_queue(queue, &[region])
+        {
+            route.start = route.until(value);
+            route.timeline = &streams[towards as usize];
         }
-        Ok(carrier)
+        Ok(route)
     }
-}
 
-impl Carrier<'_> {
     /// Records and submits one part. Returns the value at which it is complete.
     pub fn run(&self, mut part: Command) -> Result<u64> {
         let scheduler = &self.queue.engine.scheduler;

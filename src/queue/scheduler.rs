@@ -1,4 +1,7 @@
-//! Orders the commands of all of a device's queues, under one lock that is never held while waiting or compiling.
+//! Orders the commands of all of a device's queues.
+//!
+//! One lock guards all streams, so looking up a command's conflicts and recording it are one step to other threads. The
+//! lock is never held while waiting for the device or compiling.
 
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -6,11 +9,12 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::command::{Command, Coverage};
+use super::load::Load;
 use super::pace::Speeds;
-use super::stream::{Garbage, Load, Stream};
+use super::stream::{Garbage, Stream};
 use super::streams::Streams;
 use super::watcher::{Outlook, Watcher};
-use super::zeroing::{Zeroing, Zeros};
+use super::zeroing::{ZeroWord, Zeroing};
 use crate::error::{Result, ensure};
 use crate::memory::{Buffer, Region, Uses};
 use crate::process;
@@ -19,20 +23,20 @@ use crate::vulkan::{Gpu, Timeline, Wait};
 
 pub struct Scheduler {
     gpu: Arc<Gpu>,
-    pub zeros: Zeros,
-    state: Arc<Mutex<State>>,
+    pub zeros: ZeroWord,
+    state: Arc<Mutex<SchedulerState>>,
     watcher: OnceLock<Watcher>,
 }
 
-struct State {
+struct SchedulerState {
     streams: Streams,
     zeroing: Zeroing,
 }
 
 impl Scheduler {
     pub fn new(gpu: &Arc<Gpu>, speeds: Speeds) -> Result<Self> {
-        let zeros = Zeros::new(gpu)?;
-        let state = State { streams: Streams::new(gpu, speeds), zeroing: Zeroing::new(zeros.clone()) };
+        let zeros = ZeroWord::new(gpu)?;
+        let state = SchedulerState { streams: Streams::new(gpu, speeds), zeroing: Zeroing::new(zeros.clone()) };
         Ok(Self { gpu: gpu.clone(), zeros, state: Arc::new(state.into()), watcher: OnceLock::new() })
     }
 
@@ -82,7 +86,7 @@ impl Scheduler {
 
     fn record_in(
         &self,
-        State { streams, zeroing }: &mut State,
+        SchedulerState { streams, zeroing }: &mut SchedulerState,
         timeline: &Timeline,
         command: &mut Command,
         load: Load,
@@ -101,7 +105,7 @@ impl Scheduler {
     pub fn store_zeros(&self, buffer: &Buffer) -> Result<()> {
         let mut reading = Command::default();
         reading.read("buffer", buffer, Coverage::Whole)?;
-        let work = self.locked(|State { streams, zeroing }, garbage| {
+        let work = self.locked(|SchedulerState { streams, zeroing }, garbage| {
             zeroing.precede(&mut reading, None, streams, garbage)?;
             // This call's zeros, or those of one that failed or is still running.
             let mut work = buffer.region().conflicts(false);
@@ -173,14 +177,14 @@ impl Scheduler {
 
     /// Lets go of finished work, and of `settled` for certain. Failures are left for the calls that wait to report.
     pub fn collect<'a>(&self, settled: impl IntoIterator<Item = &'a Timeline>) {
-        let _ = self.locked(|State { streams, .. }, garbage| {
+        let _ = self.locked(|SchedulerState { streams, .. }, garbage| {
             settled.into_iter().for_each(|timeline| streams.retire(timeline.id(), garbage));
             make_round(streams.count_running(), || streams.visit_next(garbage));
             Ok(())
         });
     }
 
-    fn locked<T>(&self, work: impl FnOnce(&mut State, &mut Garbage) -> Result<T>) -> Result<T> {
+    fn locked<T>(&self, work: impl FnOnce(&mut SchedulerState, &mut Garbage) -> Result<T>) -> Result<T> {
         let mut garbage = Garbage::new();
         let mut state = self.state.lock();
         self.gpu.ensure_alive()?;
@@ -199,7 +203,7 @@ impl Drop for Scheduler {
 }
 
 /// Takes the lock anew for each few streams, so that other calls get their turn.
-fn release_all_held(state: &Mutex<State>) {
+fn release_all_held(state: &Mutex<SchedulerState>) {
     let rounds = state.lock().streams.count_held().div_ceil(MOST_UNFINISHED);
     (0..rounds).for_each(|_| state.lock().streams.release_held());
 }

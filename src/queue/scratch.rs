@@ -1,6 +1,8 @@
 //! The library's own scratch memory.
 //!
-//! Commands that take turns with one range wait for each other, so queues that are busy at once get a pool each.
+//! A command returns its scratch to the pool as soon as it is recorded, and the next user of those bytes is ordered
+//! behind it. Within a queue that takes only a barrier, but two queues that shared a pool would keep waiting for each
+//! other. So queues that are busy at the same time get a pool each.
 
 use std::sync::Arc;
 

@@ -1,14 +1,18 @@
-//! One queue's batches: the one being recorded and those in flight.
+//! One ordered sequence of batches: the *open* one that is being recorded, and those in flight.
+//!
+//! A batch that waits for a signal that no driver has been given yet is *held*. It counts as submitted, but the driver
+//! gets it, and the batches behind it, only once that signal is assured.
 
 use std::collections::VecDeque;
-use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::batch::{Batch, Contents};
-use super::command::{Command, Op};
+use super::batch::{Batch, Payload};
+use super::command::Command;
+use super::load::Load;
+use super::op::Op;
 use super::pace::{LONGEST_BATCH, Pacer, Speeds, Start};
-use super::semaphores::{Gate, Signal};
+use super::semaphore::SemaphorePoint;
 use crate::error::Result;
 use crate::log::Level;
 use crate::memory::{Buffer, Use, Uses};
@@ -16,31 +20,8 @@ use crate::vulkan::{CommandBuffer, CommandPool, Gpu, Timeline};
 
 const SPARE_COMMAND_BUFFERS: usize = 8;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Load {
-    pub commands: u64,
-    pub bytes: u64,
-    pub staged_bytes: u64,
-}
-
-impl AddAssign for Load {
-    fn add_assign(&mut self, other: Self) {
-        self.commands += other.commands;
-        self.bytes += other.bytes;
-        self.staged_bytes += other.staged_bytes;
-    }
-}
-
-impl SubAssign for Load {
-    fn sub_assign(&mut self, other: Self) {
-        self.commands -= other.commands;
-        self.bytes -= other.bytes;
-        self.staged_bytes -= other.staged_bytes;
-    }
-}
-
 /// What finished work held. Dropping it can call the driver, so that happens outside the lock.
-pub type Garbage = Vec<Contents>;
+pub type Garbage = Vec<Payload>;
 
 pub struct Stream {
     gpu: Arc<Gpu>,
@@ -52,6 +33,7 @@ pub struct Stream {
     pub load: Load,
     /// Its queue was released; it goes when its work has.
     pub closed: bool,
+    /// How many barriers it has recorded. Work of an earlier epoch is behind one already.
     epoch: u64,
     /// The next operation must follow all earlier ones, whatever memory it uses.
     owes_barrier: bool,
@@ -114,14 +96,18 @@ impl Stream {
         !Arc::ptr_eq(&other.timeline, &self.timeline) && !self.waited.covers(other) && !other.is_over()
     }
 
-    /// Readies a batch that starts after `waits`, which are submitted, and `gate`. Recording into it cannot fail.
-    pub fn prepare(&mut self, waits: &Uses, gate: Option<Gate>, garbage: &mut Garbage) -> Result<()> {
+    /// Readies a batch that starts after `waits`, which are submitted, and `semaphore_wait`. Recording into it cannot
+    /// fail.
+    pub fn prepare(
+        &mut self,
+        waits: &Uses,
+        semaphore_wait: Option<SemaphorePoint>,
+        garbage: &mut Garbage,
+    ) -> Result<()> {
         // Waits hold up a whole batch, so earlier commands leave without them.
-        if self
-            .open
-            .as_ref()
-            .is_some_and(|batch| !batch.is_recording() || batch.ops() > 0 && (!waits.is_empty() || gate.is_some()))
-        {
+        if self.open.as_ref().is_some_and(|batch| {
+            !batch.is_recording() || batch.ops() > 0 && (!waits.is_empty() || semaphore_wait.is_some())
+        }) {
             self.submit()?;
         }
         let batch = match self.open.take() {
@@ -130,7 +116,7 @@ impl Stream {
         };
         let batch = self.open.insert(batch);
         batch.waits.add_all(waits);
-        batch.gates.extend(gate);
+        batch.semaphore_waits.extend(semaphore_wait);
         self.waited.retain(|known| !known.is_known_over());
         self.waited.add_all(waits);
         Ok(())
@@ -193,8 +179,8 @@ impl Stream {
         self.load.staged_bytes -= load.staged_bytes;
         load.staged_bytes = command.staging.iter().map(Buffer::capacity).sum();
         self.load.staged_bytes += load.staged_bytes;
-        batch.contents.buffers.extend(command.staging.drain(..).chain(command.held.drain(..)));
-        let owners = &mut batch.contents.owners;
+        batch.payload.buffers.extend(command.staging.drain(..).chain(command.held.drain(..)));
+        let owners = &mut batch.payload.owners;
         owners.extend(command.owner.take_if(|owner| owners.last().is_none_or(|last| !Arc::ptr_eq(last, owner))));
         batch.load += load;
     }
@@ -233,7 +219,7 @@ impl Stream {
             } else if batch.is_blocked() {
                 timeline.hold_from(Some(batch.value));
             } else {
-                batch.dispatch(timeline)?;
+                batch.give_to_driver(timeline)?;
             }
             trace_submission(&self.gpu, timeline, batch);
             self.backlog += batch.estimate;
@@ -245,7 +231,7 @@ impl Stream {
     }
 
     /// Submits the prepared batch with a signal, or leaves it without.
-    pub fn submit_with(&mut self, signal: Signal) -> Result<u64> {
+    pub fn submit_with(&mut self, signal: SemaphorePoint) -> Result<u64> {
         self.open.as_mut().expect("a batch was prepared").signal = Some(signal);
         self.submit().inspect_err(|_| self.open.iter_mut().for_each(|batch| batch.signal = None))
     }
@@ -259,7 +245,7 @@ impl Stream {
         let first = self.in_flight.partition_point(|batch| !self.timeline.is_held(batch.value));
         for batch in self.in_flight.range_mut(first..) {
             // A failed submission is tried again next time.
-            if batch.is_blocked() || batch.dispatch(&self.timeline).is_err() {
+            if batch.is_blocked() || batch.give_to_driver(&self.timeline).is_err() {
                 break;
             }
             self.timeline.hold_from((batch.value < self.timeline.submitted()).then_some(batch.value + 1));
@@ -277,7 +263,7 @@ impl Stream {
             self.backlog -= batch.estimate;
             // Estimates that are too high would otherwise add up.
             self.timeline.set_time_left(self.timeline.time_left().min(self.backlog));
-            garbage.push(batch.contents);
+            garbage.push(batch.payload);
             if self.spare.len() < SPARE_COMMAND_BUFFERS {
                 self.spare.push(batch.commands);
             }

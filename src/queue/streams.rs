@@ -1,4 +1,7 @@
-//! A device's streams, with lists of those that need attention, so that idle ones cost other calls nothing.
+//! All the streams of a device.
+//!
+//! A program may have thousands of queues, most of them idle, so no call may loop over all streams. Those that need
+//! attention are kept on lists, and calls look only at those.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
@@ -7,15 +10,17 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use super::command::{Command, Op};
+use super::command::Command;
+use super::load::Load;
+use super::op::Op;
 use super::pace::Speeds;
-use super::stream::{Garbage, Load, Stream};
+use super::stream::{Garbage, Stream};
 use crate::error::Result;
 use crate::memory::{Use, Uses};
 use crate::round::MOST_UNFINISHED;
 use crate::vulkan::{Gpu, Timeline};
 
-struct Entry {
+struct StreamEntry {
     stream: Stream,
     /// Whether it is on each list.
     is_busy: bool,
@@ -26,7 +31,7 @@ struct Entry {
 pub struct Streams {
     gpu: Arc<Gpu>,
     speeds: Speeds,
-    by_id: FxHashMap<u64, Entry>,
+    by_id: FxHashMap<u64, StreamEntry>,
     opened: u64,
     /// For each hardware queue, the streams that are not closed.
     users: Vec<usize>,
@@ -65,7 +70,7 @@ impl Streams {
         let hardware_queue = hardware_queues.min_by_key(|&queue| self.users[queue]).unwrap_or(0);
         self.users[hardware_queue] += 1;
         let stream = Stream::new(self.gpu.clone(), self.speeds, timeline.clone(), hardware_queue);
-        self.by_id.insert(timeline.id(), Entry { stream, is_busy: false, is_held: false, is_running: false });
+        self.by_id.insert(timeline.id(), StreamEntry { stream, is_busy: false, is_held: false, is_running: false });
         Ok(timeline)
     }
 
@@ -113,9 +118,9 @@ impl Streams {
         waits.retain(|other| stream.must_wait_for(other));
         self.submit_producers(&waits)?;
         self.with(on.id(), |stream| {
-            let has_waits = !waits.is_empty() || command.gate.is_some();
+            let has_waits = !waits.is_empty() || command.semaphore_wait.is_some();
             if !command.ops.is_empty() || has_waits || command.signal.is_some() {
-                stream.prepare(&waits, command.gate.take(), garbage)?;
+                stream.prepare(&waits, command.semaphore_wait.take(), garbage)?;
             }
             command.ops.drain(..).for_each(|op| stream.encode(op));
             command.written.iter().for_each(|buffer| buffer.mark_written());
@@ -151,7 +156,8 @@ impl Streams {
         None
     }
 
-    /// A wait ahead of its signal would hang a shared hardware queue, so producers always go first.
+    /// Submits the work that a batch is about to wait for. Streams share hardware queues, which may run their
+    /// submissions strictly in order. If the waiting batch got there first, it would block the work that it waits for.
     pub fn submit_producers(&mut self, uses: &Uses) -> Result<()> {
         let mut unsubmitted = uses.iter().filter(|one| one.value > one.timeline.submitted());
         unsubmitted.try_for_each(|one| self.with(one.timeline.id(), Stream::submit).map(drop))

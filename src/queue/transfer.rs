@@ -6,32 +6,15 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use super::Queue;
-use super::carrier::{Carrier, Direction};
-use super::command::{Command, Coverage, Op};
-use super::engine::Engine;
+use super::command::{Command, Coverage};
+use super::op::Op;
+use super::queue::Queue;
+use super::route::{Route, Towards};
+use super::staging::{CHUNK_BYTES, CHUNKS_PER_THREAD, MAX_THREADS, STAGING_BYTES};
 use crate::error::Result;
 use crate::memory::{Buffer, Region};
 use crate::threads;
 use crate::vulkan::Wait;
-
-pub const CHUNK_BYTES: u64 = 2 << 20;
-const CHUNKS_PER_THREAD: u64 = 2;
-const MAX_THREADS: u64 = 8;
-
-/// The most that one transfer pins.
-pub const STAGING_BYTES: u64 = CHUNK_BYTES * CHUNKS_PER_THREAD * MAX_THREADS;
-
-impl Command {
-    /// Copies `bytes` to staging memory that lives as long as the command's work.
-    pub(super) fn stage(&mut self, engine: &Engine, bytes: &[u8]) -> Result<Region> {
-        let staging = engine.staging(bytes.len() as u64)?;
-        let region = staging.region();
-        region.block().write(region.start, bytes);
-        self.staging.push(staging);
-        Ok(region)
-    }
-}
 
 /// One thread's part of a transfer.
 struct Stripe {
@@ -59,34 +42,34 @@ impl Stripe {
         command
     }
 
-    /// Returns the carrier's value at which the stripe has arrived.
-    fn write(&self, carrier: &Carrier, bytes: &[u8]) -> Result<u64> {
+    /// Returns the route's value at which the stripe has arrived.
+    fn write(&self, route: &Route, bytes: &[u8]) -> Result<u64> {
         let mut wait = Wait::begin();
         let mut busy_until = [0; CHUNKS_PER_THREAD as usize];
         for index in 0..self.chunks() {
             let (target, staged, range) = self.chunk(index);
             let busy_until = &mut busy_until[(index % CHUNKS_PER_THREAD) as usize];
-            carrier.wait(*busy_until, &mut wait)?;
+            route.wait(*busy_until, &mut wait)?;
             staged.block().write(staged.start, &bytes[range]);
             let mut command = self.command();
             command.write(&target, Coverage::Whole);
             command.ops.push(Op::copy(staged, target.region()));
-            *busy_until = carrier.run(command)?;
+            *busy_until = route.run(command)?;
         }
         Ok(busy_until.into_iter().max().unwrap_or(0))
     }
 
-    fn read(&self, carrier: &Carrier, bytes: &mut [u8]) -> Result<()> {
+    fn read(&self, route: &Route, bytes: &mut [u8]) -> Result<()> {
         let request = |index: u64| {
             let (source, staged, _) = self.chunk(index);
             let mut command = self.command();
             command.ops.push(Op::copy(source.region(), staged));
-            carrier.run(command)
+            route.run(command)
         };
         let (mut arrival, mut wait) = (request(0)?, Wait::begin());
         for index in 0..self.chunks() {
             let next = if index + 1 < self.chunks() { request(index + 1)? } else { arrival };
-            carrier.wait(std::mem::replace(&mut arrival, next), &mut wait)?;
+            route.wait(std::mem::replace(&mut arrival, next), &mut wait)?;
             let (_, staged, range) = self.chunk(index);
             staged.block().read(staged.start, &mut bytes[range]);
         }
@@ -105,16 +88,16 @@ impl Queue {
         command.write(target, Coverage::Whole);
         // Reusing a chunk means waiting for the device, and so for any signal that the queue waits for.
         if target.len() <= CHUNK_BYTES || target.len() <= STAGING_BYTES && self.is_held_up(&region) {
-            let staged = command.stage(&self.engine, bytes)?;
+            let staged = self.engine.stage(&mut command, bytes)?;
             command.ops.push(Op::copy(staged, region));
         } else if self.reaches_directly(&region) && self.claim_if_idle(target)? {
             region.block().write(region.start, bytes);
         } else {
             let stripes = self.stripes(target)?;
             let parts = stripes.iter().zip(bytes.chunks(stripes[0].buffer.len() as usize)).collect();
-            let carrier = self.carrier(Direction::Upload, &region, Command::default())?;
-            let ends = self.in_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.write(&carrier, bytes))?;
-            command.after = carrier.until(ends.into_iter().max().unwrap_or(0));
+            let route = Route::new(self, Towards::Device, &region, Command::default())?;
+            let ends = self.in_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.write(&route, bytes))?;
+            command.after = route.until(ends.into_iter().max().unwrap_or(0));
             command.staging.extend(stripes.into_iter().map(|stripe| stripe.staging));
         }
         permit.record(command).map(drop)
@@ -136,8 +119,8 @@ impl Queue {
         } else {
             let stripes = self.stripes(source)?;
             let parts = stripes.iter().zip(bytes.chunks_mut(stripes[0].buffer.len() as usize)).collect();
-            let carrier = self.carrier(Direction::Download, &region, command)?;
-            self.in_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.read(&carrier, bytes))?;
+            let route = Route::new(self, Towards::Host, &region, command)?;
+            self.in_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.read(&route, bytes))?;
         }
         self.engine.collect([&*self.timeline]);
         self.engine.gpu.ensure_alive()

@@ -1,5 +1,8 @@
-//! The thread that submits batches while the caller is away: deferred ones when they are due, and held ones when their
-//! signal has come. It polls for those, since the signal may come from another process.
+//! The thread that submits batches while the caller is away from the library.
+//!
+//! It has two jobs. A batch that was left open to gather more commands is submitted when its time is up. A batch that
+//! is held for a semaphore is given to the driver when the signal has come. The signal may come from another process,
+//! which cannot wake this thread, so it polls.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,11 +1,14 @@
-//! Where one command's scratch comes from, and stand-ins for memory that kernels cannot reach.
+//! Where one command's scratch comes from: the library's pools, the caller's pool or the caller's buffer.
+//!
+//! Kernels reach memory by its device address, which an application's `VkBuffer` may lack. Such an array gets a
+//! *stand-in*: scratch that kernels use in its place, with a copy before or after them.
 
 use std::sync::Arc;
 
-use super::Queue;
-use super::command::{Command, Op};
+use super::command::Command;
 use super::engine::Engine;
 use super::fixed_kernels::VECTOR_BYTES;
+use super::queue::Queue;
 use super::scratch::SHARE_OF_MEMORY;
 use crate::error::{Result, ensure};
 use crate::memory::{ALIGNMENT, Buffer, Pool, Region};
@@ -118,23 +121,5 @@ impl Queue {
     /// The library's own scratch.
     pub fn workspace(&self) -> Workspace {
         Workspace::Own(Some(self.timeline.id()))
-    }
-}
-
-impl Command {
-    /// Lets `append` have kernels write all of `target`, through a stand-in if they cannot reach it.
-    pub(super) fn overwrite(
-        &mut self,
-        queue: &Queue,
-        target: &Region,
-        append: impl FnOnce(&mut Self, &Region) -> Result<()>,
-    ) -> Result<()> {
-        if target.block().is_addressable() {
-            return append(self, target);
-        }
-        let stand_in = queue.workspace().stand_in(&queue.engine, self, target)?;
-        append(self, &stand_in)?;
-        self.ops.push(Op::copy(stand_in, target.clone()));
-        Ok(())
     }
 }

@@ -1,14 +1,22 @@
-//! Stores the zeros that a new buffer owes, when a command first needs them.
+//! Zeroes the bytes of a new buffer when a command first needs them.
 //!
-//! Zeroing is a write, so whoever touches those bytes later must follow it. On the reader's own queue it would come
-//! after that queue's earlier work and waits, and a second reader would have to wait for all of those. So it runs on a
-//! stream of its own, which waits only for the memory's previous owner. The exception is memory whose previous owner's
-//! work is in the very batch that the reader is recording, since a second reader must wait for that batch anyway.
+//! A new buffer reads as zeros, but most are overwritten before anything reads them. So the zeros are only *owed*,
+//! until a command reads bytes that nothing has written.
+//!
+//! Zeroing is a write, and all later uses of those bytes must wait for it. Suppose that queue A, which has a long
+//! backlog, reads the buffer first, and queue B reads it next. Had the zeroing gone on A, then B would wait for A's
+//! whole backlog, though both only read. So zeroing runs on a stream of its own, where it waits only for the memory's
+//! previous owner.
+//!
+//! There is one exception. If the previous owner's work is in the batch that A is recording, B must wait for that batch
+//! in any case. Then the zeroing simply joins that batch.
 
 use std::sync::Arc;
 
-use super::command::{Command, Op};
-use super::stream::{Garbage, Load};
+use super::command::Command;
+use super::load::Load;
+use super::op::Op;
+use super::stream::Garbage;
 use super::streams::Streams;
 use crate::error::Result;
 use crate::memory::{Buffer, Region, Slab, Use, Uses};
@@ -19,9 +27,9 @@ const MOST_STREAMS: usize = 8;
 
 /// A word of zeros that never changes: the source for the odd bytes of a zero fill.
 #[derive(Clone)]
-pub struct Zeros(Region);
+pub struct ZeroWord(Region);
 
-impl Zeros {
+impl ZeroWord {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         let word = Slab::new(Block::new(gpu, Location::Host, 4)?).whole();
         word.block().zero(word.range());
@@ -37,12 +45,12 @@ impl Zeros {
 }
 
 pub struct Zeroing {
-    zeros: Zeros,
+    zeros: ZeroWord,
     streams: Vec<Arc<Timeline>>,
 }
 
 impl Zeroing {
-    pub fn new(zeros: Zeros) -> Self {
+    pub fn new(zeros: ZeroWord) -> Self {
         Self { zeros, streams: Vec::new() }
     }
 
