@@ -3,16 +3,13 @@
 use std::sync::Arc;
 
 use kestrelfft::*;
+use kestrelfft_verify::trial::api::{Buffer, Device, Plan, Pool, Queue, smallest_limits, succeed};
+use kestrelfft_verify::trial::{self, Error, Result, plan_desc};
+use kestrelfft_verify::{Layouts, Problem, Random};
 use parking_lot::Mutex;
 
 use crate::ordering;
 use crate::turns::{Alone, give_way};
-use kestrelfft_verify::api::{Buffer, Device, Plan, Pool, Queue, smallest_limits, succeed};
-use kestrelfft_verify::error::{Error, Result};
-use kestrelfft_verify::layout::Layouts;
-use kestrelfft_verify::problem::Problem;
-use kestrelfft_verify::random::Random;
-use kestrelfft_verify::verdict;
 
 pub struct Harness {
     pub device: Device,
@@ -24,10 +21,6 @@ pub struct Harness {
     options: &'static str,
     /// Last, so that it covers the closing of the device.
     closing: Option<Alone>,
-}
-
-pub fn problem(text: &str) -> Problem {
-    text.parse().unwrap_or_else(|reason| panic!("{text}: {reason}"))
 }
 
 impl Harness {
@@ -60,7 +53,7 @@ impl Harness {
     #[track_caller]
     pub fn check(&self, problems: impl IntoIterator<Item = Problem>) {
         let verdicts = Vec::from_iter(
-            problems.into_iter().inspect(|_| give_way()).map(|problem| verdict::check(&self.device, &problem)),
+            problems.into_iter().inspect(|_| give_way()).map(|problem| trial::check(&self.device, &problem)),
         );
         let failures = Vec::from_iter(verdicts.iter().filter(|one| one.outcome.is_err()).map(ToString::to_string));
         assert!(!verdicts.is_empty());
@@ -70,7 +63,7 @@ impl Harness {
 
     #[track_caller]
     pub fn plan(&self, problem: &Problem) -> Plan {
-        self.device.plan(&problem.plan_desc()).unwrap_or_else(|failure| panic!("{problem}: {failure}"))
+        self.device.plan(&plan_desc(problem)).unwrap_or_else(|failure| panic!("{problem}: {failure}"))
     }
 
     /// A plan that has compiled nothing.
@@ -79,7 +72,7 @@ impl Harness {
     }
 
     pub fn info(&self, problem: &Problem) -> kfft_plan_info {
-        self.outline(problem).info(problem.operation as i32).unwrap()
+        self.outline(problem).info(trial::operation(problem.operation)).unwrap()
     }
 
     pub fn holding(&self, bytes: &[u8]) -> Buffer {
@@ -98,7 +91,7 @@ impl Harness {
     pub fn output(&self, plan: &Plan, problem: &Problem, input: &[u8]) -> Vec<u8> {
         let Layouts { output, filter, .. } = Layouts::planned(problem);
         let (source, target) = (self.holding(input), self.pool.buffer(output.bytes()).unwrap());
-        let status = match problem.operation as i32 {
+        let status = match trial::operation(problem.operation) {
             KFFT_CONVOLVE => {
                 let filter = self.holding(&filter.precision.random(filter.bytes(), &mut Random::new(1, 0)));
                 kfft_queue_convolve(self.queue.raw, plan.raw, filter.raw, source.raw, target.raw)

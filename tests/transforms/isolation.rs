@@ -1,8 +1,9 @@
 //! The items of a batch do not disturb each other.
 
-use crate::harness::{Harness, random_input};
+use kestrelfft_verify::Layouts;
 use kestrelfft_verify::cases::listed;
-use kestrelfft_verify::layout::Layouts;
+
+use crate::harness::{Harness, random_input};
 
 /// Odd real lengths and cosines are where it is tempting to pack two rows into one complex transform.
 const PROBLEMS: &str = "

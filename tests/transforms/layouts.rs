@@ -1,7 +1,8 @@
 //! Strides, views, overlaps and the fused steps.
 
-use crate::harness::Harness;
 use kestrelfft_verify::cases::{listed, random_layout, sample};
+
+use crate::harness::Harness;
 
 #[test]
 fn random_layouts() {

@@ -1,9 +1,9 @@
 //! Packed transforms of every small length, and of a sample of larger shapes.
 
-use crate::harness::{Harness, problem};
-use kestrelfft_verify::cases::{self, each_length, random_shape, sample, varied};
-use kestrelfft_verify::problem::{Kind, Norm, Operation, Problem, Trig};
-use kestrelfft_verify::random::Random;
+use kestrelfft_verify::cases::{self, each_length, problem, random_shape, sample, varied};
+use kestrelfft_verify::{Kind, Norm, Operation, Problem, Random, Trig};
+
+use crate::harness::Harness;
 
 #[test]
 fn complex_to_256() {

@@ -1,12 +1,12 @@
 //! What plans report, share and remember.
 
 use kestrelfft::*;
+use kestrelfft_verify::cases::problem;
+use kestrelfft_verify::trial::api::{Plan, text};
+use kestrelfft_verify::trial::{check_plan, plan_desc};
+use kestrelfft_verify::{Problem, parallel};
 
-use crate::harness::{Harness, assert_refused, problem, random_input};
-use kestrelfft_verify::api::{Plan, text};
-use kestrelfft_verify::parallel;
-use kestrelfft_verify::problem::Problem;
-use kestrelfft_verify::verdict::check_plan;
+use crate::harness::{Harness, assert_refused, random_input};
 
 #[test]
 fn shorthands_take_the_slowest_axis_first() {
@@ -32,7 +32,7 @@ fn shorthands_take_the_slowest_axis_first() {
 #[test]
 fn a_descriptor_of_the_first_release_means_defaults_for_the_rest() {
     let (harness, plain) = (Harness::new(), problem("c2c:f32:6x10"));
-    let unread = problem("c2c:f32:6x10:power:signal-origin=1,1").plan_desc();
+    let unread = plan_desc(&problem("c2c:f32:6x10:power:signal-origin=1,1"));
     let short = kfft_plan_desc { struct_size: std::mem::offset_of!(kfft_plan_desc, flags) as u32, axes: 0, ..unread };
     check_plan(&harness.device, &harness.device.plan(&short).unwrap(), &plain).unwrap();
 }

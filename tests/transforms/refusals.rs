@@ -1,10 +1,11 @@
 //! Bad plans and bad executions get a status and a sentence, and change nothing.
 
 use kestrelfft::*;
+use kestrelfft_verify::cases::problem;
+use kestrelfft_verify::trial::api::{Buffer, succeed};
+use kestrelfft_verify::trial::{OUTPUT_GUARD, plan_desc};
 
-use crate::harness::{Harness, assert_refused, problem, random_input};
-use kestrelfft_verify::api::{Buffer, succeed};
-use kestrelfft_verify::trial::OUTPUT_GUARD;
+use crate::harness::{Harness, assert_refused, random_input};
 
 #[test]
 fn problems_beyond_the_limits() {
@@ -24,13 +25,13 @@ fn problems_beyond_the_limits() {
         ("c2c:f32:8:batch=3:signal-shift=fft,0", &["axis 0", "not transformed"]),
         ("c2c:f32:8:prepare=1073741824", &["prepare"]),
     ] {
-        assert_refused(harness.device.plan(&problem(text).plan_desc()), KFFT_ERROR_INVALID_ARGUMENT, words);
+        assert_refused(harness.device.plan(&plan_desc(&problem(text))), KFFT_ERROR_INVALID_ARGUMENT, words);
     }
 }
 
 #[test]
 fn malformed_descriptors() {
-    let (harness, good) = (Harness::new(), problem("c2c:f32:8x8").plan_desc());
+    let (harness, good) = (Harness::new(), plan_desc(&problem("c2c:f32:8x8")));
     for (desc, words) in [
         (kfft_plan_desc { rank: 0, ..good }, ["rank", "0"]),
         (kfft_plan_desc { rank: 9, ..good }, ["rank", "9"]),
@@ -53,7 +54,7 @@ fn precisions_that_the_device_lacks() {
     let harness =
         Harness::with(kfft_device_desc { flags: KFFT_DEVICE_NO_F64 | KFFT_DEVICE_NO_F16, ..Default::default() });
     for text in ["c2c:f64:8", "r2c:f16:8"] {
-        assert_refused(harness.device.plan(&problem(text).plan_desc()), KFFT_ERROR_UNSUPPORTED, &[]);
+        assert_refused(harness.device.plan(&plan_desc(&problem(text))), KFFT_ERROR_UNSUPPORTED, &[]);
     }
     harness.check([problem("c2c:f32:37:batch=3"), problem("c2c:f32:40000")]);
 }

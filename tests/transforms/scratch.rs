@@ -1,10 +1,10 @@
 //! Where scratch comes from, and what happens when there is little.
 
 use kestrelfft::*;
+use kestrelfft_verify::Problem;
+use kestrelfft_verify::cases::{listed, problem};
 
-use crate::harness::{Harness, assert_refused, problem, random_input};
-use kestrelfft_verify::cases::listed;
-use kestrelfft_verify::problem::Problem;
+use crate::harness::{Harness, assert_refused, random_input};
 
 fn scratch_bytes(harness: &Harness, problem: &Problem) -> usize {
     let info = harness.info(problem);

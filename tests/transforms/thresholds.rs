@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use crate::harness::{Harness, problem};
-use kestrelfft_verify::problem::Problem;
-use kestrelfft_verify::random::is_smooth;
+use kestrelfft_verify::cases::problem;
+use kestrelfft_verify::{Problem, is_smooth, trial};
+
+use crate::harness::Harness;
 
 /// The number of passes, and the names of the algorithms, which a description gives before its first kernel.
 fn method(harness: &Harness, problem: &Problem) -> (u32, BTreeSet<String>) {
-    let (plan, operation) = (harness.outline(problem), problem.operation as i32);
+    let (plan, operation) = (harness.outline(problem), trial::operation(problem.operation));
     let description = plan.describe(operation).unwrap();
     let algorithms = description.split('[').next().unwrap_or_default();
     let words = algorithms.split(|letter: char| !letter.is_ascii_alphabetic()).filter(|word| word.len() > 1);

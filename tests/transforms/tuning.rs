@@ -1,10 +1,11 @@
 //! Measuring, and the blob that carries its results to another process.
 
 use kestrelfft::*;
+use kestrelfft_verify::cases::problem;
+use kestrelfft_verify::trial::api::succeed;
 
 use crate::blobs::rewritten;
-use crate::harness::{Harness, assert_refused, problem};
-use kestrelfft_verify::api::succeed;
+use crate::harness::{Harness, assert_refused};
 
 const PROBLEM: &str = "c2c:f32:24:batch=40";
 

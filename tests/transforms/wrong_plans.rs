@@ -1,7 +1,9 @@
 //! The checks can fail: given the plan of a slightly different problem, each names the fault.
 
-use crate::harness::{Harness, problem};
-use kestrelfft_verify::verdict::check_plan;
+use kestrelfft_verify::cases::problem;
+use kestrelfft_verify::trial::check_plan;
+
+use crate::harness::Harness;
 
 #[test]
 fn the_wrong_plan_does_not_pass() {

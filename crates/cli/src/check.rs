@@ -3,15 +3,12 @@
 use std::time::Instant;
 
 use clap::ValueEnum;
+use kestrelfft_verify::trial::api::Device;
+use kestrelfft_verify::trial::{self, Result};
+use kestrelfft_verify::{Kind, Layouts, Precision, Problem, cases, error_bound, parallel, require};
 
 use crate::devices;
 use crate::progress::{Progress, say};
-use kestrelfft_verify::api::Device;
-use kestrelfft_verify::bound::error_bound;
-use kestrelfft_verify::error::{Result, require};
-use kestrelfft_verify::layout::Layouts;
-use kestrelfft_verify::problem::{Kind, Precision, Problem};
-use kestrelfft_verify::{cases, parallel, verdict};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -125,7 +122,7 @@ impl Checker {
     fn run(&self, name: &str, problems: &[Problem], skipped: usize) -> Result<usize> {
         let (start, progress) = (Instant::now(), Progress::new(problems.len()));
         let check = |problem: &Problem| {
-            let verdict = progress.step(problem, || verdict::check(&self.device, problem));
+            let verdict = progress.step(problem, || trial::check(&self.device, problem));
             if self.show_passes || verdict.outcome.is_err() {
                 progress.say(&verdict);
             }

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use kestrelfft::*;
+use kestrelfft_verify::Precision;
+use kestrelfft_verify::trial::Result;
+use kestrelfft_verify::trial::api::{self, Device, Listener, text};
 
 use crate::progress::say;
-use kestrelfft_verify::api::{self, Device, Listener, text};
-use kestrelfft_verify::error::Result;
-use kestrelfft_verify::problem::Precision;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Device")]

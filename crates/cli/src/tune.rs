@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use kestrelfft_verify::Problem;
+use kestrelfft_verify::trial::{self, Result, plan_desc};
+
 use crate::bench;
 use crate::devices;
 use crate::progress::{Progress, say};
-use kestrelfft_verify::error::Result;
-use kestrelfft_verify::problem::Problem;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -28,7 +29,8 @@ pub fn run(options: &Options, device_options: &devices::Options) -> Result<()> {
     let progress = Progress::new(problems.len());
     let tuned = problems.into_iter().try_for_each(|problem| {
         let measured = Problem { measure: true, ..problem.clone() };
-        let recipe = progress.step(&problem, || device.plan(&measured.plan_desc())?.describe(problem.operation as i32));
+        let recipe = progress
+            .step(&problem, || device.plan(&plan_desc(&measured))?.describe(trial::operation(problem.operation)));
         progress.say(format_args!("{problem}  {}", recipe.map_err(|failure| format!("{problem}: {failure}"))?));
         Ok(())
     });

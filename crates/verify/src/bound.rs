@@ -1,7 +1,8 @@
 //! The error that the library promises not to exceed.
 
-use super::problem::{Kind, Operation, Precision, Problem};
-use super::random::is_smooth;
+use crate::precision::Precision;
+use crate::problem::{Kind, Operation, Problem};
+use crate::random::is_smooth;
 
 /// The bound on the relative L2 error, for uniform random input.
 pub fn error_bound(problem: &Problem) -> f64 {

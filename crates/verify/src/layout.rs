@@ -1,39 +1,12 @@
-//! Where the points of a problem's arrays lie in their buffers, worked out from the header's words alone.
+//! Where the points of a problem's arrays lie in their buffers, worked out from the text of `kestrelfft.h` alone.
 
 use std::ops::Range;
 
-use super::problem::{Kind, Operation, Precision, Problem, Shift, Side, entry};
+use crate::precision::Precision;
+use crate::problem::{Kind, LayoutOptions, Operation, Problem, Shift, entry};
+use crate::shape::{packed_strides, walk};
 
-pub fn packed_strides(shape: &[usize]) -> Vec<i64> {
-    let span = |axes: &[usize]| axes.iter().fold(1i64, |span, &len| span.saturating_mul(len.max(1) as i64));
-    (0..shape.len()).map(|axis| span(&shape[axis + 1..])).collect()
-}
-
-/// The indices of the point that comes `flat`th in row-major order.
-pub fn unflatten(shape: &[usize], mut flat: usize) -> Vec<usize> {
-    let mut index = vec![0; shape.len()];
-    for (at, &len) in index.iter_mut().zip(shape).rev() {
-        (*at, flat) = (flat % len.max(1), flat / len.max(1));
-    }
-    index
-}
-
-/// Visits a range of points in row-major order, giving each one's place in that order and its indices.
-#[inline]
-pub fn walk(shape: &[usize], points: Range<usize>, mut visit: impl FnMut(usize, &[usize])) {
-    let mut index = unflatten(shape, points.start);
-    for flat in points {
-        visit(flat, &index);
-        for axis in (0..shape.len()).rev() {
-            index[axis] += 1;
-            if index[axis] < shape[axis] {
-                break;
-            }
-            index[axis] = 0;
-        }
-    }
-}
-
+/// One axis of a layout. Of its `len` points, the buffer holds `extent`, from `origin` on.
 #[derive(Clone, Copy)]
 pub struct Axis {
     pub len: usize,
@@ -41,9 +14,11 @@ pub struct Axis {
     rotation: usize,
     origin: usize,
     pub extent: usize,
+    /// In elements. Where it is negative, the first point lies at the highest address.
     pub stride: i64,
 }
 
+/// Which element of a buffer holds each point of an array.
 #[derive(Clone)]
 pub struct Layout {
     pub axes: Vec<Axis>,
@@ -53,11 +28,11 @@ pub struct Layout {
 }
 
 impl Layout {
-    fn new(lens: &[usize], side: &Side, components: usize, precision: Precision) -> Self {
+    fn new(lens: &[usize], options: &LayoutOptions, components: usize, precision: Precision) -> Self {
         let axis = |(at, &len): (usize, &usize)| {
-            let origin = entry(&side.origin, at);
-            let extent = Some(entry(&side.extent, at)).filter(|&extent| extent > 0).unwrap_or(len - origin);
-            let rotation = match entry(&side.shift, at) {
+            let origin = entry(&options.origin, at);
+            let extent = Some(entry(&options.extent, at)).filter(|&extent| extent > 0).unwrap_or(len - origin);
+            let rotation = match entry(&options.shift, at) {
                 Shift::None => 0,
                 Shift::Fft => len / 2,
                 Shift::Ifft => len - len / 2,
@@ -65,7 +40,7 @@ impl Layout {
             Axis { len, rotation, origin, extent, stride: 0 }
         };
         Self { axes: lens.iter().enumerate().map(axis).collect(), components, precision }
-            .strided(&side.strides, |_| true)
+            .strided(&options.strides, |_| true)
     }
 
     /// By default, packs the axes that `varies` accepts and repeats along the others.
@@ -127,7 +102,7 @@ impl Layout {
     }
 }
 
-/// The four arrays of a problem's operation, whether or not it uses them all.
+/// The layouts of the four arrays of a problem's operation, whether or not it uses them all.
 #[derive(Clone)]
 pub struct Layouts {
     /// Of the signal.
@@ -143,7 +118,7 @@ impl Layouts {
     pub fn planned(problem: &Problem) -> Self {
         let Problem { kind, precision, shape, output, .. } = problem;
         let components = |complex: bool| 1 + usize::from(complex);
-        let as_signal = |side| Layout::new(shape, side, components(*kind == Kind::Complex), *precision);
+        let as_signal = |options| Layout::new(shape, options, components(*kind == Kind::Complex), *precision);
         let signal = as_signal(&problem.signal);
         let complex_spectrum = *kind != Kind::Trig && !problem.power;
         let spectrum = Layout::new(&problem.bins(), &problem.spectrum, components(complex_spectrum), *precision);
@@ -153,10 +128,12 @@ impl Layouts {
             Operation::Forward => (signal, spectrum),
             Operation::Inverse => (spectrum, signal),
             Operation::Convolve if like_signal => (signal.clone(), signal),
-            Operation::Convolve => (signal, as_signal(&Side { shift: problem.signal.shift.clone(), ..output.clone() })),
+            Operation::Convolve => {
+                (signal, as_signal(&LayoutOptions { shift: problem.signal.shift.clone(), ..output.clone() }))
+            }
         };
         let (transformed, precision) = (|axis| problem.axes.contains(&axis), precision.working());
-        let filter = Layout::new(&problem.bins(), &Side::default(), 2, precision);
+        let filter = Layout::new(&problem.bins(), &LayoutOptions::default(), 2, precision);
         let window = Layout { components: components(problem.complex_window), precision, ..input.clone() };
         Self {
             shape: shape.clone(),

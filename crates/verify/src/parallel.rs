@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 /// Elements per task: enough work to pay for a thread.
 pub const GRAIN: usize = 1 << 16;
 
+/// How many threads can run at once.
 pub fn cores() -> usize {
     static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
     *CORES
@@ -36,6 +37,7 @@ pub fn map_on<T: Send, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Maps the items on all cores, and keeps their order.
 pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
     map_on(cores(), items, work)
 }

@@ -1,13 +1,23 @@
 //! Real numbers as the bytes of a buffer.
 
-use super::parallel::{self, GRAIN};
-use super::problem::Precision;
-use super::random::Random;
+use crate::names::named;
+use crate::parallel::{self, GRAIN};
+use crate::random::Random;
+
+named! {
+    /// The format of the numbers in the input and the output.
+    Precision {
+        F32 = "f32",
+        F64 = "f64",
+        F16 = "f16",
+    }
+}
 
 /// The smallest positive f16.
 const HALF_UNIT: f64 = 1.0 / (1 << 24) as f64;
 
 impl Precision {
+    /// The size of one real number.
     pub fn bytes(self) -> usize {
         match self {
             Self::F16 => 2,
@@ -31,6 +41,7 @@ impl Precision {
         }
     }
 
+    /// Rounds `value` and makes it the `at`th number in `bytes`.
     #[inline]
     pub fn set(self, bytes: &mut [u8], at: usize, value: f64) {
         match self {

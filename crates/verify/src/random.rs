@@ -1,5 +1,6 @@
 //! Seeded random numbers (SplitMix64), the same on every machine.
 
+/// A sequence of random numbers. It is written out here so that a seed means the same problem in every release.
 pub struct Random(u64);
 
 impl Random {

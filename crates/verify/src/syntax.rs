@@ -3,10 +3,8 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use kestrelfft::KFFT_MAX_RANK;
-
-use super::error::require;
-use super::problem::{Kind, Norm, Operation, Problem};
+use crate::problem::{Kind, MAX_RANK, Norm, Operation, Problem};
+use crate::require;
 
 type Parsed<T> = Result<T, String>;
 
@@ -77,65 +75,63 @@ impl<T: FromStr<Err: Display> + Display> Value for Vec<T> {
     }
 }
 
-impl Problem {
-    /// The options that each stand for one field, in the order in which they are printed.
-    fn options(&mut self) -> [(&'static str, &mut dyn Value); 28] {
-        [
-            ("norm", &mut self.norm),
-            ("signal-strides", &mut self.signal.strides),
-            ("signal-extent", &mut self.signal.extent),
-            ("signal-origin", &mut self.signal.origin),
-            ("signal-shift", &mut self.signal.shift),
-            ("spectrum-strides", &mut self.spectrum.strides),
-            ("spectrum-extent", &mut self.spectrum.extent),
-            ("spectrum-origin", &mut self.spectrum.origin),
-            ("spectrum-shift", &mut self.spectrum.shift),
-            ("output-strides", &mut self.output.strides),
-            ("output-extent", &mut self.output.extent),
-            ("output-origin", &mut self.output.origin),
-            ("filter-strides", &mut self.filter_strides),
-            ("power", &mut self.power),
-            ("correlate", &mut self.correlate),
-            ("window", &mut self.window),
-            ("complex-window", &mut self.complex_window),
-            ("window-strides", &mut self.window_strides),
-            ("measure", &mut self.measure),
-            ("prepare", &mut self.prepare),
-            ("overlap", &mut self.overlap),
-            ("views", &mut self.views),
-            ("offsets", &mut self.offsets),
-            ("run-batch", &mut self.run_batch),
-            ("overwrite", &mut self.overwrite),
-            ("scratch-cap", &mut self.scratch_cap),
-            ("seed", &mut self.seed),
-            ("tones", &mut self.tones),
-        ]
-    }
+/// The options that each stand for one field, in the order in which they are printed.
+fn options(problem: &mut Problem) -> [(&'static str, &mut dyn Value); 28] {
+    [
+        ("norm", &mut problem.norm),
+        ("signal-strides", &mut problem.signal.strides),
+        ("signal-extent", &mut problem.signal.extent),
+        ("signal-origin", &mut problem.signal.origin),
+        ("signal-shift", &mut problem.signal.shift),
+        ("spectrum-strides", &mut problem.spectrum.strides),
+        ("spectrum-extent", &mut problem.spectrum.extent),
+        ("spectrum-origin", &mut problem.spectrum.origin),
+        ("spectrum-shift", &mut problem.spectrum.shift),
+        ("output-strides", &mut problem.output.strides),
+        ("output-extent", &mut problem.output.extent),
+        ("output-origin", &mut problem.output.origin),
+        ("filter-strides", &mut problem.filter_strides),
+        ("power", &mut problem.power),
+        ("correlate", &mut problem.correlate),
+        ("window", &mut problem.window),
+        ("complex-window", &mut problem.complex_window),
+        ("window-strides", &mut problem.window_strides),
+        ("measure", &mut problem.measure),
+        ("prepare", &mut problem.prepare),
+        ("overlap", &mut problem.overlap),
+        ("views", &mut problem.views),
+        ("offsets", &mut problem.offsets),
+        ("run-batch", &mut problem.run_batch),
+        ("overwrite", &mut problem.overwrite),
+        ("scratch-cap", &mut problem.scratch_cap),
+        ("seed", &mut problem.seed),
+        ("tones", &mut problem.tones),
+    ]
+}
 
-    fn read_option(&mut self, name: &str, text: &str) -> Parsed<()> {
-        let rank = self.shape.len();
-        match (name, text) {
-            ("batch", _) => {
-                require!(self.axes.len() == rank, "it cannot follow `batch` or `axes`");
-                self.shape.insert(0, parse(text)?);
-                self.axes = (1..=rank).collect();
-            }
-            ("axes", _) => {
-                require!(self.axes.len() == rank, "it cannot follow `batch` or `axes`");
-                self.axes = parse_list(text, ',')?;
-                let valid = self.axes.is_sorted_by(|a, b| a < b) && self.axes.iter().all(|&axis| axis < rank);
-                require!(valid, "they must ascend and stay below the rank, {rank}");
-            }
-            ("forward" | "inverse" | "convolve", "") => self.operation = parse(name)?,
-            ("in-place", "") => *self = std::mem::take(self).in_place(),
-            _ => {
-                let entries = if matches!(name, "views" | "offsets") { 4 } else { rank };
-                let option = self.options().into_iter().find(|(known, _)| *known == name);
-                option.ok_or("there is no such option")?.1.read(text, entries)?;
-            }
+fn read_option(problem: &mut Problem, name: &str, text: &str) -> Parsed<()> {
+    let rank = problem.shape.len();
+    match (name, text) {
+        ("batch", _) => {
+            require!(problem.axes.len() == rank, "it cannot follow `batch` or `axes`");
+            problem.shape.insert(0, parse(text)?);
+            problem.axes = (1..=rank).collect();
         }
-        Ok(())
+        ("axes", _) => {
+            require!(problem.axes.len() == rank, "it cannot follow `batch` or `axes`");
+            problem.axes = parse_list(text, ',')?;
+            let valid = problem.axes.is_sorted_by(|a, b| a < b) && problem.axes.iter().all(|&axis| axis < rank);
+            require!(valid, "they must ascend and stay below the rank, {rank}");
+        }
+        ("forward" | "inverse" | "convolve", "") => problem.operation = parse(name)?,
+        ("in-place", "") => *problem = std::mem::take(problem).in_place(),
+        _ => {
+            let entries = if matches!(name, "views" | "offsets") { 4 } else { rank };
+            let option = options(problem).into_iter().find(|(known, _)| *known == name);
+            option.ok_or("there is no such option")?.1.read(text, entries)?;
+        }
     }
+    Ok(())
 }
 
 impl FromStr for Problem {
@@ -159,10 +155,10 @@ impl FromStr for Problem {
         // The lists depend on the rank, and the padding of `in-place` on the strides.
         options.sort_by_key(|&(name, _)| (!matches!(name, "batch" | "axes"), name == "in-place"));
         for (name, value) in options {
-            problem.read_option(name, value).map_err(|reason| format!("option `{name}`: {reason}"))?;
+            read_option(&mut problem, name, value).map_err(|reason| format!("option `{name}`: {reason}"))?;
         }
         let (rank, axes, types) = (problem.shape.len(), problem.axes.len(), problem.trig.len());
-        require!(rank <= KFFT_MAX_RANK, "the rank is {rank}, above {KFFT_MAX_RANK}");
+        require!(rank <= MAX_RANK, "the rank is {rank}, above {MAX_RANK}");
         require!(types <= 1 || types == axes, "there are {types} types for {axes} transformed axes");
         problem.trig = problem.trig.into_iter().cycle().take(axes).collect();
         Ok(problem)
@@ -194,7 +190,7 @@ impl Display for Problem {
                 break;
             }
         }
-        for (name, value) in rest.options() {
+        for (name, value) in options(&mut rest) {
             parts.extend(value.text().map(|text| if text.is_empty() { name.into() } else { format!("{name}={text}") }));
         }
         out.pad(&parts.join(":"))

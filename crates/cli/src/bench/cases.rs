@@ -2,40 +2,14 @@
 
 use clap::ValueEnum;
 use kestrelfft::{KFFT_PREPARE_FORWARD, KFFT_PREPARE_INVERSE};
-
-use super::Options;
 use kestrelfft_verify::cases::lines;
-use kestrelfft_verify::error::{Result, require};
-use kestrelfft_verify::problem::{Kind, Norm, Operation, Precision, Problem, Trig};
-use kestrelfft_verify::random::{Random, is_smooth};
+use kestrelfft_verify::trial::Result;
+use kestrelfft_verify::{Kind, Norm, Operation, Precision, Problem, Random, Trig, is_smooth, require};
+
+use super::options::{Group, Options};
 
 /// The size of the signal where nothing else gives one.
 pub const USUAL_BYTES: usize = 512 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Group {
-    Pow2,
-    Smooth,
-    Prime,
-    Large,
-    #[value(name = "2d")]
-    Planes,
-    #[value(name = "3d")]
-    Volumes,
-    Real,
-    Double,
-    Dct,
-    Conv,
-    Single,
-    #[value(skip)]
-    Given,
-}
-
-impl Group {
-    pub fn name(self) -> String {
-        self.to_possible_value().map_or("given".into(), |value| value.get_name().into())
-    }
-}
 
 pub struct Case {
     pub group: Group,

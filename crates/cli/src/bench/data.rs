@@ -3,12 +3,11 @@
 //! The batch cycles through a few random items, so the reference is computed for those alone. Their number is odd, so
 //! that an item fetched from a power of two away is a different one.
 
-use super::cases::Case;
-use kestrelfft_verify::layout::{Layout, Layouts};
 use kestrelfft_verify::parallel::{self, GRAIN};
-use kestrelfft_verify::problem::Operation;
-use kestrelfft_verify::random::Random;
 use kestrelfft_verify::reference::{Deviation, Expected, Inputs};
+use kestrelfft_verify::{Layout, Layouts, Operation, Random};
+
+use super::cases::Case;
 
 pub struct Data {
     /// Of the whole batch. The output is that of the case's last operation.

@@ -3,15 +3,14 @@
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
+use kestrelfft_verify::trial::{Result, within};
+use kestrelfft_verify::{Operation, error_bound};
+
 use super::backend::{Backend, Memory, Operands};
 use super::cases::Case;
 use super::data::Data;
 use super::timing::{Timer, on_host, on_processor, repeat};
 use super::transform::tiled;
-use kestrelfft_verify::bound::error_bound;
-use kestrelfft_verify::error::Result;
-use kestrelfft_verify::problem::Operation;
-use kestrelfft_verify::verdict::within;
 
 #[derive(Clone, Copy)]
 pub enum Large {

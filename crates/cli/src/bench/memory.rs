@@ -1,21 +1,20 @@
 //! `kestrelfft bench --memory`: allocation, copies, transfers and latency.
 
-use super::Options;
-use super::backend::{Backend, Kestrel, Memory, Operands};
-use super::cases::{Case, Group, USUAL_BYTES};
-use super::cuda::Cuda;
+use kestrelfft_verify::reference::Deviation;
+use kestrelfft_verify::trial::{Result, within};
+use kestrelfft_verify::{Kind, Norm, Operation, Precision, Problem, Random, error_bound, require};
+
+use super::backend::{Backend, Memory, Operands};
+use super::cases::{Case, USUAL_BYTES};
+use super::columns::{Column, RowFormat, fixed};
+use super::cuda::{Cuda, time_hand_over};
 use super::data::Data;
+use super::kestrel::Kestrel;
 use super::large::{HostWork, Large};
-use super::table::{Column, Table, fixed};
+use super::options::{Group, Options};
 use super::timing::{Timer, on_host, repeat};
 use super::transform::{EXECUTIONS, tiled};
 use crate::progress::Progress;
-use kestrelfft_verify::bound::error_bound;
-use kestrelfft_verify::error::{Result, require};
-use kestrelfft_verify::problem::{Kind, Norm, Operation, Precision, Problem};
-use kestrelfft_verify::random::Random;
-use kestrelfft_verify::reference::Deviation;
-use kestrelfft_verify::verdict::within;
 
 const COLUMNS: &[Column] =
     &[("work", -46), ("us", 11), ("cuda_us", 11), ("speedup", 7), ("gb_per_s", 8), ("cuda_gb_per_s", 13)];
@@ -62,9 +61,9 @@ const WORKS: [(&str, Work); 17] = [
 pub fn run(ours: &Kestrel, cuda: Option<&Cuda>, timer: Timer, options: &Options) -> usize {
     let bytes = options.bytes.unwrap_or(USUAL_BYTES).next_multiple_of(ROW_BYTES);
     let sample = Precision::F32.random(bytes, &mut Random::new(0, 0));
-    let (table, progress) =
-        (Table { columns: COLUMNS, tsv: options.tsv }, Progress::new(WORKS.len() + usize::from(cuda.is_some())));
-    progress.say(table.heading());
+    let (format, progress) =
+        (RowFormat { columns: COLUMNS, tsv: options.tsv }, Progress::new(WORKS.len() + usize::from(cuda.is_some())));
+    progress.say(format.heading());
     let mut failures = 0;
     for (name, work) in WORKS {
         let host_work = HostWork::default();
@@ -85,13 +84,13 @@ pub fn run(ours: &Kestrel, cuda: Option<&Cuda>, timer: Timer, options: &Options)
         let micros = |time: Option<f64>| fixed(time.map(|time| time * 1e6), 3);
         let rate = |time: Option<f64>| fixed(time.zip(moved).map(|(time, moved)| moved as f64 / time / 1e9), 1);
         let speedup = fixed(cuda_time.zip(time).map(|(theirs, ours)| theirs / ours), 3);
-        progress.say(table.row([name.into(), micros(time), micros(cuda_time), speedup, rate(time), rate(cuda_time)]));
+        progress.say(format.row([name.into(), micros(time), micros(cuda_time), speedup, rate(time), rate(cuda_time)]));
     }
     let (name, Some(cuda)) = ("a hand-over to CUDA and back", cuda) else { return failures };
-    match progress.step(name, || cuda.time_hand_over(ours, timer)) {
+    match progress.step(name, || time_hand_over(cuda, ours, timer)) {
         Ok(time) => {
             let [time, none] = [Some(time * 1e6), None].map(|time| fixed(time, 3));
-            progress.say(table.row([name.into(), time, none.clone(), none.clone(), none.clone(), none]));
+            progress.say(format.row([name.into(), time, none.clone(), none.clone(), none.clone(), none]));
         }
         Err(failure) => {
             progress.say(format_args!("# FAIL {name}: {failure}"));

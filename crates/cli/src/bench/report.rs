@@ -1,9 +1,11 @@
-//! The table of transforms and its summary.
+//! What is printed for each case, and the summary of them all.
 
-use super::cases::{Case, Group};
-use super::table::{Column, fixed, scientific};
+use kestrelfft_verify::Precision;
+
+use super::cases::Case;
+use super::columns::{Column, fixed, scientific};
+use super::options::Group;
 use super::transform::Measurement;
-use kestrelfft_verify::problem::Precision;
 
 pub const COLUMNS: &[Column] = &[
     ("group", -6),

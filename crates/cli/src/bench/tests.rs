@@ -1,11 +1,11 @@
 use clap::ValueEnum;
+use kestrelfft_verify::Precision;
 
-use super::cases::{Case, Group, choose};
+use super::cases::{Case, choose};
 use super::data::Data;
+use super::options::{Group, Options, parse_bytes};
 use super::report::{Row, summary};
 use super::transform::Measurement;
-use super::{Options, parse_bytes};
-use kestrelfft_verify::problem::Precision;
 
 fn chosen(options: Options) -> Vec<String> {
     choose(&options).unwrap().iter().map(|case| case.problem.to_string()).collect()

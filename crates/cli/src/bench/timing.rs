@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use kestrelfft_verify::error::Result;
+use kestrelfft_verify::trial::Result;
 
 const RUNS: usize = 7;
 

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use kestrelfft_verify::parallel::{self, GRAIN};
+use kestrelfft_verify::trial::Result;
+use kestrelfft_verify::{Kind, Layouts, Operation, require};
+
 use super::backend::{Backend, Memory, Operands};
 use super::cases::Case;
 use super::data::Data;
 use super::timing::{Timer, on_host, repeat};
-use kestrelfft_verify::error::{Result, require};
-use kestrelfft_verify::layout::Layouts;
-use kestrelfft_verify::parallel::{self, GRAIN};
-use kestrelfft_verify::problem::{Kind, Operation};
 
 /// Executions per timed run.
 pub const EXECUTIONS: usize = 4;

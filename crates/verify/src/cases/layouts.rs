@@ -1,9 +1,9 @@
 //! Random problems that mix everything a plan and an execution can ask for.
 
-use super::super::layout::Layouts;
-use super::super::problem::{Kind, Operation, Problem, Shift, Side};
-use super::super::random::Random;
-use super::{varied, within_range};
+use super::shapes::{varied, within_range};
+use crate::layout::Layouts;
+use crate::problem::{Kind, LayoutOptions, Operation, Problem, Shift};
+use crate::random::Random;
 
 /// A valid problem of at most `most_points` points.
 pub fn random_layout(most_points: usize, random: &mut Random) -> Problem {
@@ -34,7 +34,7 @@ fn random_axes(most_points: usize, random: &mut Random) -> Problem {
     axes.sort_unstable();
     let lengths = Vec::from_iter(axes.iter().map(|&axis| shape[axis]));
     let kind = random.pick(&[Kind::Complex, Kind::Complex, Kind::Real, Kind::Real, Kind::Trig]);
-    Problem { shape, axes, signal: Side::default(), overlap: None, ..varied(kind, &lengths, random) }
+    Problem { shape, axes, signal: LayoutOptions::default(), overlap: None, ..varied(kind, &lengths, random) }
 }
 
 fn fuse_steps(problem: &mut Problem, random: &mut Random) {
@@ -43,37 +43,37 @@ fn fuse_steps(problem: &mut Problem, random: &mut Random) {
         problem.correlate = random.one_in(3);
     }
     problem.power = problem.kind != Kind::Trig && problem.operation == Operation::Forward && random.one_in(4);
-    problem.signal = random_side(&problem.shape, &problem.axes, random);
+    problem.signal = random_options(&problem.shape, &problem.axes, random);
     if problem.operation != Operation::Convolve {
-        problem.spectrum = random_side(&problem.bins(), &problem.axes, random);
+        problem.spectrum = random_options(&problem.bins(), &problem.axes, random);
     } else if random.one_in(2) {
-        problem.output = Side { shift: Vec::new(), ..random_side(&problem.shape, &problem.axes, random) };
+        problem.output = LayoutOptions { shift: Vec::new(), ..random_options(&problem.shape, &problem.axes, random) };
     }
     problem.window = random.one_in(4);
     problem.complex_window = problem.window && Layouts::planned(problem).input.components == 2 && random.one_in(2);
 }
 
 /// Cropped or shifted, or neither. At least half of an axis stays, so that the error is still that of a transform.
-fn random_side(lens: &[usize], axes: &[usize], random: &mut Random) -> Side {
-    let mut side = Side::default();
+fn random_options(lens: &[usize], axes: &[usize], random: &mut Random) -> LayoutOptions {
+    let mut options = LayoutOptions::default();
     if random.one_in(3) {
-        (side.extent, side.origin) = (vec![0; lens.len()], vec![0; lens.len()]);
+        (options.extent, options.origin) = (vec![0; lens.len()], vec![0; lens.len()]);
         for &axis in axes {
             let dropped = random.below(lens[axis].div_ceil(2));
-            side.origin[axis] = random.below(dropped + 1) * random.below(2);
-            side.extent[axis] = (lens[axis] - dropped) * random.below(4).min(1);
+            options.origin[axis] = random.below(dropped + 1) * random.below(2);
+            options.extent[axis] = (lens[axis] - dropped) * random.below(4).min(1);
         }
     }
     if random.one_in(4) {
-        side.shift = vec![Shift::None; lens.len()];
-        axes.iter().for_each(|&axis| side.shift[axis] = random.pick(Shift::ALL));
+        options.shift = vec![Shift::None; lens.len()];
+        axes.iter().for_each(|&axis| options.shift[axis] = random.pick(Shift::ALL));
     }
-    side
+    options
 }
 
 fn choose_strides(problem: &mut Problem, random: &mut Random) {
     let convolves = problem.operation == Operation::Convolve;
-    let own_output = convolves && (problem.output != Side::default() || random.one_in(3));
+    let own_output = convolves && (problem.output != LayoutOptions::default() || random.one_in(3));
     if own_output {
         // With strides, the output has a layout of its own even if it is not cropped.
         problem.output.strides = vec![1; problem.shape.len()];

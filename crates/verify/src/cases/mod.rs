@@ -1,88 +1,24 @@
-//! The problems that `kestrelfft check` and the tests run.
+//! The problems that `kestrelfft check` and the tests run: fixed lists, and generators of random ones.
+//!
+//! ```
+//! use kestrelfft_verify::cases::{random_layout, sample};
+//!
+//! let draw = |seed| sample(10, seed, |random| random_layout(4096, random));
+//! assert_eq!(draw(1), draw(1));
+//! assert!(draw(1).iter().all(|problem| problem.points() <= 4096));
+//! ```
 
 mod layouts;
+mod lists;
+mod shapes;
 
 pub use self::layouts::random_layout;
-use super::problem::{Kind, Norm, Operation, Precision, Problem, Trig};
-use super::random::Random;
-
-/// One of each kind of kernel and option.
-pub fn quick() -> Vec<Problem> {
-    listed(include_str!("quick.txt"))
-}
-
-/// Inputs that broke other FFT libraries, and their neighbours.
-pub fn hard() -> Vec<Problem> {
-    listed(include_str!("hard.txt"))
-}
-
-/// Those that take gigabytes.
-pub fn huge() -> Vec<Problem> {
-    listed(include_str!("huge.txt"))
-}
-
-/// The lines of a list, without its blank lines and comments.
-pub fn lines(list: &str) -> impl Iterator<Item = &str> {
-    list.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
-}
-
-/// Parses a list that is part of the program.
-pub fn listed(list: &str) -> Vec<Problem> {
-    lines(list).map(|line| line.parse().unwrap_or_else(|reason| panic!("{line}: {reason}"))).collect()
-}
-
-/// A packed batch of these lengths, with its direction, precision, norm, types and placement drawn at random.
-pub fn varied(kind: Kind, lengths: &[usize], random: &mut Random) -> Problem {
-    use Precision::{F16, F32, F64};
-    let points: usize = lengths.iter().product();
-    // Past a million points, scaled results would be subnormal in f16.
-    let precision = random.pick(&[F32, F32, F32, F32, F32, F64, F64, if points < 1 << 20 { F16 } else { F32 }]);
-    // Odd, so that the last workgroup is not full.
-    let batch = if points > 1 << 16 { 1 } else { (2048 / points).max(2) | 1 };
-    let mut problem = Problem::batched(kind, precision, batch, lengths);
-    problem.operation = random.pick(&[Operation::Forward, Operation::Inverse]);
-    problem.norm = random.pick(Norm::ALL);
-    if kind == Kind::Trig {
-        // A DCT-I of one point does not exist.
-        problem.trig = lengths.iter().map(|&len| random.pick(&Trig::ALL[usize::from(len == 1)..])).collect();
-    }
-    if random.one_in(4) { problem.in_place() } else { problem }
-}
-
-/// A varied problem for each length.
-pub fn each_length(kind: Kind, lengths: impl IntoIterator<Item = usize>, seed: u64) -> Vec<Problem> {
-    lengths
-        .into_iter()
-        .map(|len| varied(kind, &[len], &mut Random::new(seed, (3 * len) as u64 + kind as u64)))
-        .collect()
-}
-
-/// A varied problem of one to three axes with about `least` to `most` points, perhaps a convolution.
-pub fn random_shape(least: usize, most: usize, random: &mut Random) -> Problem {
-    let (mut points, mut lengths) = (random.scaled(least, most), Vec::new());
-    for axes_left in (1..=random.pick(&[1, 1, 2, 3])).rev() {
-        let even_share = (points as f64).powf(1.0 / f64::from(axes_left)) as usize;
-        let (least, most) = if axes_left == 1 { (points, points) } else { (even_share.div_ceil(4), even_share * 2) };
-        let largest_prime = random.pick(&[2, 7, 13, 31, 0, 0]);
-        let len =
-            if largest_prime == 0 { random.scaled(least, most) } else { random.smooth(least, most, largest_prime) };
-        lengths.push(len);
-        points = (points / len).max(1);
-    }
-    let mut problem = varied(random.pick(Kind::ALL), &lengths, random);
-    if problem.kind != Kind::Trig && random.one_in(4) {
-        problem.operation = Operation::Convolve;
-    }
-    within_range(problem)
-}
+pub use self::lists::{hard, huge, lines, listed, problem, quick};
+pub use self::shapes::{each_length, random_shape, varied};
+use crate::problem::Problem;
+use crate::random::Random;
 
 /// `count` problems from a generator, each from a stream of its own.
 pub fn sample(count: usize, seed: u64, generate: impl Fn(&mut Random) -> Problem) -> Vec<Problem> {
     (0..count as u64).map(|stream| generate(&mut Random::new(seed, stream))).collect()
-}
-
-/// Products of two unscaled or two scaled spectra leave the range of f16.
-fn within_range(problem: Problem) -> Problem {
-    let multiplies = problem.power || problem.operation == Operation::Convolve;
-    if problem.precision == Precision::F16 && multiplies { Problem { norm: Norm::Ortho, ..problem } } else { problem }
 }

@@ -1,8 +1,8 @@
 //! A packed array on the host, worked on by all cores.
 
-use super::super::layout::walk;
-use super::super::parallel::{self, GRAIN};
 use super::number::{Complex, Real};
+use crate::parallel::{self, GRAIN};
+use crate::shape::walk;
 
 /// Neighbouring columns are gathered together, to use whole cache lines.
 const TILE: usize = 8;

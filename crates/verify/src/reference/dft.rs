@@ -1,8 +1,15 @@
-//! The forward DFT of any length: radix 2, and Bluestein's algorithm on top of it.
+//! The forward DFT of any length n: `X[k] = sum x[j] w^(jk)`, where `w = exp(-2 pi i / n)`.
+//!
+//! A power of two is halved again and again. Its even bins are the DFT of `x[j] + x[j + n/2]`, and its odd bins that of
+//! `(x[j] - x[j + n/2]) w^j`. That takes (n / 2) log2 n complex products.
+//!
+//! Any other length takes Bluestein's algorithm. Since `2jk = j^2 + k^2 - (k - j)^2`, the chirp
+//! `c[j] = exp(-pi i j^2 / n)` turns the sum into a convolution: `X[k] = c[k] sum (x[j] c[j]) conj(c[k - j])`. That
+//! takes two transforms whose length is a power of two of at least 2n - 1.
 
-use super::super::parallel::{self, GRAIN};
 use super::number::{Complex, Real};
 use super::roots::Roots;
+use crate::parallel::{self, GRAIN};
 
 struct PowerOfTwo<T> {
     /// From `half` on: the first `half` roots of order `2 * half`.

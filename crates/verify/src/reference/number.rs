@@ -1,7 +1,12 @@
 //! The reference's arithmetic: f64, double-double, and complex numbers of either.
+//!
+//! A double-double is the sum of two f64s. The rounding error of an f64 sum or product is itself an f64, which a few
+//! more operations find exactly. So each operation works on the high parts, and adds that error to what the low parts
+//! contribute.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+/// The real numbers that the reference computes in.
 pub trait Real:
     Copy
     + Send

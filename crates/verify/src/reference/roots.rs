@@ -1,4 +1,8 @@
-//! Roots of unity to the full precision of the arithmetic.
+//! Roots of unity to the full precision of the arithmetic, which f64's own `sin` and `cos` cannot give.
+//!
+//! Whole quarter turns are taken off the angle in integers, and so exactly. At most pi / 4 is left, where 28 terms of
+//! the Taylor series of exp(ix) give 32 digits. The series is slow, so of all n roots of one order only about 2 sqrt(n)
+//! come from it, and the others are products: `w^(a + b) = w^a w^b`.
 
 use super::number::{Complex, Real};
 

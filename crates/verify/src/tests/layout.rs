@@ -1,8 +1,9 @@
-use super::problem;
 use crate::bound::error_bound;
-use crate::layout::{Layout, Layouts, walk};
-use crate::problem::Precision;
-use crate::verdict::within;
+use crate::cases::problem;
+use crate::layout::{Layout, Layouts};
+use crate::precision::Precision;
+use crate::shape::walk;
+use crate::trial::within;
 
 /// The element that holds each point, in row-major order; -1 for none.
 fn elements(layout: &Layout) -> Vec<isize> {

@@ -1,11 +1,4 @@
-//! Tests of the parts of the tool that need no device.
+//! Tests that need no device. The reference has its own.
 
 mod layout;
-mod reference;
 mod syntax;
-
-use crate::problem::Problem;
-
-fn problem(text: &str) -> Problem {
-    text.parse().unwrap_or_else(|reason| panic!("{text}: {reason}"))
-}

@@ -3,9 +3,8 @@
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::path::PathBuf;
 
+use kestrelfft_verify::trial::Result;
 use libloading::Library;
-
-use kestrelfft_verify::error::Result;
 
 /// Device or host memory, or an opaque handle.
 pub type Pointer = *mut c_void;

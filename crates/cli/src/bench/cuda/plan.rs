@@ -4,12 +4,12 @@ use std::cell::Cell;
 use std::ffi::{CString, c_int};
 use std::ptr::{from_mut, null_mut};
 
-use super::bindings::{Cufft, Driver, Pointer, receive, released};
-use super::{Allocation, Cuda};
-use crate::bench::backend::{Backend, Memory, Operands};
-use kestrelfft_verify::error::Result;
-use kestrelfft_verify::layout::Layouts;
-use kestrelfft_verify::problem::{Kind, Operation, Precision, Problem};
+use kestrelfft_verify::trial::{Result, plan_desc};
+use kestrelfft_verify::{Kind, Layouts, Operation, Precision, Problem};
+
+use super::bindings::{Cufft, Driver, Pointer, Runtime, receive, released};
+use super::objects::Allocation;
+use crate::bench::backend::Operands;
 
 /// `cufftType`.
 #[derive(Clone, Copy)]
@@ -20,6 +20,13 @@ enum Type {
     Z2Z = 0x69,
     D2Z = 0x6a,
     Z2D = 0x6c,
+}
+
+/// `CUFFT_FORWARD` and `CUFFT_INVERSE`.
+#[derive(Clone, Copy)]
+enum Direction {
+    Forward = -1,
+    Inverse = 1,
 }
 
 struct Transform {
@@ -46,10 +53,9 @@ impl Transform {
     }
 
     /// The buffers must hold what the plan reads and writes.
-    unsafe fn run(&self, stream: Pointer, direction: Operation, input: Pointer, output: Pointer) -> Result<()> {
+    unsafe fn run(&self, stream: Pointer, direction: Direction, input: Pointer, output: Pointer) -> Result<()> {
         let (cufft, handle) = (self.cufft, self.handle);
-        // SAFETY: the plan and the stream are alive, and the caller vouches for the buffers. cuFFT's directions have
-        // the same values as ours.
+        // SAFETY: the plan and the stream are alive, and the caller vouches for the buffers.
         unsafe {
             if self.stream.replace(stream) != stream {
                 cufft.cufftSetStream(handle, stream)?;
@@ -136,13 +142,18 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(cuda: &Cuda, problem: &Problem) -> Result<Self> {
+    pub fn new(
+        driver: &'static Driver,
+        runtime: &'static Runtime,
+        cufft: &'static Cufft,
+        problem: &Problem,
+    ) -> Result<Self> {
         let [complex, to_complex, to_real] = match problem.precision {
             Precision::F64 => [Type::Z2Z, Type::D2Z, Type::Z2D],
             _ => [Type::C2C, Type::R2C, Type::C2R],
         };
         let convolves = problem.operation == Operation::Convolve;
-        let prepares_inverse = problem.plan_desc().prepare & kestrelfft::KFFT_PREPARE_INVERSE != 0;
+        let prepares_inverse = plan_desc(problem).prepare & kestrelfft::KFFT_PREPARE_INVERSE != 0;
         let types: &[Type] = match (problem.kind, problem.operation) {
             (Kind::Complex, _) => &[complex],
             (_, Operation::Inverse) => &[to_real],
@@ -153,9 +164,9 @@ impl Plan {
             Layouts::planned(&Problem { operation: Operation::Forward, ..problem.clone() });
         let needs_spectrum = convolves && problem.kind == Kind::Real && problem.overlap.is_none();
         Ok(Self {
-            transforms: types.iter().map(|&kind| Transform::new(cuda.cufft, problem, kind)).collect::<Result<_>>()?,
-            multiply: convolves.then(|| Multiply::new(cuda.driver, problem)).transpose()?,
-            spectrum: needs_spectrum.then(|| cuda.buffer(Memory::Device, output.bytes())).transpose()?,
+            transforms: types.iter().map(|&kind| Transform::new(cufft, problem, kind)).collect::<Result<_>>()?,
+            multiply: convolves.then(|| Multiply::new(driver, problem)).transpose()?,
+            spectrum: needs_spectrum.then(|| Allocation::on_device(runtime, output.bytes())).transpose()?,
             signal_bytes: input.bytes(),
             spectrum_bytes: output.bytes(),
             filter_bytes: filter.bytes(),
@@ -167,7 +178,7 @@ impl Plan {
         spectrum + self.transforms.iter().map(|transform| transform.work_bytes).sum::<usize>()
     }
 
-    pub fn run(&self, stream: Pointer, operation: Operation, operands: Operands<Cuda>) -> Result<()> {
+    pub fn run(&self, stream: Pointer, operation: Operation, operands: Operands<Allocation>) -> Result<()> {
         let Operands { input, output, filter } = operands;
         let (forward, inverse) = (&self.transforms[0], &self.transforms[self.transforms.len() - 1]);
         let signal = |buffer: &Allocation| buffer.at(0, self.signal_bytes);
@@ -175,13 +186,13 @@ impl Plan {
         // SAFETY: `at` checks that each buffer holds its array.
         unsafe {
             match (operation, &self.multiply, filter) {
-                (Operation::Forward, ..) => forward.run(stream, operation, signal(input), spectrum(output)),
-                (Operation::Inverse, ..) => inverse.run(stream, operation, spectrum(input), signal(output)),
+                (Operation::Forward, ..) => forward.run(stream, Direction::Forward, signal(input), spectrum(output)),
+                (Operation::Inverse, ..) => inverse.run(stream, Direction::Inverse, spectrum(input), signal(output)),
                 (Operation::Convolve, Some(multiply), Some(filter)) => {
                     let between = spectrum(self.spectrum.as_ref().unwrap_or(output));
-                    forward.run(stream, Operation::Forward, signal(input), between)?;
+                    forward.run(stream, Direction::Forward, signal(input), between)?;
                     multiply.run(stream, between, filter.at(0, self.filter_bytes))?;
-                    inverse.run(stream, Operation::Inverse, between, signal(output))
+                    inverse.run(stream, Direction::Inverse, between, signal(output))
                 }
                 _ => Err("a convolution needs its own plan and a filter".to_string().into()),
             }

@@ -2,13 +2,16 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
-use super::problem;
-use crate::layout::{Layouts, unflatten};
-use crate::problem::{Norm, Operation, Precision, Problem, Trig};
+use super::expected::Expected;
+use super::number::{Complex, DoubleDouble, Real};
+use super::roots::root;
+use super::solve::{Inputs, solve};
+use crate::cases::problem;
+use crate::layout::Layouts;
+use crate::precision::Precision;
+use crate::problem::{Norm, Operation, Problem, Trig};
 use crate::random::Random;
-use crate::reference::number::{Complex, DoubleDouble, Real};
-use crate::reference::roots::root;
-use crate::reference::{Expected, Inputs, solve};
+use crate::shape::unflatten;
 
 type Values<T = f64> = Vec<Complex<T>>;
 

@@ -1,18 +1,21 @@
-//! A check on random data, which also watches every byte that the transform must leave alone.
+//! A trial on random data, which also watches every byte that the transform must leave alone.
 
 use kestrelfft::{KFFT_EXEC_OVERWRITE_INPUT, KFFT_MEMORY_DEVICE, kfft_exec_desc};
 
 use super::api::{Buffer, Device, Plan, Pool, Queue};
-use super::error::{Result, require};
-use super::layout::{Layout, Layouts};
-use super::problem::{Kind, Operation, Problem, entry};
-use super::random::Random;
-use super::reference::{Deviation, Expected, Inputs};
+use super::convert::operation;
+use super::error::Result;
+use crate::layout::{Layout, Layouts};
+use crate::problem::{Kind, Operation, Problem, entry};
+use crate::random::Random;
+use crate::reference::{Deviation, Expected, Inputs};
+use crate::require;
 
 /// Guard bytes before and after each view. A multiple of any alignment that the library could prefer.
 const MARGIN: usize = 256;
-/// Repeated, these are NaN in every precision. They differ so that one copied over another shows.
-pub const INPUT_GUARD: [u8; 2] = 0x7ff9u16.to_ne_bytes();
+// Repeated, these three are NaN in every precision. They differ so that one copied over another shows.
+const INPUT_GUARD: [u8; 2] = 0x7ff9u16.to_ne_bytes();
+/// What an output buffer holds before a run.
 pub const OUTPUT_GUARD: [u8; 2] = 0xfffau16.to_ne_bytes();
 const SCRATCH_POISON: [u8; 2] = 0x7ffbu16.to_ne_bytes();
 /// The error of fewer numbers is too much a matter of luck, so small outputs are tried on several inputs.
@@ -31,7 +34,7 @@ struct Guarded {
 
 /// An array within one of the buffers.
 #[derive(Clone, Copy)]
-struct Place {
+struct Operand {
     buffer: usize,
     /// From the start of the view.
     offset: usize,
@@ -71,16 +74,18 @@ impl Trial<'_> {
     fn round(&mut self, random: &mut Random) -> Result<Deviation> {
         let (problem, layouts) = (self.problem, self.layouts.clone());
         self.buffers.clear();
-        let (input, output) = self.place_input_and_output()?;
+        let (input, output) = self.add_input_and_output()?;
         let convolves = problem.operation == Operation::Convolve;
-        let filter = convolves.then(|| self.place("filter", 2, layouts.filter.bytes(), INPUT_GUARD)).transpose()?;
+        let filter =
+            convolves.then(|| self.add_buffer("filter", 2, layouts.filter.bytes(), INPUT_GUARD)).transpose()?;
         let window =
-            problem.window.then(|| self.place("window", 3, layouts.window.bytes(), INPUT_GUARD)).transpose()?;
+            problem.window.then(|| self.add_buffer("window", 3, layouts.window.bytes(), INPUT_GUARD)).transpose()?;
         let [input_data, filter_data, window_data] =
             [(Some(input), &layouts.input), (filter, &layouts.filter), (window, &layouts.window)]
-                .map(|(place, layout)| place.map_or(Vec::new(), |place| self.randomize(place, layout, random)));
+                .map(|(operand, layout)| operand.map_or(Vec::new(), |operand| self.randomize(operand, layout, random)));
 
-        let handle = |place: Option<Place>| place.map_or(std::ptr::null_mut(), |at| self.buffers[at.buffer].view.raw);
+        let handle =
+            |operand: Option<Operand>| operand.map_or(std::ptr::null_mut(), |at| self.buffers[at.buffer].view.raw);
         let desc = kfft_exec_desc {
             flags: if problem.overwrite { KFFT_EXEC_OVERWRITE_INPUT } else { 0 },
             filter: handle(filter),
@@ -88,8 +93,8 @@ impl Trial<'_> {
             scratch_pool: self.scratch.raw,
             input_offset: input.offset as u64,
             output_offset: output.offset as u64,
-            filter_offset: filter.map_or(0, |place| place.offset as u64),
-            window_offset: window.map_or(0, |place| place.offset as u64),
+            filter_offset: filter.map_or(0, |operand| operand.offset as u64),
+            window_offset: window.map_or(0, |operand| operand.offset as u64),
             batch: problem.run_batch.unwrap_or(0) as u64,
             ..Default::default()
         };
@@ -103,45 +108,45 @@ impl Trial<'_> {
         Ok(Expected::new(problem, &layouts, inputs).deviation(&layouts.output, &first))
     }
 
-    fn place_input_and_output(&mut self) -> Result<(Place, Place)> {
+    fn add_input_and_output(&mut self) -> Result<(Operand, Operand)> {
         let (input_bytes, output_bytes) = (self.layouts.input.bytes(), self.layouts.output.bytes());
         let Some(overlap) = self.problem.overlap else {
             return Ok((
-                self.place("input", 0, input_bytes, INPUT_GUARD)?,
-                self.place("output", 1, output_bytes, OUTPUT_GUARD)?,
+                self.add_buffer("input", 0, input_bytes, INPUT_GUARD)?,
+                self.add_buffer("output", 1, output_bytes, OUTPUT_GUARD)?,
             ));
         };
         let [input_lead, output_lead] = [overlap.min(0), overlap.max(0)].map(isize::unsigned_abs);
         let bytes = (input_lead + input_bytes).max(output_lead + output_bytes);
-        let shared = self.place("shared", 0, bytes, OUTPUT_GUARD)?;
-        Ok([input_lead, output_lead].map(|lead| Place { offset: shared.offset + lead, ..shared }).into())
+        let shared = self.add_buffer("shared", 0, bytes, OUTPUT_GUARD)?;
+        Ok([input_lead, output_lead].map(|lead| Operand { offset: shared.offset + lead, ..shared }).into())
     }
 
     /// Adds a buffer whose view has just the room that the `nth` array needs.
-    fn place(&mut self, name: &'static str, nth: usize, bytes: usize, guard: [u8; 2]) -> Result<Place> {
+    fn add_buffer(&mut self, name: &'static str, nth: usize, bytes: usize, guard: [u8; 2]) -> Result<Operand> {
         let (lead, offset) = (entry(&self.problem.views, nth), entry(&self.problem.offsets, nth));
         let total = [lead, offset, bytes].into_iter().fold(2 * MARGIN, usize::saturating_add);
         require!(total <= 32 * MOST_POINTS, "the {name} buffer would take {total} bytes");
         let before = guard.repeat(total.div_ceil(2));
         let (whole, view_start) = (self.pool.buffer(before.len())?, MARGIN + lead);
         self.buffers.push(Guarded { name, view: whole.view(view_start, offset + bytes)?, whole, view_start, before });
-        Ok(Place { buffer: self.buffers.len() - 1, offset })
+        Ok(Operand { buffer: self.buffers.len() - 1, offset })
     }
 
-    fn start(&self, place: Place) -> usize {
-        self.buffers[place.buffer].view_start + place.offset
+    fn start(&self, operand: Operand) -> usize {
+        self.buffers[operand.buffer].view_start + operand.offset
     }
 
     /// Gives an array's elements random values, leaving the guards between them, and returns the values.
-    fn randomize(&mut self, place: Place, layout: &Layout, random: &mut Random) -> Vec<u8> {
-        let (values, start) = (layout.precision.random(layout.bytes(), random), self.start(place));
-        copy_elements(layout, &values, &mut self.buffers[place.buffer].before[start..]);
+    fn randomize(&mut self, operand: Operand, layout: &Layout, random: &mut Random) -> Vec<u8> {
+        let (values, start) = (layout.precision.random(layout.bytes(), random), self.start(operand));
+        copy_elements(layout, &values, &mut self.buffers[operand.buffer].before[start..]);
         values
     }
 
     /// Leaves NaN in all memory that the scratch pool can hand out.
     fn poison_scratch(&self) -> Result<()> {
-        let info = self.plan.info(self.problem.operation as i32)?;
+        let info = self.plan.info(operation(self.problem.operation))?;
         let wanted = info.scratch_bytes.max(info.in_place_scratch_bytes) as usize + self.layouts.input.bytes() + 4096;
         let mut bytes = self.problem.scratch_cap.filter(|&cap| cap > 0).unwrap_or(wanted);
         let mut held = Vec::new();
@@ -155,12 +160,12 @@ impl Trial<'_> {
     }
 
     /// Runs once from fresh buffers, checks that nothing else changed, and returns the output with zeros in its gaps.
-    fn execute(&self, desc: &kfft_exec_desc, input: Place, output: Place) -> Result<Vec<u8>> {
+    fn execute(&self, desc: &kfft_exec_desc, input: Operand, output: Operand) -> Result<Vec<u8>> {
         for buffer in &self.buffers {
             self.queue.write(&buffer.whole, 0, &buffer.before)?;
         }
-        let [input_view, output_view] = [input, output].map(|place| &self.buffers[place.buffer].view);
-        self.queue.execute(self.plan, self.problem.operation as i32, desc, input_view, output_view)?;
+        let [input_view, output_view] = [input, output].map(|operand| &self.buffers[operand.buffer].view);
+        self.queue.execute(self.plan, operation(self.problem.operation), desc, input_view, output_view)?;
         let mut result = vec![0; self.layouts.output.bytes()];
         for (index, Guarded { name, whole, view_start, before, .. }) in self.buffers.iter().enumerate() {
             let mut after = vec![0; before.len()];

@@ -17,15 +17,3 @@ impl From<String> for Error {
         Self::Other(sentence)
     }
 }
-
-/// Fails with a formatted sentence unless the condition holds.
-#[macro_export]
-macro_rules! require {
-    ($condition:expr, $($sentence:tt)+) => {
-        match $condition {
-            true => (),
-            false => return Err(format!($($sentence)+).into()),
-        }
-    };
-}
-pub use require;

@@ -3,12 +3,15 @@
 use std::fmt;
 
 use super::api::{Device, Plan};
-use super::bound::error_bound;
-use super::error::{Result, require};
-use super::layout::Layouts;
-use super::problem::{Operation, Problem};
-use super::{tones, trial};
+use super::convert::{operation, plan_desc};
+use super::error::Result;
+use super::{guarded, tones};
+use crate::bound::error_bound;
+use crate::layout::Layouts;
+use crate::problem::{Operation, Problem};
+use crate::require;
 
+/// How a problem fared. It prints as `kestrelfft check` reports it.
 pub struct Verdict {
     pub problem: Problem,
     /// The plan's description of itself, if it could be made.
@@ -17,10 +20,11 @@ pub struct Verdict {
     pub outcome: Result<f64>,
 }
 
+/// Plans the problem, and checks that plan.
 pub fn check(device: &Device, problem: &Problem) -> Verdict {
     let mut recipe = None;
-    let outcome = device.plan(&problem.plan_desc()).and_then(|plan| {
-        recipe = Some(plan.describe(problem.operation as i32)?);
+    let outcome = device.plan(&plan_desc(problem)).and_then(|plan| {
+        recipe = Some(plan.describe(operation(problem.operation))?);
         check_plan(device, &plan, problem)
     });
     Verdict { problem: problem.clone(), recipe, outcome }
@@ -29,7 +33,7 @@ pub fn check(device: &Device, problem: &Problem) -> Verdict {
 /// Checks a plan that should be the problem's.
 pub fn check_plan(device: &Device, plan: &Plan, problem: &Problem) -> Result<f64> {
     check_sizes(plan, problem)?;
-    let run = if problem.tones { tones::run } else { trial::run };
+    let run = if problem.tones { tones::run } else { guarded::run };
     let outcome = run(device, plan, problem).and_then(|deviation| within(deviation.relative(), error_bound(problem)));
     match (outcome, device.no_warnings()) {
         (Err(failure), Err(warnings)) => Err(format!("{failure}; {warnings}").into()),
@@ -44,7 +48,7 @@ pub fn within(error: f64, bound: f64) -> Result<f64> {
 }
 
 fn check_sizes(plan: &Plan, problem: &Problem) -> Result<()> {
-    let (info, layouts) = (plan.info(problem.operation as i32)?, Layouts::planned(problem));
+    let (info, layouts) = (plan.info(operation(problem.operation))?, Layouts::planned(problem));
     let filter_bytes = if problem.operation == Operation::Convolve { layouts.filter.bytes() } else { 0 };
     for (name, reported, spanned) in [
         ("input", info.input_bytes, layouts.input.bytes()),

@@ -3,12 +3,12 @@
 /// A heading, and the width of its cells: negative to align them left.
 pub type Column = (&'static str, isize);
 
-pub struct Table {
+pub struct RowFormat {
     pub columns: &'static [Column],
     pub tsv: bool,
 }
 
-impl Table {
+impl RowFormat {
     pub fn heading(&self) -> String {
         self.row(self.columns.iter().map(|(heading, _)| heading.to_string()))
     }

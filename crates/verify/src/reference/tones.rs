@@ -1,27 +1,23 @@
-//! A check for arrays too large for the host: a few tones and impulses, whose transform is a few impulses and tones.
+//! An input and its transform in closed form, for arrays too large for the host.
 //!
-//! Both sides are dense and have a closed form, so they are made and compared piece by piece.
+//! The DFT of an impulse at p is the tone `exp(-2 pi i pk / n)`, and that of the tone `exp(2 pi i fj / n)` is an
+//! impulse of height n at f. So a signal of a few impulses and tones has a spectrum of a few tones and impulses. For a
+//! real signal each tone is paired with its conjugate. Neither side is sparse, and any piece of either can be computed
+//! alone, with a complex product for each tone and point.
 
 use std::ops::Range;
 
-use kestrelfft::KFFT_MEMORY_DEVICE;
-
-use super::api::{Device, Plan};
-use super::error::{Result, require};
-use super::layout::{Layout, Layouts, unflatten};
-use super::parallel::{self, GRAIN};
-use super::problem::{Kind, Operation, Precision, Problem};
-use super::random::Random;
-use super::reference::number::{Complex, DoubleDouble, Real};
-use super::reference::roots::Roots;
-use super::reference::{Deviation, scale};
-use super::trial::OUTPUT_GUARD;
+use super::number::{Complex, Real};
+use super::roots::Roots;
+use super::solve::scale;
+use crate::layout::Layout;
+use crate::problem::{Kind, Operation, Problem};
+use crate::random::Random;
+use crate::shape::unflatten;
 
 const TERMS: usize = 3;
 /// Along a row, a tone is worked out afresh after this many points, and from a table in between.
 const RUN: usize = 512;
-/// Elements per transfer.
-const PIECE: usize = 1 << 24;
 
 #[derive(Clone)]
 struct Term<T> {
@@ -31,7 +27,7 @@ struct Term<T> {
 }
 
 /// The signal or the spectrum of one item of the batch.
-struct Waveform<T> {
+pub struct Waveform<T> {
     roots: Vec<Roots<T>>,
     impulses: Vec<Term<T>>,
     /// Each with its first RUN values along the last axis.
@@ -39,6 +35,15 @@ struct Waveform<T> {
 }
 
 impl<T: Real> Waveform<T> {
+    /// The input of a forward or inverse problem, and the output that it should give.
+    pub fn input_and_output(problem: &Problem) -> [Self; 2] {
+        let (inverse, points) = (problem.operation == Operation::Inverse, problem.lengths().iter().product());
+        let scale = scale::<T>(problem.norm, inverse, points);
+        let factors = if inverse { [scale, T::whole(points).reciprocal()] } else { [T::from(1.0), scale] };
+        let [signal, spectrum] = Self::pair(problem, factors);
+        if inverse { [spectrum, signal] } else { [signal, spectrum] }
+    }
+
     /// The signal and its unscaled spectrum, multiplied by `factors`.
     fn pair(problem: &Problem, factors: [T; 2]) -> [Self; 2] {
         let (lengths, mut random) = (problem.lengths(), Random::new(problem.seed.unwrap_or(0), 0));
@@ -99,7 +104,7 @@ impl<T: Real> Waveform<T> {
     }
 
     /// Visits the real numbers in a range of a buffer's elements, counting them from the start of that range.
-    fn visit(&self, layout: &Layout, elements: Range<usize>, mut visit: impl FnMut(usize, T)) {
+    pub fn visit(&self, layout: &Layout, elements: Range<usize>, mut visit: impl FnMut(usize, T)) {
         let mut shape = layout.lens();
         let (last, batch_axes) = (shape.len() - 1, shape.len() - self.roots.len());
         let row_len = shape[last];
@@ -124,60 +129,4 @@ impl<T: Real> Waveform<T> {
             element += count;
         }
     }
-}
-
-/// Runs the problem once and measures the error of its whole output.
-pub fn run(device: &Device, plan: &Plan, problem: &Problem) -> Result<Deviation> {
-    let has_closed_form = problem.kind != Kind::Trig && problem.operation != Operation::Convolve;
-    require!(
-        problem.is_plain() && has_closed_form && problem.precision != Precision::F16,
-        "`tones` needs a packed c2c or r2c transform, forward or inverse, in f32 or f64"
-    );
-    match problem.precision {
-        Precision::F64 => run_in::<DoubleDouble>(device, plan, problem),
-        _ => run_in::<f64>(device, plan, problem),
-    }
-}
-
-fn run_in<T: Real>(device: &Device, plan: &Plan, problem: &Problem) -> Result<Deviation> {
-    let (Layouts { input, output, .. }, inverse) = (Layouts::planned(problem), problem.operation == Operation::Inverse);
-    let (one, points) = (T::from(1.0), problem.lengths().iter().product());
-    let scale = scale::<T>(problem.norm, inverse, points);
-    let mut sides =
-        Waveform::pair(problem, if inverse { [scale, T::whole(points).reciprocal()] } else { [one, scale] });
-    sides.rotate_left(usize::from(inverse));
-    let [given, expected] = sides;
-
-    let (pool, queue) = (device.pool(KFFT_MEMORY_DEVICE, 0)?, device.queue()?);
-    let in_place = problem.overlap.is_some();
-    let source = pool.buffer(input.bytes().max(if in_place { output.bytes() } else { 0 }))?;
-    let target = if in_place { source.view(0, output.bytes()) } else { pool.buffer(output.bytes()) }?;
-    queue.fill(&target, output.bytes(), &OUTPUT_GUARD)?;
-    let mut host = vec![0; (16 * PIECE).min(input.bytes().max(output.bytes()))];
-
-    for piece in parallel::pieces(input.bytes() / input.element_bytes(), PIECE) {
-        let bytes = &mut host[..piece.len() * input.element_bytes()];
-        parallel::map(tasks(&input, &piece, bytes), |(elements, bytes)| {
-            given.visit(&input, elements, |at, value| input.precision.set(bytes, at, value.rounded()));
-        });
-        queue.write(&source, piece.start * input.element_bytes(), bytes)?;
-    }
-    queue.execute(plan, problem.operation as i32, &Default::default(), &source, &target)?;
-    let mut deviations = Vec::new();
-    for piece in parallel::pieces(output.bytes() / output.element_bytes(), PIECE) {
-        let bytes = &mut host[..piece.len() * output.element_bytes()];
-        queue.read(&target, piece.start * output.element_bytes(), bytes)?;
-        deviations.extend(parallel::map(tasks(&output, &piece, bytes), |(elements, bytes)| {
-            let mut deviation = Deviation::default();
-            expected.visit(&output, elements, |at, value| deviation.note(value, output.precision.get(bytes, at)));
-            deviation
-        }));
-    }
-    Ok(deviations.into_iter().sum())
-}
-
-/// Splits a piece's elements and their bytes among the cores.
-fn tasks<'a>(layout: &Layout, piece: &Range<usize>, bytes: &'a mut [u8]) -> Vec<(Range<usize>, &'a mut [u8])> {
-    let elements = parallel::pieces(piece.len(), GRAIN).map(|part| piece.start + part.start..piece.start + part.end);
-    elements.zip(bytes.chunks_mut(GRAIN * layout.element_bytes())).collect()
 }

@@ -1,0 +1,70 @@
+//! A trial for arrays too large for the host: the input is made and the output compared a piece at a time.
+
+use std::ops::Range;
+
+use kestrelfft::KFFT_MEMORY_DEVICE;
+
+use super::api::{Device, Plan};
+use super::convert::operation;
+use super::error::Result;
+use super::guarded::OUTPUT_GUARD;
+use crate::layout::{Layout, Layouts};
+use crate::parallel::{self, GRAIN};
+use crate::precision::Precision;
+use crate::problem::{Kind, Operation, Problem};
+use crate::reference::{Deviation, DoubleDouble, Real, Waveform};
+use crate::require;
+
+/// Elements per transfer.
+const PIECE: usize = 1 << 24;
+
+/// Runs the problem once and measures the error of its whole output.
+pub fn run(device: &Device, plan: &Plan, problem: &Problem) -> Result<Deviation> {
+    let has_closed_form = problem.kind != Kind::Trig && problem.operation != Operation::Convolve;
+    require!(
+        problem.is_plain() && has_closed_form && problem.precision != Precision::F16,
+        "`tones` needs a packed c2c or r2c transform, forward or inverse, in f32 or f64"
+    );
+    match problem.precision {
+        Precision::F64 => run_in::<DoubleDouble>(device, plan, problem),
+        _ => run_in::<f64>(device, plan, problem),
+    }
+}
+
+fn run_in<T: Real>(device: &Device, plan: &Plan, problem: &Problem) -> Result<Deviation> {
+    let Layouts { input, output, .. } = Layouts::planned(problem);
+    let [given, expected] = Waveform::<T>::input_and_output(problem);
+
+    let (pool, queue) = (device.pool(KFFT_MEMORY_DEVICE, 0)?, device.queue()?);
+    let in_place = problem.overlap.is_some();
+    let source = pool.buffer(input.bytes().max(if in_place { output.bytes() } else { 0 }))?;
+    let target = if in_place { source.view(0, output.bytes()) } else { pool.buffer(output.bytes()) }?;
+    queue.fill(&target, output.bytes(), &OUTPUT_GUARD)?;
+    let mut host = vec![0; (16 * PIECE).min(input.bytes().max(output.bytes()))];
+
+    for piece in parallel::pieces(input.bytes() / input.element_bytes(), PIECE) {
+        let bytes = &mut host[..piece.len() * input.element_bytes()];
+        parallel::map(tasks(&input, &piece, bytes), |(elements, bytes)| {
+            given.visit(&input, elements, |at, value| input.precision.set(bytes, at, value.rounded()));
+        });
+        queue.write(&source, piece.start * input.element_bytes(), bytes)?;
+    }
+    queue.execute(plan, operation(problem.operation), &Default::default(), &source, &target)?;
+    let mut deviations = Vec::new();
+    for piece in parallel::pieces(output.bytes() / output.element_bytes(), PIECE) {
+        let bytes = &mut host[..piece.len() * output.element_bytes()];
+        queue.read(&target, piece.start * output.element_bytes(), bytes)?;
+        deviations.extend(parallel::map(tasks(&output, &piece, bytes), |(elements, bytes)| {
+            let mut deviation = Deviation::default();
+            expected.visit(&output, elements, |at, value| deviation.note(value, output.precision.get(bytes, at)));
+            deviation
+        }));
+    }
+    Ok(deviations.into_iter().sum())
+}
+
+/// Splits a piece's elements and their bytes among the cores.
+fn tasks<'a>(layout: &Layout, piece: &Range<usize>, bytes: &'a mut [u8]) -> Vec<(Range<usize>, &'a mut [u8])> {
+    let elements = parallel::pieces(piece.len(), GRAIN).map(|part| piece.start + part.start..piece.start + part.end);
+    elements.zip(bytes.chunks_mut(GRAIN * layout.element_bytes())).collect()
+}
