@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use cpu_time::ThreadTime;
 use kestrelfft_verify::trial::Result;
 
 const RUNS: usize = 7;
@@ -34,16 +35,9 @@ pub fn on_host<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
 }
 
 /// The processor time that the calling thread spends on some work.
-#[allow(unsafe_code)]
 pub fn on_processor(work: impl FnOnce() -> Result<()>) -> Result<Duration> {
-    let used = || {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: the pointer is to a live timespec, and every thread has this clock.
-        unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
-        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-    };
-    let start = used();
-    work().map(|()| used() - start)
+    let start = ThreadTime::now();
+    work().map(|()| start.elapsed())
 }
 
 pub fn repeat(times: usize, mut work: impl FnMut() -> Result<()>) -> Result<()> {
