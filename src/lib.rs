@@ -1,14 +1,37 @@
-//! KestrelFFT: FFTs, memory pools and queues on Vulkan devices.
+//! FFTs on any GPU with Vulkan: complex, real, cosine and sine transforms of any length, and convolutions.
 //!
-//! The only public items are those of the C ABI; `include/kestrelfft.h` is their manual.
+//! Open a [`Device`], and make a [`Pool`], a [`Queue`] and a [`Plan`] of it. Take [`Buffer`]s from the pool, and let the
+//! queue write, transform and read them.
+//!
+//! ```
+//! use kestrelfft::num_complex::Complex32;
+//! use kestrelfft::{Device, Kind, Plan, Pool, Precision, Queue};
+//!
+//! let device = Device::open()?;
+//! let (pool, queue) = (Pool::new(&device)?, Queue::new(&device)?);
+//! let plan = Plan::builder(Kind::Complex, Precision::F32, &[4]).build(&device)?;
+//! let data = queue.upload(&pool, &[Complex32::ONE; 4])?;
+//! queue.forward(&plan, &data, &data)?;
+//! assert_eq!(queue.read_to_vec(&data)?, [4.0, 0.0, 0.0, 0.0].map(Complex32::from));
+//! # Ok::<(), kestrelfft::Error>(())
+//! ```
+//!
+//! Every object is `Send` and `Sync`, and is released when it is dropped. Objects and accepted commands keep what they
+//! need alive, so they may be dropped in any order. Only what hands over raw memory, foreign handles or foreign code is
+//! `unsafe`.
+//!
+//! The C ABI that all this is built on is in [`ffi`].
 
 #![deny(unsafe_code)]
 
+#[allow(unsafe_code)]
+mod api;
 mod cuda;
 mod device;
 mod error;
-#[allow(unsafe_code)]
-mod ffi;
+// Its comments are written for the C header.
+#[allow(unsafe_code, rustdoc::broken_intra_doc_links)]
+pub mod ffi;
 mod kernel;
 mod log;
 mod memory;
@@ -24,4 +47,8 @@ mod user_kernel;
 mod vulkan;
 mod weak_map;
 
+pub use api::*;
+// Release 1.0 had these names here.
+#[doc(hidden)]
 pub use ffi::*;
+pub use {ash, bytemuck, half, num_complex};

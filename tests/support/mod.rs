@@ -22,7 +22,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use application::Application;
 pub use interop::*;
-pub use kestrelfft::*;
+pub use kestrelfft::ffi::*;
 pub use objects::*;
 
 /// The layers (1.3.239, at least) report this fault of their own if one thread polls a semaphore while another signals

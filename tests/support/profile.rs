@@ -18,3 +18,16 @@ pub fn apply(desc: kfft_device_desc) -> kfft_device_desc {
         Ok(other) => panic!("KFFT_TEST_DEVICE is {other}, not small or staged"),
     }
 }
+
+/// The options of this run's devices. A limit that a test then sets for itself stands.
+#[allow(dead_code)]
+pub fn builder() -> kestrelfft::DeviceBuilder {
+    use kestrelfft::{Device, DeviceFlags};
+    let builder = Device::builder();
+    match std::env::var("KFFT_TEST_DEVICE").as_deref() {
+        Err(_) => builder,
+        Ok("staged") => builder.flags(DeviceFlags::FORCE_STAGING),
+        Ok("small") => builder.flags(DeviceFlags::NO_INT64).max_shared_bytes(16384).max_threads(128).max_groups(127),
+        Ok(other) => panic!("KFFT_TEST_DEVICE is {other}, not small or staged"),
+    }
+}

@@ -1,0 +1,39 @@
+//! The safe Rust API: a client of the C ABI, with a file for each handle.
+
+#![warn(missing_docs, missing_debug_implementations)]
+
+mod arguments;
+mod buffer;
+mod call;
+mod closures;
+mod constants;
+mod device;
+mod device_info;
+mod element;
+mod error;
+mod execution;
+mod handle;
+mod kernel;
+mod library;
+mod plan;
+mod pool;
+mod queue;
+mod semaphore;
+mod transform;
+mod vulkan;
+
+pub use arguments::Arguments;
+pub use buffer::{Buffer, BufferFlags, BufferInfo, SharedMemory};
+pub use closures::LogLevel;
+pub use device::{Device, DeviceBuilder, DeviceFlags};
+pub use device_info::{DeviceInfo, DeviceType, Features};
+pub use error::{Error, Result, Status};
+pub use execution::Execution;
+pub use kernel::{Access, Dispatch, Kernel, KernelBuilder, KernelInfo};
+pub use library::{process_status, version};
+pub use plan::{Plan, PlanBuilder, PlanInfo};
+pub use pool::{Memory, Pool, PoolBuilder, PoolStats};
+pub use queue::{Flushed, Mark, Queue, QueueBuilder, QueueLoad, Ticket};
+pub use semaphore::Semaphore;
+pub use transform::{Kind, MAX_RANK, Norm, Operation, PlanFlags, Precision, Prepare, R2r, Shift};
+pub use vulkan::{VulkanApplication, VulkanBuffer, VulkanDevice};
