@@ -2,21 +2,24 @@
 
 use std::sync::Arc;
 
-use kestrelfft::*;
-use kestrelfft_verify::trial::api::{Buffer, Device, Plan, Pool, Queue, smallest_limits, succeed};
-use kestrelfft_verify::trial::{self, Error, Result, plan_desc};
-use kestrelfft_verify::{Layouts, Problem, Random};
+use kestrelfft::ffi::{kfft_plan, kfft_plan_create, kfft_plan_desc, kfft_queue_convolve, kfft_queue_fft, kfft_status};
+use kestrelfft::{
+    Buffer, DeviceBuilder, DeviceFlags, Error, LogLevel, Operation, Plan, PlanInfo, Pool, Prepare, Queue, Result,
+    Status,
+};
+use kestrelfft_verify::trial::{self, Listener, WatchedDevice, plan_builder, smallest_limits};
+use kestrelfft_verify::{Layouts, Problem, Random, cases};
 use parking_lot::Mutex;
 
-use crate::ordering;
 use crate::turns::{Alone, give_way};
+use crate::{ordering, profile};
 
 pub struct Harness {
-    pub device: Device,
+    pub device: WatchedDevice,
     pub queue: Queue,
     pub pool: Pool,
     /// What the library has logged, warnings aside.
-    log: Arc<Mutex<Vec<(i32, String)>>>,
+    log: Arc<Mutex<Vec<(LogLevel, String)>>>,
     /// The options with which the tool opens the same device.
     options: &'static str,
     /// Last, so that it covers the closing of the device.
@@ -25,27 +28,26 @@ pub struct Harness {
 
 impl Harness {
     pub fn new() -> Self {
-        Self::with(Default::default())
+        Self::with(|builder| builder)
     }
 
     pub fn small() -> Self {
-        let mut harness = Self::with(smallest_limits(Default::default()));
+        let mut harness = Self::with(smallest_limits);
         harness.options = "--validate --small-device";
         harness
     }
 
-    pub fn with(desc: kfft_device_desc) -> Self {
+    pub fn with(options: fn(DeviceBuilder) -> DeviceBuilder) -> Self {
         let log = Arc::new(Mutex::new(Vec::new()));
-        let desc = kfft_device_desc { flags: desc.flags | KFFT_DEVICE_VALIDATE, log_level: KFFT_LOG_TRACE, ..desc };
-        let desc = crate::profile::apply(desc);
-        let (heard, _opening) = (log.clone(), Alone::wait());
-        let device =
-            Device::open(desc, Some(Box::new(move |level, line| heard.lock().push((level, line.into()))))).unwrap();
-        let (queue, pool) = (device.queue().unwrap(), device.pool(KFFT_MEMORY_DEVICE, 0).unwrap());
+        let (builder, heard) = (options(profile::builder()).flags(DeviceFlags::VALIDATE), log.clone());
+        let listener: Listener = Box::new(move |level, line| heard.lock().push((level, line.into())));
+        let _opening = Alone::wait();
+        let device = WatchedDevice::open(builder, Some((LogLevel::Trace, listener))).unwrap();
+        let (queue, pool) = (Queue::new(&device).unwrap(), Pool::new(&device).unwrap());
         Self { device, queue, pool, log, options: "--validate", closing: None }
     }
 
-    pub fn logged(&self, wanted: i32) -> Vec<String> {
+    pub fn logged(&self, wanted: LogLevel) -> Vec<String> {
         self.log.lock().iter().filter(|(level, _)| *level == wanted).map(|(_, line)| line.clone()).collect()
     }
 
@@ -63,22 +65,27 @@ impl Harness {
 
     #[track_caller]
     pub fn plan(&self, problem: &Problem) -> Plan {
-        self.device.plan(&plan_desc(problem)).unwrap_or_else(|failure| panic!("{problem}: {failure}"))
+        plan_builder(problem).build(&self.device).unwrap_or_else(|failure| panic!("{problem}: {failure}"))
+    }
+
+    /// Passes C a descriptor that may be wrong in any field.
+    pub fn plan_in_c(&self, desc: &kfft_plan_desc) -> Result<Plan> {
+        assert!(desc.struct_size as usize <= size_of_val(desc));
+        // SAFETY: the pointers come from references, and the descriptor is as long as it says.
+        created_plan(|out| unsafe { kfft_plan_create(self.device.as_raw(), desc, out) })
     }
 
     /// A plan that has compiled nothing.
     pub fn outline(&self, problem: &Problem) -> Plan {
-        self.plan(&Problem { prepare: Some(KFFT_PREPARE_NOTHING), ..problem.clone() })
+        self.plan(&Problem { prepare: Some(Prepare::NOTHING.bits()), ..problem.clone() })
     }
 
-    pub fn info(&self, problem: &Problem) -> kfft_plan_info {
+    pub fn info(&self, problem: &Problem) -> PlanInfo {
         self.outline(problem).info(trial::operation(problem.operation)).unwrap()
     }
 
     pub fn holding(&self, bytes: &[u8]) -> Buffer {
-        let buffer = self.pool.buffer(bytes.len()).unwrap();
-        self.queue.write(&buffer, 0, bytes).unwrap();
-        buffer
+        self.queue.upload(&self.pool, bytes).unwrap()
     }
 
     pub fn contents(&self, buffer: &Buffer, bytes: usize) -> Vec<u8> {
@@ -88,17 +95,19 @@ impl Harness {
     }
 
     /// The output of a problem's plan for this input, out of place. A convolution's filter is always the same.
+    /// It goes through C's shorthands, which the Rust API and so the checks never call.
     pub fn output(&self, plan: &Plan, problem: &Problem, input: &[u8]) -> Vec<u8> {
         let Layouts { output, filter, .. } = Layouts::planned(problem);
-        let (source, target) = (self.holding(input), self.pool.buffer(output.bytes()).unwrap());
+        let (source, target) = (self.holding(input), Buffer::new(&self.pool, output.bytes()).unwrap());
+        let (queue, plan) = (self.queue.as_raw(), plan.as_raw());
         let status = match trial::operation(problem.operation) {
-            KFFT_CONVOLVE => {
+            Operation::Convolve => {
                 let filter = self.holding(&filter.precision.random(filter.bytes(), &mut Random::new(1, 0)));
-                kfft_queue_convolve(self.queue.raw, plan.raw, filter.raw, source.raw, target.raw)
+                kfft_queue_convolve(queue, plan, filter.as_raw(), source.as_raw(), target.as_raw())
             }
-            direction => kfft_queue_fft(self.queue.raw, plan.raw, direction, source.raw, target.raw),
+            direction => kfft_queue_fft(queue, plan, direction as i32, source.as_raw(), target.as_raw()),
         };
-        succeed(status).unwrap();
+        Error::check(status).unwrap();
         self.contents(&target, output.bytes())
     }
 }
@@ -108,10 +117,21 @@ impl Drop for Harness {
         if !std::thread::panicking() {
             self.queue.finish().unwrap();
             self.device.no_warnings().unwrap();
-            ordering::check(&self.logged(KFFT_LOG_TRACE)).unwrap_or_else(|fault| panic!("{fault}"));
+            ordering::check(&self.logged(LogLevel::Trace)).unwrap_or_else(|fault| panic!("{fault}"));
         }
         self.closing = Some(Alone::wait());
     }
+}
+
+/// The plan that one of C's functions creates.
+pub fn created_plan(create: impl FnOnce(&mut *mut kfft_plan) -> kfft_status) -> Result<Plan> {
+    let mut raw = std::ptr::null_mut();
+    // SAFETY: the handle is new, and nothing else has it.
+    Error::check(create(&mut raw)).map(|()| unsafe { Plan::from_raw(raw) })
+}
+
+pub fn descriptor(text: &str) -> kfft_plan_desc {
+    plan_builder(&cases::problem(text)).to_raw().unwrap()
 }
 
 pub fn random_input(problem: &Problem) -> Vec<u8> {
@@ -120,8 +140,9 @@ pub fn random_input(problem: &Problem) -> Vec<u8> {
 
 /// Asserts a refusal with this status, whose sentence has all of `words`.
 #[track_caller]
-pub fn assert_refused<T>(outcome: Result<T>, expected: kfft_status, words: &[&str]) {
-    let Err(Error::Library { status, name, sentence }) = outcome else { panic!("no refusal for {words:?}") };
-    assert_eq!(status, expected, "{name}: {sentence}");
+pub fn assert_refused<T>(outcome: Result<T>, expected: Status, words: &[&str]) {
+    let Err(refusal) = outcome else { panic!("no refusal for {words:?}") };
+    let sentence = refusal.sentence();
+    assert_eq!(refusal.status(), expected, "{sentence}");
     assert!(words.iter().all(|word| sentence.contains(word)), "{sentence:?} lacks one of {words:?}");
 }

@@ -1,10 +1,11 @@
-//! Transforms through the C ABI, judged by the engine of `kestrelfft check`, which also replays any failure.
+//! Transforms, judged as by `kestrelfft check`, which also replays any failure.
 
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../support/blobs.rs"]
 mod blobs;
 #[path = "../support/ordering.rs"]
 mod ordering;
+#[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../support/profile.rs"]
 mod profile;
 

@@ -1,25 +1,23 @@
 //! What plans report, share and remember.
 
-use kestrelfft::*;
+use kestrelfft::ffi::*;
+use kestrelfft::{Buffer, Error, LogLevel, Operation, Status};
 use kestrelfft_verify::cases::problem;
-use kestrelfft_verify::trial::api::{Plan, text};
-use kestrelfft_verify::trial::{check_plan, plan_desc};
+use kestrelfft_verify::trial::check_plan;
 use kestrelfft_verify::{Problem, parallel};
 
-use crate::harness::{Harness, assert_refused, random_input};
+use crate::harness::{Harness, assert_refused, created_plan, descriptor, random_input};
 
 #[test]
 fn shorthands_take_the_slowest_axis_first() {
     let harness = Harness::new();
-    let (device, complex, real) = (harness.device.handle.raw, KFFT_KIND_COMPLEX, KFFT_KIND_REAL);
+    let (device, complex, real) = (harness.device.as_raw(), KFFT_KIND_COMPLEX, KFFT_KIND_REAL);
     // SAFETY: each `out` comes from a reference.
     let plans = unsafe {
         [
-            Plan::new(kfft_plan_release, |out| kfft_plan_create_1d(device, complex, KFFT_PRECISION_F64, 5, 12, out)),
-            Plan::new(kfft_plan_release, |out| kfft_plan_create_2d(device, real, KFFT_PRECISION_F32, 3, 6, 10, out)),
-            Plan::new(kfft_plan_release, |out| {
-                kfft_plan_create_3d(device, complex, KFFT_PRECISION_F32, 2, 3, 4, 5, out)
-            }),
+            created_plan(|out| kfft_plan_create_1d(device, complex, KFFT_PRECISION_F64, 5, 12, out)),
+            created_plan(|out| kfft_plan_create_2d(device, real, KFFT_PRECISION_F32, 3, 6, 10, out)),
+            created_plan(|out| kfft_plan_create_3d(device, complex, KFFT_PRECISION_F32, 2, 3, 4, 5, out)),
         ]
     };
     for (plan, text) in plans.iter().zip(["c2c:f64:12:batch=5", "r2c:f32:6x10:batch=3", "c2c:f32:3x4x5:batch=2"]) {
@@ -32,9 +30,9 @@ fn shorthands_take_the_slowest_axis_first() {
 #[test]
 fn a_descriptor_of_the_first_release_means_defaults_for_the_rest() {
     let (harness, plain) = (Harness::new(), problem("c2c:f32:6x10"));
-    let unread = plan_desc(&problem("c2c:f32:6x10:power:signal-origin=1,1"));
+    let unread = descriptor("c2c:f32:6x10:power:signal-origin=1,1");
     let short = kfft_plan_desc { struct_size: std::mem::offset_of!(kfft_plan_desc, flags) as u32, axes: 0, ..unread };
-    check_plan(&harness.device, &harness.device.plan(&short).unwrap(), &plain).unwrap();
+    check_plan(&harness.device, &harness.plan_in_c(&short).unwrap(), &plain).unwrap();
 }
 
 #[test]
@@ -66,17 +64,27 @@ fn the_sizes_of_a_plan_past_4_gib_are_reported_without_allocating() {
 fn a_description_is_one_line_and_is_cut_like_snprintf() {
     let harness = Harness::new();
     let plan = harness.outline(&problem("dct2:f32:300x200"));
-    let (whole, mut field) = (plan.describe(KFFT_FORWARD).unwrap(), [1; 8]);
+    let describe = |operation, field: &mut [u8]| {
+        let mut needed = 0;
+        // SAFETY: the pointers come from references, and the capacity is the slice's length.
+        let status = unsafe {
+            kfft_plan_describe(plan.as_raw(), operation, field.as_mut_ptr().cast(), field.len() as u64, &mut needed)
+        };
+        Error::check(status).map(|()| needed as usize)
+    };
+    let (whole, mut field) = (plan.describe(Operation::Forward).unwrap(), [1; 8]);
     assert!(whole.len() > 5 && !whole.contains('\n'));
-    assert_eq!(plan.describe_into(KFFT_FORWARD, &mut field[..5]).unwrap(), whole.len() + 1);
-    assert!(whole.starts_with(&text(&field)) && field[4..] == [0, 1, 1, 1]);
-    assert_refused(plan.describe(KFFT_CONVOLVE), KFFT_ERROR_INVALID_ARGUMENT, &["R2R"]);
-    assert_refused(plan.info(7), KFFT_ERROR_INVALID_ARGUMENT, &["operation", "7"]);
+    assert_eq!(describe(KFFT_FORWARD, &mut field[..5]).unwrap(), whole.len() + 1);
+    assert!(field[..4] == whole.as_bytes()[..4] && field[4..] == [0, 1, 1, 1]);
+    assert_refused(describe(KFFT_CONVOLVE, &mut []), Status::InvalidArgument, &["R2R"]);
+    // SAFETY: the pointer comes from a reference.
+    let unknown_operation = unsafe { kfft_plan_get_info(plan.as_raw(), 7, &mut kfft_plan_info::default()) };
+    assert_refused(Error::check(unknown_operation), Status::InvalidArgument, &["operation", "7"]);
 }
 
 /// How many kernels the library compiles during some work.
 fn compiled<T>(harness: &Harness, work: impl FnOnce() -> T) -> usize {
-    let count = || harness.logged(KFFT_LOG_INFO).iter().filter(|line| line.starts_with("compiling")).count();
+    let count = || harness.logged(LogLevel::Info).iter().filter(|line| line.starts_with("compiling")).count();
     let before = count();
     work();
     count() - before
@@ -94,7 +102,7 @@ fn plans_and_kernels_are_compiled_once_until_the_device_is_trimmed() {
 
 #[test]
 fn the_cache_is_bounded_and_spares_live_plans() {
-    let harness = Harness::with(kfft_device_desc { cache_entries: 2, ..Default::default() });
+    let harness = Harness::with(|builder| builder.cache_entries(2));
     let problems = [4, 5, 6, 7, 8, 9].map(|len| problem(&format!("c2c:f32:{len}:batch=50")));
     let live = harness.plan(&problems[0]);
     problems[1..].iter().for_each(|problem| drop(harness.plan(problem)));
@@ -131,8 +139,8 @@ fn a_released_plan_completes_its_commands() {
     let (harness, problem) = (Harness::new(), problem("c2c:f32:211:batch=5"));
     let (plan, input) = (harness.plan(&problem), random_input(&problem));
     let (expected, buffer) = (harness.output(&plan, &problem, &input), harness.holding(&input));
-    let target = harness.pool.buffer(input.len()).unwrap();
-    harness.queue.execute(&plan, KFFT_FORWARD, &Default::default(), &buffer, &target).unwrap();
+    let target = Buffer::new(&harness.pool, input.len()).unwrap();
+    harness.queue.forward(&plan, &buffer, &target).unwrap();
     drop((plan, buffer));
     harness.device.trim().unwrap();
     assert!(harness.contents(&target, input.len()) == expected);

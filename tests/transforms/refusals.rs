@@ -1,11 +1,11 @@
 //! Bad plans and bad executions get a status and a sentence, and change nothing.
 
-use kestrelfft::*;
+use kestrelfft::ffi::*;
+use kestrelfft::{Buffer, DeviceFlags, Error, Plan, Status};
 use kestrelfft_verify::cases::problem;
-use kestrelfft_verify::trial::api::{Buffer, succeed};
-use kestrelfft_verify::trial::{OUTPUT_GUARD, plan_desc};
+use kestrelfft_verify::trial::OUTPUT_GUARD;
 
-use crate::harness::{Harness, assert_refused, random_input};
+use crate::harness::{Harness, assert_refused, descriptor, random_input};
 
 #[test]
 fn problems_beyond_the_limits() {
@@ -25,13 +25,13 @@ fn problems_beyond_the_limits() {
         ("c2c:f32:8:batch=3:signal-shift=fft,0", &["axis 0", "not transformed"]),
         ("c2c:f32:8:prepare=1073741824", &["prepare"]),
     ] {
-        assert_refused(harness.device.plan(&plan_desc(&problem(text))), KFFT_ERROR_INVALID_ARGUMENT, words);
+        assert_refused(harness.plan_in_c(&descriptor(text)), Status::InvalidArgument, words);
     }
 }
 
 #[test]
 fn malformed_descriptors() {
-    let (harness, good) = (Harness::new(), plan_desc(&problem("c2c:f32:8x8")));
+    let (harness, good) = (Harness::new(), descriptor("c2c:f32:8x8"));
     for (desc, words) in [
         (kfft_plan_desc { rank: 0, ..good }, ["rank", "0"]),
         (kfft_plan_desc { rank: 9, ..good }, ["rank", "9"]),
@@ -45,16 +45,15 @@ fn malformed_descriptors() {
         (kfft_plan_desc { spectrum_shift: [3; 8], ..good }, ["spectrum_shift", "3"]),
         (kfft_plan_desc { struct_size: 16, ..good }, ["struct_size", "16"]),
     ] {
-        assert_refused(harness.device.plan(&desc), KFFT_ERROR_INVALID_ARGUMENT, &words);
+        assert_refused(harness.plan_in_c(&desc), Status::InvalidArgument, &words);
     }
 }
 
 #[test]
 fn precisions_that_the_device_lacks() {
-    let harness =
-        Harness::with(kfft_device_desc { flags: KFFT_DEVICE_NO_F64 | KFFT_DEVICE_NO_F16, ..Default::default() });
+    let harness = Harness::with(|builder| builder.flags(DeviceFlags::NO_F64 | DeviceFlags::NO_F16));
     for text in ["c2c:f64:8", "r2c:f16:8"] {
-        assert_refused(harness.device.plan(&plan_desc(&problem(text))), KFFT_ERROR_UNSUPPORTED, &[]);
+        assert_refused(harness.plan_in_c(&descriptor(text)), Status::Unsupported, &[]);
     }
     harness.check([problem("c2c:f32:37:batch=3"), problem("c2c:f32:40000")]);
 }
@@ -68,9 +67,14 @@ fn bad_executions() {
     let (short_input, short_output, odd, tiny) =
         (view(&input, 0, 508), view(&output, 0, 504), view(&output, 2, 512), view(&other, 0, 60));
     let none = kfft_exec_desc::default();
+    let execute = |plan: &Plan, operation, desc: &kfft_exec_desc, input: &Buffer, output: &Buffer| {
+        let (queue, plan) = (harness.queue.as_raw(), plan.as_raw());
+        // SAFETY: the descriptor is as long as it says, and the handles in it are only looked up.
+        Error::check(unsafe { kfft_queue_execute(queue, plan, operation, desc, input.as_raw(), output.as_raw()) })
+    };
     let refused = |text: &str, operation, desc, input: &Buffer, output: &Buffer, words: &[&str]| {
-        let outcome = harness.queue.execute(&harness.outline(&problem(text)), operation, &desc, input, output);
-        assert_refused(outcome, KFFT_ERROR_INVALID_ARGUMENT, words);
+        let outcome = execute(&harness.outline(&problem(text)), operation, &desc, input, output);
+        assert_refused(outcome, Status::InvalidArgument, words);
     };
     let plain = &good.to_string();
     refused(plain, KFFT_FORWARD, none, &short_input, &output, &["input", "508", "512"]);
@@ -83,11 +87,11 @@ fn bad_executions() {
         (KFFT_FORWARD, kfft_exec_desc { input_offset: 8, ..none }, &["input"]),
         (KFFT_FORWARD, kfft_exec_desc { output_offset: u64::MAX - 7, ..none }, &["output"]),
         (KFFT_FORWARD, kfft_exec_desc { output_offset: 6, ..none }, &["output", "align"]),
-        (KFFT_FORWARD, kfft_exec_desc { filter: other.raw, ..none }, &["filter"]),
-        (KFFT_FORWARD, kfft_exec_desc { window: tiny.raw, ..none }, &["window", "60", "64"]),
-        (KFFT_FORWARD, kfft_exec_desc { window: output.raw, ..none }, &["window", "overlap"]),
-        (KFFT_CONVOLVE, kfft_exec_desc { filter: tiny.raw, ..none }, &["filter", "60", "128"]),
-        (KFFT_CONVOLVE, kfft_exec_desc { filter: output.raw, filter_offset: 504, ..none }, &["filter", "overlap"]),
+        (KFFT_FORWARD, kfft_exec_desc { filter: other.as_raw(), ..none }, &["filter"]),
+        (KFFT_FORWARD, kfft_exec_desc { window: tiny.as_raw(), ..none }, &["window", "60", "64"]),
+        (KFFT_FORWARD, kfft_exec_desc { window: output.as_raw(), ..none }, &["window", "overlap"]),
+        (KFFT_CONVOLVE, kfft_exec_desc { filter: tiny.as_raw(), ..none }, &["filter", "60", "128"]),
+        (KFFT_CONVOLVE, kfft_exec_desc { filter: output.as_raw(), filter_offset: 504, ..none }, &["filter", "overlap"]),
     ] {
         refused(plain, operation, desc, &input, &output, words);
     }
@@ -95,16 +99,22 @@ fn bad_executions() {
         ("c2c:f32:16:batch=4:signal-strides=8,1", KFFT_INVERSE, none, &["signal_strides[0]", "overlap"][..]),
         ("c2c:f32:16:power", KFFT_INVERSE, none, &["KFFT_PLAN_POWER"]),
         ("c2c:f32:16", KFFT_FORWARD, kfft_exec_desc { batch: 2, ..none }, &["batch"]),
-        ("dct2:f32:16", KFFT_CONVOLVE, kfft_exec_desc { filter: other.raw, ..none }, &["R2R"]),
-        ("r2c:f32:16:complex-window", KFFT_FORWARD, kfft_exec_desc { window: other.raw, ..none }, &["WINDOW"]),
+        ("dct2:f32:16", KFFT_CONVOLVE, kfft_exec_desc { filter: other.as_raw(), ..none }, &["R2R"]),
+        ("r2c:f32:16:complex-window", KFFT_FORWARD, kfft_exec_desc { window: other.as_raw(), ..none }, &["WINDOW"]),
     ] {
         refused(text, operation, desc, &input, &output, words);
     }
     let plan = harness.outline(&good);
-    let no_filter = harness.queue.execute(&plan, KFFT_CONVOLVE, &none, &input, &output);
-    assert_refused(no_filter, KFFT_ERROR_INVALID_HANDLE, &["filter"]);
-    let as_direction = succeed(kfft_queue_fft(harness.queue.raw, plan.raw, KFFT_CONVOLVE, input.raw, output.raw));
-    assert_refused(as_direction, KFFT_ERROR_INVALID_ARGUMENT, &["direction", "2"]);
+    let no_filter = execute(&plan, KFFT_CONVOLVE, &none, &input, &output);
+    assert_refused(no_filter, Status::InvalidHandle, &["filter"]);
+    let as_direction = Error::check(kfft_queue_fft(
+        harness.queue.as_raw(),
+        plan.as_raw(),
+        KFFT_CONVOLVE,
+        input.as_raw(),
+        output.as_raw(),
+    ));
+    assert_refused(as_direction, Status::InvalidArgument, &["direction", "2"]);
 
     assert!(harness.contents(&input, data.len()) == data && harness.contents(&output, guards.len()) == guards);
 }

@@ -1,6 +1,6 @@
 //! Where scratch comes from, and what happens when there is little.
 
-use kestrelfft::*;
+use kestrelfft::{Arguments, Operation, Pool, Status};
 use kestrelfft_verify::Problem;
 use kestrelfft_verify::cases::{listed, problem};
 
@@ -10,7 +10,7 @@ fn scratch_bytes(harness: &Harness, problem: &Problem) -> usize {
     let info = harness.info(problem);
     let bytes = if problem.overlap.is_some() { info.in_place_scratch_bytes } else { info.scratch_bytes };
     assert!(bytes > 0, "{problem} needs no scratch, so it tests nothing here");
-    bytes as usize
+    bytes
 }
 
 #[test]
@@ -42,11 +42,11 @@ fn scratch_shrinks_to_one_item_even_where_the_batch_is_not_the_slowest_axis() {
 fn scratch_comes_from_the_named_pool_for_one_execution() {
     let (harness, problem) = (Harness::small(), problem("c2c:f32:8192:batch=3:in-place"));
     let (plan, buffer) = (harness.plan(&problem), harness.holding(&random_input(&problem)));
-    let pool = harness.device.pool(KFFT_MEMORY_DEVICE, 0).unwrap();
-    let desc = kfft_exec_desc { scratch_pool: pool.raw, ..Default::default() };
-    harness.queue.execute(&plan, KFFT_FORWARD, &desc, &buffer, &buffer).unwrap();
+    let pool = Pool::new(&harness.device).unwrap();
+    let arguments = Arguments::new(&buffer, &buffer).scratch_pool(&pool);
+    harness.queue.execute(&plan, Operation::Forward, &arguments).unwrap();
     harness.queue.finish().unwrap();
-    let (stats, reported) = (pool.stats().unwrap(), scratch_bytes(&harness, &problem) as u64);
+    let (stats, reported) = (pool.stats().unwrap(), scratch_bytes(&harness, &problem));
     assert!((1..=reported + 1024).contains(&stats.peak_used_bytes), "{} of {reported}", stats.peak_used_bytes);
     assert_eq!((stats.used_bytes, stats.pending_bytes), (0, 0));
 }
@@ -55,13 +55,9 @@ fn scratch_comes_from_the_named_pool_for_one_execution() {
 fn a_pool_too_small_for_one_item_is_refused_and_changes_nothing() {
     let (harness, problem) = (Harness::small(), problem("c2c:f32:8192:batch=3:in-place"));
     let (plan, input) = (harness.plan(&problem), random_input(&problem));
-    let (buffer, pool) = (harness.holding(&input), harness.device.pool(KFFT_MEMORY_DEVICE, 1024).unwrap());
-    let desc = kfft_exec_desc { scratch_pool: pool.raw, ..Default::default() };
-    assert_refused(
-        harness.queue.execute(&plan, KFFT_FORWARD, &desc, &buffer, &buffer),
-        KFFT_ERROR_POOL_LIMIT,
-        &["1024"],
-    );
+    let (buffer, pool) = (harness.holding(&input), Pool::builder().max_bytes(1024).build(&harness.device).unwrap());
+    let arguments = Arguments::new(&buffer, &buffer).scratch_pool(&pool);
+    assert_refused(harness.queue.execute(&plan, Operation::Forward, &arguments), Status::PoolLimit, &["1024"]);
     assert!(harness.contents(&buffer, input.len()) == input);
     assert_eq!(pool.stats().unwrap().used_bytes, 0);
 }

@@ -8,7 +8,7 @@ use kestrelfft_verify::{Problem, is_smooth, trial};
 use crate::harness::Harness;
 
 /// The number of passes, and the names of the algorithms, which a description gives before its first kernel.
-fn method(harness: &Harness, problem: &Problem) -> (u32, BTreeSet<String>) {
+fn method(harness: &Harness, problem: &Problem) -> (usize, BTreeSet<String>) {
     let (plan, operation) = (harness.outline(problem), trial::operation(problem.operation));
     let description = plan.describe(operation).unwrap();
     let algorithms = description.split('[').next().unwrap_or_default();

@@ -1,8 +1,8 @@
 //! Measuring, and the blob that carries its results to another process.
 
-use kestrelfft::*;
+use kestrelfft::ffi::{kfft_device_export_tuning, kfft_device_import_tuning};
+use kestrelfft::{Error, LogLevel, Operation, Result, Status};
 use kestrelfft_verify::cases::problem;
-use kestrelfft_verify::trial::api::succeed;
 
 use crate::blobs::rewritten;
 use crate::harness::{Harness, assert_refused};
@@ -10,11 +10,16 @@ use crate::harness::{Harness, assert_refused};
 const PROBLEM: &str = "c2c:f32:24:batch=40";
 
 fn count_logged(harness: &Harness, start: &str) -> usize {
-    harness.logged(KFFT_LOG_INFO).iter().filter(|line| line.starts_with(start)).count()
+    harness.logged(LogLevel::Info).iter().filter(|line| line.starts_with(start)).count()
 }
 
 fn recipe(harness: &Harness, text: &str) -> String {
-    harness.outline(&problem(text)).describe(KFFT_FORWARD).unwrap()
+    harness.outline(&problem(text)).describe(Operation::Forward).unwrap()
+}
+
+fn import(harness: &Harness, blob: &[u8]) -> Result<()> {
+    // SAFETY: the pointer and the length are a slice's, and whatever code passes the checksum is this driver's own.
+    Error::check(unsafe { kfft_device_import_tuning(harness.device.as_raw(), blob.as_ptr().cast(), blob.len() as u64) })
 }
 
 fn with_choice(blob: &[u8], choice: &str) -> Vec<u8> {
@@ -35,7 +40,7 @@ fn a_blob_carries_choices_and_code_and_is_harmless_where_it_does_not_apply() {
     assert_eq!(recipe(&tuner, PROBLEM), measured, "the device remembers");
 
     let user = Harness::new();
-    user.device.import_tuning(&blob).unwrap();
+    import(&user, &blob).unwrap();
     user.check([problem(&format!("{PROBLEM}:measure"))]);
     assert_eq!(recipe(&user, PROBLEM), measured);
     assert_eq!([count_logged(&user, "measured"), count_logged(&user, "compiling")], [0, 0]);
@@ -46,17 +51,17 @@ fn a_blob_carries_choices_and_code_and_is_harmless_where_it_does_not_apply() {
         Some(_) => estimated.replace(" split]", "]"),
         None => estimated.replace(']', " split]"),
     };
-    user.device.import_tuning(&with_choice(&blob, &other)).unwrap();
+    import(&user, &with_choice(&blob, &other)).unwrap();
     assert_eq!(recipe(&user, PROBLEM), other);
     user.check([problem(PROBLEM)]);
-    user.device.import_tuning(&with_choice(&blob, "[5*5 threads=4096 shared=1]")).unwrap();
+    import(&user, &with_choice(&blob, "[5*5 threads=4096 shared=1]")).unwrap();
     assert_eq!(recipe(&user, PROBLEM), estimated, "a choice that the planner would never make is ignored");
 
     let stranger = Harness::new();
     let foreign = rewritten(&with_choice(&blob, &other), |key, _| {
         key.insert(key.iter().position(|&byte| byte == b':').unwrap(), b'f')
     });
-    stranger.device.import_tuning(&foreign).unwrap();
+    import(&stranger, &foreign).unwrap();
     assert_eq!(stranger.device.export_tuning().unwrap(), foreign, "another device's records are kept");
     assert_eq!(recipe(&stranger, PROBLEM), estimated);
     stranger.check([problem(PROBLEM)]);
@@ -70,16 +75,16 @@ fn damaged_blobs_and_short_buffers_are_refused_and_change_nothing() {
     let blob = harness.device.export_tuning().unwrap();
     let mut flipped = blob.clone();
     flipped[blob.len() / 2] ^= 1;
-    assert_refused(harness.device.import_tuning(&flipped), KFFT_ERROR_BAD_DATA, &["damaged", "checksum"]);
-    assert_refused(harness.device.import_tuning(&blob[..blob.len() - 1]), KFFT_ERROR_BAD_DATA, &["damaged"]);
-    assert_refused(harness.device.import_tuning(&[]), KFFT_ERROR_BAD_DATA, &["not a tuning blob"]);
+    assert_refused(import(&harness, &flipped), Status::BadData, &["damaged", "checksum"]);
+    assert_refused(import(&harness, &blob[..blob.len() - 1]), Status::BadData, &["damaged"]);
+    assert_refused(import(&harness, &[]), Status::BadData, &["not a tuning blob"]);
     assert_eq!(harness.device.export_tuning().unwrap(), blob);
 
     let (mut short, mut size) = (vec![7u8; blob.len() - 1], 0);
     // SAFETY: the pointers come from references, and the capacity is the vector's length.
     let status = unsafe {
-        kfft_device_export_tuning(harness.device.handle.raw, short.as_mut_ptr().cast(), short.len() as u64, &mut size)
+        kfft_device_export_tuning(harness.device.as_raw(), short.as_mut_ptr().cast(), short.len() as u64, &mut size)
     };
-    assert_refused(succeed(status), KFFT_ERROR_INVALID_ARGUMENT, &["capacity", &blob.len().to_string()]);
+    assert_refused(Error::check(status), Status::InvalidArgument, &["capacity", &blob.len().to_string()]);
     assert!(short.iter().all(|&byte| byte == 7));
 }

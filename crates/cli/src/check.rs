@@ -3,8 +3,7 @@
 use std::time::Instant;
 
 use clap::ValueEnum;
-use kestrelfft_verify::trial::api::Device;
-use kestrelfft_verify::trial::{self, Result};
+use kestrelfft_verify::trial::{self, Result, WatchedDevice};
 use kestrelfft_verify::{Kind, Layouts, Precision, Problem, cases, error_bound, parallel, require};
 
 use crate::devices;
@@ -71,7 +70,7 @@ impl Part {
 }
 
 struct Checker {
-    device: Device,
+    device: WatchedDevice,
     jobs: usize,
     show_passes: bool,
 }
@@ -114,8 +113,8 @@ fn memory_needed(problem: &Problem) -> usize {
 
 impl Checker {
     fn can_run(&self, problem: &Problem) -> bool {
-        let fits = memory_needed(problem) as u64 <= self.device.info.memory_bytes / 8 * 7;
-        fits && devices::supports(&self.device, problem.precision)
+        let fits = memory_needed(problem) <= self.device.info.memory_bytes / 8 * 7;
+        fits && devices::supports(&self.device.info, problem.precision)
     }
 
     /// Returns the number of failures.

@@ -1,11 +1,10 @@
 //! Choosing a device, and `kestrelfft info`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use kestrelfft::*;
+use kestrelfft::{Device, DeviceFlags, DeviceInfo, DeviceType, Features, LogLevel};
 use kestrelfft_verify::Precision;
-use kestrelfft_verify::trial::Result;
-use kestrelfft_verify::trial::api::{self, Device, Listener, text};
+use kestrelfft_verify::trial::{Error, Listener, Result, WatchedDevice, smallest_limits};
 
 use crate::progress::say;
 
@@ -30,60 +29,71 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn open(&self) -> Result<Device> {
-        let mut desc = kfft_device_desc {
-            flags: if self.validate { KFFT_DEVICE_VALIDATE } else { 0 },
-            log_level: if self.verbose { KFFT_LOG_INFO } else { KFFT_LOG_WARNING },
-            ..Default::default()
-        };
+    pub fn open(&self) -> Result<WatchedDevice> {
+        let mut builder = Device::builder();
         if let Some(wanted) = &self.device {
-            (desc.select, desc.index) = (KFFT_SELECT_INDEX, find(wanted)?);
+            builder = builder.index(find(wanted)?);
         }
+        if self.validate {
+            builder = builder.flags(DeviceFlags::VALIDATE);
+        }
+        if self.small_device {
+            builder = smallest_limits(builder);
+        }
+        let detail = if self.verbose { LogLevel::Info } else { LogLevel::Warning };
         let listener: Listener = Box::new(|_, message| eprintln!("{message}"));
-        let device = Device::open(if self.small_device { api::smallest_limits(desc) } else { desc }, Some(listener))?;
+        // Each buffer of a device with a log counts a reference to it, which `bench --memory` would time.
+        let device = WatchedDevice::open(builder, (self.validate || self.verbose).then_some((detail, listener)))?;
         if let Some(path) = &self.tuning {
-            let blob = std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
-            device.import_tuning(&blob).map_err(|failure| format!("{}: {failure}", path.display()))?;
+            import_tuning(&device, path)?;
         }
         Ok(device)
     }
 }
 
-fn find(wanted: &str) -> Result<u32> {
+#[allow(unsafe_code)]
+fn import_tuning(device: &Device, path: &Path) -> Result<()> {
+    let blob = std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
+    // SAFETY: the user vouches that `kestrelfft tune` wrote the file.
+    let imported = unsafe { device.import_tuning(&blob) };
+    Ok(imported.map_err(|refusal| format!("{}: {}", path.display(), Error::from(refusal)))?)
+}
+
+fn find(wanted: &str) -> Result<usize> {
     let lowercase = wanted.to_lowercase();
-    let matches = |info: &&kfft_device_info| match wanted.parse::<u32>() {
-        Ok(index) => info.index == index,
+    let matches = |info: &&DeviceInfo| match wanted.parse::<u32>() {
+        Ok(index) => info.index == index as usize,
         Err(_) => {
             uuid(info).replace('-', "") == lowercase.trim_start_matches("gpu-").replace('-', "")
-                || text(&info.name).to_lowercase().contains(&lowercase)
+                || info.name.to_lowercase().contains(&lowercase)
         }
     };
-    let found = api::list_devices()?.iter().find(matches).map(|info| info.index);
+    let found = Device::list()?.iter().find(matches).map(|info| info.index);
     Ok(found.ok_or_else(|| format!("no device matches `{wanted}`; `kestrelfft info` lists them"))?)
 }
 
-fn uuid(info: &kfft_device_info) -> String {
+fn uuid(info: &DeviceInfo) -> String {
     let hex = format!("{:032x}", u128::from_be_bytes(info.uuid));
     [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
 }
 
-pub fn title(info: &kfft_device_info) -> String {
-    format!("{} ({})", text(&info.name), text(&info.driver))
+pub fn title(info: &DeviceInfo) -> String {
+    format!("{} ({})", info.name, info.driver)
 }
 
-pub fn supports(device: &Device, precision: Precision) -> bool {
+pub fn supports(info: &DeviceInfo, precision: Precision) -> bool {
     match precision {
         Precision::F32 => true,
-        Precision::F64 => device.info.features & KFFT_FEATURE_F64 != 0,
-        Precision::F16 => device.info.features & KFFT_FEATURE_F16 != 0,
+        Precision::F64 => info.features.contains(Features::F64),
+        Precision::F16 => info.features.contains(Features::F16),
     }
 }
 
 /// Lists all devices, and fails if the options choose none.
 pub fn list(options: &Options) -> Result<()> {
-    let version = kfft_version();
-    say(format_args!("KestrelFFT {}.{}.{}", version >> 16, version >> 8 & 255, version & 255));
-    let (listed, chosen) = (api::list_devices()?, options.open().map(|device| device.info));
+    let (major, minor, patch) = kestrelfft::version();
+    say(format_args!("KestrelFFT {major}.{minor}.{patch}"));
+    let (listed, chosen) = (Device::list()?, options.open().map(|device| device.info));
     for info in &listed {
         match &chosen {
             Ok(chosen) if chosen.index == info.index => describe(chosen, "  [chosen]"),
@@ -93,15 +103,15 @@ pub fn list(options: &Options) -> Result<()> {
     chosen.map(drop)
 }
 
-fn describe(info: &kfft_device_info, mark: &str) {
+fn describe(info: &DeviceInfo, mark: &str) {
     let kind = match info.device_type {
-        KFFT_DEVICE_TYPE_DISCRETE => "discrete GPU",
-        KFFT_DEVICE_TYPE_INTEGRATED => "integrated GPU",
-        KFFT_DEVICE_TYPE_VIRTUAL => "virtual GPU",
-        KFFT_DEVICE_TYPE_CPU => "CPU",
+        DeviceType::Discrete => "discrete GPU",
+        DeviceType::Integrated => "integrated GPU",
+        DeviceType::Virtual => "virtual GPU",
+        DeviceType::Cpu => "CPU",
         _ => "other",
     };
-    let has = |feature| if info.features & feature == 0 { "no" } else { "yes" };
+    let has = |feature| if info.features.contains(feature) { "yes" } else { "no" };
     let rows = [
         ("type", format!("{kind}, vendor {:#06x}", info.vendor_id)),
         ("uuid", uuid(info)),
@@ -110,14 +120,14 @@ fn describe(info: &kfft_device_info, mark: &str) {
         ("subgroup", format!("{} threads", info.subgroup_size)),
         ("processors", if info.processors == 0 { "unknown".into() } else { info.processors.to_string() }),
         ("queues", info.hardware_queues.to_string()),
-        ("f64", has(KFFT_FEATURE_F64).into()),
-        ("f16", has(KFFT_FEATURE_F16).into()),
-        ("timestamps", has(KFFT_FEATURE_MARKS).into()),
+        ("f64", has(Features::F64).into()),
+        ("f16", has(Features::F16).into()),
+        ("timestamps", has(Features::MARKS).into()),
         ("sharing", {
-            let (buffers, semaphores) = (has(KFFT_FEATURE_SHARED_BUFFERS), has(KFFT_FEATURE_SHARED_SEMAPHORES));
-            format!("buffers {buffers}, semaphores {semaphores}, host memory {}", has(KFFT_FEATURE_HOST_IMPORT))
+            let (buffers, semaphores) = (has(Features::SHARED_BUFFERS), has(Features::SHARED_SEMAPHORES));
+            format!("buffers {buffers}, semaphores {semaphores}, host memory {}", has(Features::HOST_IMPORT))
         }),
-        ("usable", format!("{} {}", has(KFFT_FEATURE_USABLE), text(&info.rejection))),
+        ("usable", format!("{} {}", has(Features::USABLE), info.rejection.as_deref().unwrap_or_default())),
     ];
     say(format_args!("\n{}: {}{mark}", info.index, title(info)));
     rows.iter().for_each(|(name, value)| say(format_args!("   {name:<11} {}", value.trim_end())));

@@ -1,4 +1,4 @@
-//! The `kestrelfft` command: a client of the C ABI that lists, checks, times and tunes devices. See `docs/tool.md`.
+//! The `kestrelfft` command: it lists, checks, times and tunes devices. See `docs/tool.md`.
 
 #![deny(unsafe_code)]
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use kestrelfft_verify::Problem;
-use kestrelfft_verify::trial::{self, Result, plan_desc};
+use kestrelfft_verify::trial::{self, Error, Result, plan_builder};
 
 use crate::bench;
 use crate::devices;
@@ -24,14 +24,15 @@ pub fn run(options: &Options, device_options: &devices::Options) -> Result<()> {
     let mut problems = options.problems.clone();
     if problems.is_empty() {
         problems = bench::suite_problems()?;
-        problems.retain(|problem| devices::supports(&device, problem.precision));
+        problems.retain(|problem| devices::supports(&device.info, problem.precision));
     }
     let progress = Progress::new(problems.len());
     let tuned = problems.into_iter().try_for_each(|problem| {
         let measured = Problem { measure: true, ..problem.clone() };
         let recipe = progress
-            .step(&problem, || device.plan(&plan_desc(&measured))?.describe(trial::operation(problem.operation)));
-        progress.say(format_args!("{problem}  {}", recipe.map_err(|failure| format!("{problem}: {failure}"))?));
+            .step(&problem, || plan_builder(&measured).build(&device)?.describe(trial::operation(problem.operation)));
+        let recipe = recipe.map_err(|refusal| format!("{problem}: {}", Error::from(refusal)))?;
+        progress.say(format_args!("{problem}  {recipe}"));
         Ok(())
     });
     drop(progress);

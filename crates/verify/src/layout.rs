@@ -15,7 +15,7 @@ pub struct Axis {
     origin: usize,
     pub extent: usize,
     /// In elements. Where it is negative, the first point lies at the highest address.
-    pub stride: i64,
+    pub stride: isize,
 }
 
 /// Which element of a buffer holds each point of an array.
@@ -44,12 +44,12 @@ impl Layout {
     }
 
     /// By default, packs the axes that `varies` accepts and repeats along the others.
-    fn strided(mut self, strides: &[i64], varies: impl Fn(usize) -> bool) -> Self {
+    fn strided(mut self, strides: &[isize], varies: impl Fn(usize) -> bool) -> Self {
         let is_default = strides.iter().all(|&stride| stride == 0);
         let stored = self.axes.iter().enumerate().map(|(at, axis)| if varies(at) { axis.extent } else { 1 });
         let packed = packed_strides(&Vec::from_iter(stored));
         for (at, axis) in self.axes.iter_mut().enumerate() {
-            axis.stride = if is_default { packed[at] * i64::from(varies(at)) } else { strides[at] };
+            axis.stride = if is_default { packed[at] * isize::from(varies(at)) } else { strides[at] };
         }
         self
     }
@@ -71,7 +71,7 @@ impl Layout {
         if self.extents().contains(&0) {
             return 0;
         }
-        let reach = self.axes.iter().map(|axis| (axis.extent - 1) * axis.stride.unsigned_abs() as usize);
+        let reach = self.axes.iter().map(|axis| (axis.extent - 1) * axis.stride.unsigned_abs());
         (1 + reach.sum::<usize>()) * self.element_bytes()
     }
 
@@ -86,7 +86,7 @@ impl Layout {
                 return None;
             }
             let steps = if axis.stride < 0 { axis.extent - 1 - position } else { position };
-            element += steps * axis.stride.unsigned_abs() as usize;
+            element += steps * axis.stride.unsigned_abs();
         }
         Some(element)
     }

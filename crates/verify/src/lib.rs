@@ -26,7 +26,7 @@
 //! assert!(expected.deviation(&layouts.output, &spectrum).relative() < 1e-15);
 //! ```
 
-#![deny(unsafe_code)]
+#![forbid(unsafe_code)]
 
 mod bound;
 pub mod cases;

@@ -76,7 +76,7 @@ impl Trig {
 /// What a problem says of one array's layout. Each list has an entry per axis, or is empty for the default.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LayoutOptions {
-    pub strides: Vec<i64>,
+    pub strides: Vec<isize>,
     pub extent: Vec<usize>,
     pub origin: Vec<usize>,
     pub shift: Vec<Shift>,
@@ -102,8 +102,8 @@ pub struct Problem {
     pub spectrum: LayoutOptions,
     /// Of a convolution. It has no shift of its own.
     pub output: LayoutOptions,
-    pub filter_strides: Vec<i64>,
-    pub window_strides: Vec<i64>,
+    pub filter_strides: Vec<isize>,
+    pub window_strides: Vec<isize>,
     pub power: bool,
     pub correlate: bool,
     pub window: bool,

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 /// The strides of an array without gaps.
-pub fn packed_strides(shape: &[usize]) -> Vec<i64> {
-    let span = |axes: &[usize]| axes.iter().fold(1i64, |span, &len| span.saturating_mul(len.max(1) as i64));
+pub fn packed_strides(shape: &[usize]) -> Vec<isize> {
+    let span = |axes: &[usize]| axes.iter().fold(1isize, |span, &len| span.saturating_mul(len.max(1) as isize));
     (0..shape.len()).map(|axis| span(&shape[axis + 1..])).collect()
 }
 

@@ -2,14 +2,9 @@
 
 use std::time::Duration;
 
+use kestrelfft::Memory;
 use kestrelfft_verify::trial::Result;
 use kestrelfft_verify::{Operation, Problem};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Memory {
-    Device,
-    Pinned,
-}
 
 /// A buffer and a byte offset in it.
 pub type At<'a, B> = (&'a <B as Backend>::Buffer, usize);

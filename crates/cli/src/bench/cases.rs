@@ -1,7 +1,7 @@
 //! What the benchmark times: the suite, the user's problems, or a random sweep.
 
 use clap::ValueEnum;
-use kestrelfft::{KFFT_PREPARE_FORWARD, KFFT_PREPARE_INVERSE};
+use kestrelfft::Prepare;
 use kestrelfft_verify::cases::lines;
 use kestrelfft_verify::trial::Result;
 use kestrelfft_verify::{Kind, Norm, Operation, Precision, Problem, Random, Trig, is_smooth, require};
@@ -50,7 +50,7 @@ impl Case {
         };
         let round_trip = streamed && problem.kind == Kind::Real;
         if round_trip {
-            problem.prepare = Some(KFFT_PREPARE_FORWARD | KFFT_PREPARE_INVERSE);
+            problem.prepare = Some((Prepare::FORWARD | Prepare::INVERSE).bits());
         } else if options.inverse && problem.operation == Operation::Forward {
             problem.operation = Operation::Inverse;
         }

@@ -43,7 +43,7 @@ impl Contest {
         let (mut rows, mut failures) = (Vec::new(), 0);
         for case in cases {
             let problem = &case.problem;
-            if case.group != Group::Given && !devices::supports(&self.ours.device, problem.precision) {
+            if case.group != Group::Given && !devices::supports(&self.ours.device.info, problem.precision) {
                 progress.step(problem, || {
                     progress.say(format_args!("# {problem}: the device lacks {}", problem.precision))
                 });
@@ -75,7 +75,7 @@ impl Contest {
         let (plan, planned) = transform::prepare(&self.ours, case)?;
         let Layouts { input, output, .. } = Layouts::planned(&case.problem);
         let (moved, memory) = (input.bytes() + output.bytes(), self.ours.device.info.memory_bytes);
-        require!(moved as u64 <= memory, "it needs {moved} bytes, and the device has {memory}");
+        require!(moved <= memory, "it needs {moved} bytes, and the device has {memory}");
 
         let (data, bound) = (Data::new(case), error_bound(&case.problem) * case.operations().len() as f64);
         let measured = transform::measure(&self.ours, &plan, case, &data, self.timer, &mut self.host);

@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
+use kestrelfft::Memory;
 use kestrelfft_verify::trial::{Result, within};
 use kestrelfft_verify::{Operation, error_bound};
 
-use super::backend::{Backend, Memory, Operands};
+use super::backend::{Backend, Operands};
 use super::cases::Case;
 use super::data::Data;
 use super::timing::{Timer, on_host, on_processor, repeat};
@@ -37,7 +38,7 @@ impl Large {
     pub fn time<B: Backend>(self, backend: &B, timer: Timer, case: &Case, host_work: &HostWork) -> Result<f64> {
         let (queue, plan, data) = (backend.queue()?, backend.plan(&case.problem)?, Data::new(case));
         let bytes = data.layouts.input.bytes();
-        let memory = if matches!(self, Self::Pinned) { Memory::Pinned } else { Memory::Device };
+        let memory = if matches!(self, Self::Pinned) { Memory::Host } else { Memory::Device };
         let (input, output) = (&backend.buffer(memory, bytes)?, &backend.buffer(memory, bytes)?);
         let tiles = tiled(backend, &queue, &data.cycle, bytes)?;
         backend.copy(&queue, (&tiles, 0), (input, 0), bytes).and_then(|()| backend.finish(&queue))?;

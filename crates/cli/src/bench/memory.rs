@@ -1,10 +1,11 @@
 //! `kestrelfft bench --memory`: allocation, copies, transfers and latency.
 
+use kestrelfft::Memory;
 use kestrelfft_verify::reference::Deviation;
 use kestrelfft_verify::trial::{Result, within};
 use kestrelfft_verify::{Kind, Norm, Operation, Precision, Problem, Random, error_bound, require};
 
-use super::backend::{Backend, Memory, Operands};
+use super::backend::{Backend, Operands};
 use super::cases::{Case, USUAL_BYTES};
 use super::columns::{Column, RowFormat, fixed};
 use super::cuda::{Cuda, time_hand_over};
@@ -42,8 +43,8 @@ const WORKS: [(&str, Work); 17] = [
     ("the same with 100,000 live", Work::Allocate { live: 100_000 }),
     ("device copy", Work::Copy { from: Memory::Device, to: Memory::Device }),
     ("device fill", Work::Fill),
-    ("pinned upload", Work::Copy { from: Memory::Pinned, to: Memory::Device }),
-    ("pinned download", Work::Copy { from: Memory::Device, to: Memory::Pinned }),
+    ("pinned upload", Work::Copy { from: Memory::Host, to: Memory::Device }),
+    ("pinned download", Work::Copy { from: Memory::Device, to: Memory::Host }),
     ("pageable upload", Work::Write),
     ("pageable download", Work::Read),
     ("one 1024-point FFT, awaited", Work::Awaited),
@@ -229,7 +230,7 @@ impl<'a, B: Backend> Bench<'a, B> {
         let (backend, rows) = (self.backend, chunk_rows(self.sample.len()));
         let (whole, chunk_bytes, bytes) = (rows_of_points(CHUNKS * rows), rows * ROW_BYTES, CHUNKS * rows * ROW_BYTES);
         let (plan, data) = (backend.plan(&rows_of_points(rows).problem.in_place())?, Data::new(&whole));
-        let [source, sink] = [backend.buffer(Memory::Pinned, bytes)?, backend.buffer(Memory::Pinned, bytes)?];
+        let [source, sink] = [backend.buffer(Memory::Host, bytes)?, backend.buffer(Memory::Host, bytes)?];
         let tiles = tiled(backend, &self.queue, &data.cycle, bytes)?;
         backend.copy(&self.queue, (&tiles, 0), (&source, 0), bytes)?;
         backend.finish(&self.queue)?;

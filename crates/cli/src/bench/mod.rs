@@ -19,7 +19,7 @@ mod transform;
 
 use std::time::Duration;
 
-use kestrelfft::KFFT_DEVICE_TYPE_CPU;
+use kestrelfft::DeviceType;
 use kestrelfft_verify::trial::Result;
 use kestrelfft_verify::{Problem, require};
 
@@ -45,7 +45,7 @@ pub fn run(options: &Options, device_options: &devices::Options) -> Result<()> {
         Err(reason) => say(format_args!("# without CUDA: {reason}")),
     }
     let warm_up = Duration::from_millis(match (ours.device.info.device_type, &cuda) {
-        (KFFT_DEVICE_TYPE_CPU, _) => 0,
+        (DeviceType::Cpu, _) => 0,
         // A CUDA context keeps the clocks from dropping; without one they take 0.3 s to rise again.
         (_, Ok(_)) => 40,
         (_, Err(_)) => 400,

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use kestrelfft::Memory;
 use kestrelfft_verify::parallel::{self, GRAIN};
 use kestrelfft_verify::trial::Result;
 use kestrelfft_verify::{Kind, Layouts, Operation, require};
 
-use super::backend::{Backend, Memory, Operands};
+use super::backend::{Backend, Operands};
 use super::cases::Case;
 use super::data::Data;
 use super::timing::{Timer, on_host, repeat};

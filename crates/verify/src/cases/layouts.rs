@@ -83,7 +83,7 @@ fn choose_strides(problem: &mut Problem, random: &mut Random) {
     let output = random_strides(&layouts.output.extents(), random);
     if (own_output || !convolves) && random.one_in(4) {
         // Sliding windows, or one item for the whole batch.
-        problem.first_batch_axis().into_iter().for_each(|axis| input[axis] /= random.pick(&[2, 3, i64::MAX]));
+        problem.first_batch_axis().into_iter().for_each(|axis| input[axis] /= random.pick(&[2, 3, isize::MAX]));
     }
     let input = if random.one_in(4) { Vec::new() } else { input };
     let output = if !own_output && (convolves || random.one_in(4)) { Vec::new() } else { output };
@@ -103,7 +103,7 @@ fn choose_strides(problem: &mut Problem, random: &mut Random) {
 }
 
 /// Strides that an output may have: in any order, with gaps, and of either sign.
-fn random_strides(extents: &[usize], random: &mut Random) -> Vec<i64> {
+fn random_strides(extents: &[usize], random: &mut Random) -> Vec<isize> {
     let mut order = Vec::from_iter((0..extents.len()).rev());
     if random.one_in(2) {
         random.shuffle(&mut order);
@@ -112,7 +112,7 @@ fn random_strides(extents: &[usize], random: &mut Random) -> Vec<i64> {
     for axis in order {
         let stride = span + if random.one_in(3) { 1 + random.below(span.min(5)) } else { 0 };
         span += (extents[axis] - 1) * stride;
-        strides[axis] = stride as i64 * if random.one_in(6) { -1 } else { 1 };
+        strides[axis] = stride as isize * if random.one_in(6) { -1 } else { 1 };
     }
     strides
 }

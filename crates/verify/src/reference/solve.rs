@@ -1,8 +1,8 @@
 //! A whole problem, one step after another, on a packed complex array of the signal's shape.
 //!
 //! 1. Load the input through its layout, with zero for each point that it does not hold, and apply the window.
-//! 2. Transform each axis in turn. An inverse DFT is the forward one of `x[-j]`. Before the last axis of a real inverse,
-//!    the upper bins are filled with the conjugates of the lower ones.
+//! 2. Transform each axis in turn. An inverse DFT is the forward one of `x[-j]`. Before the last axis of a real
+//!    inverse, the upper bins are filled with the conjugates of the lower ones.
 //! 3. For a convolution, multiply by the filter and transform back.
 //! 4. For a power spectrum, multiply each bin by its conjugate.
 

@@ -1,8 +1,8 @@
-use kestrelfft::*;
+use kestrelfft::ffi::*;
 
 use crate::cases::{self, problem};
 use crate::problem::Problem;
-use crate::trial::plan_desc;
+use crate::trial::plan_builder;
 
 #[test]
 fn every_problem_survives_printing() {
@@ -32,7 +32,10 @@ fn problems_print_in_their_shortest_form() {
 
 #[test]
 fn options_reach_the_descriptor() {
-    let desc = plan_desc(&problem("dct3,dst2:f64:4x5x6:axes=0,2:inverse:norm=ortho:in-place:signal-shift=fft,0,ifft"));
+    let desc =
+        plan_builder(&problem("dct3,dst2:f64:4x5x6:axes=0,2:inverse:norm=ortho:in-place:signal-shift=fft,0,ifft"))
+            .to_raw()
+            .unwrap();
     assert_eq!((desc.kind, desc.precision, desc.norm), (KFFT_KIND_R2R, KFFT_PRECISION_F64, KFFT_NORM_ORTHO));
     assert_eq!((desc.rank, desc.axes, &desc.shape[..4]), (3, 0b101, &[4, 5, 6, 0][..]));
     assert_eq!(desc.r2r[..3], [KFFT_DCT_3, 0, KFFT_DST_2]);

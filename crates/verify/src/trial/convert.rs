@@ -1,64 +1,127 @@
 //! A problem in the library's terms.
 
-use kestrelfft::*;
+use kestrelfft::{Plan, PlanBuilder, PlanFlags, Prepare};
 
-use crate::problem::{Operation, Problem, Shift, entry};
+use crate::precision::Precision;
+use crate::problem::{Kind, MAX_RANK, Norm, Operation, Problem, Shift, Trig};
 
-pub fn operation(operation: Operation) -> i32 {
-    match operation {
-        Operation::Forward => KFFT_FORWARD,
-        Operation::Inverse => KFFT_INVERSE,
-        Operation::Convolve => KFFT_CONVOLVE,
+const _: () = assert!(MAX_RANK == kestrelfft::MAX_RANK);
+
+/// Describes the problem's plan. Nothing is checked until it is built.
+pub fn plan_builder(problem: &Problem) -> PlanBuilder {
+    let Problem { signal, spectrum, output, .. } = problem;
+    let mut builder = Plan::builder(kind(problem.kind), precision(problem.precision), &problem.shape)
+        .axes(&problem.axes)
+        .norm(norm(problem.norm))
+        .flags(flags(problem))
+        .prepare(prepare(problem));
+    for (&axis, &of_axis) in problem.axes.iter().zip(&problem.trig) {
+        builder = builder.r2r(axis, trig(of_axis));
     }
+    let shifts = [signal, spectrum].map(|options| Vec::from_iter(options.shift.iter().copied().map(shift)));
+    let builder = with_lists(
+        builder,
+        &[
+            (&signal.strides, PlanBuilder::signal_strides),
+            (&spectrum.strides, PlanBuilder::spectrum_strides),
+            (&output.strides, PlanBuilder::output_strides),
+            (&problem.filter_strides, PlanBuilder::filter_strides),
+            (&problem.window_strides, PlanBuilder::window_strides),
+        ],
+    );
+    let builder = with_lists(
+        builder,
+        &[
+            (&signal.extent, PlanBuilder::signal_extent),
+            (&signal.origin, PlanBuilder::signal_origin),
+            (&spectrum.extent, PlanBuilder::spectrum_extent),
+            (&spectrum.origin, PlanBuilder::spectrum_origin),
+            (&output.extent, PlanBuilder::output_extent),
+            (&output.origin, PlanBuilder::output_origin),
+        ],
+    );
+    with_lists(builder, &[(&shifts[0], PlanBuilder::signal_shift), (&shifts[1], PlanBuilder::spectrum_shift)])
 }
 
-pub fn plan_desc(problem: &Problem) -> kfft_plan_desc {
-    let bits = |flags: &[(bool, u32)]| flags.iter().filter(|(set, _)| *set).map(|(_, bit)| bit).sum();
-    let lengths = |list: &[usize]| per_axis(list, |len| len as u64);
-    let strides = |list: &[i64]| per_axis(list, |stride| stride);
-    let shifts = |list: &[Shift]| {
-        per_axis(list, |shift| [KFFT_SHIFT_NONE, KFFT_SHIFT_FFTSHIFT, KFFT_SHIFT_IFFTSHIFT][shift as usize])
+type Setter<T> = fn(PlanBuilder, &[T]) -> PlanBuilder;
+
+/// An empty list leaves the builder's default.
+fn with_lists<T>(builder: PlanBuilder, lists: &[(&[T], Setter<T>)]) -> PlanBuilder {
+    lists.iter().filter(|(list, _)| !list.is_empty()).fold(builder, |builder, (list, set)| set(builder, list))
+}
+
+fn flags(problem: &Problem) -> PlanFlags {
+    let mut flags = PlanFlags::empty();
+    flags.set(PlanFlags::POWER, problem.power);
+    flags.set(PlanFlags::CORRELATE, problem.correlate);
+    flags.set(PlanFlags::COMPLEX_WINDOW, problem.complex_window);
+    flags.set(PlanFlags::MEASURE, problem.measure);
+    flags
+}
+
+fn prepare(problem: &Problem) -> Prepare {
+    let mut what_it_runs = match problem.operation {
+        Operation::Forward => Prepare::FORWARD,
+        Operation::Inverse => Prepare::INVERSE,
+        Operation::Convolve => Prepare::CONVOLVE,
     };
-    let mut r2r = [0; KFFT_MAX_RANK];
-    problem.axes.iter().zip(&problem.trig).for_each(|(&axis, &trig)| r2r[axis] = KFFT_DCT_1 + trig as i32);
-    kfft_plan_desc {
-        kind: problem.kind as i32,
-        precision: problem.precision as i32,
-        norm: problem.norm as i32,
-        rank: problem.shape.len() as u32,
-        axes: problem.axes.iter().map(|axis| 1 << axis).sum(),
-        shape: lengths(&problem.shape),
-        signal_strides: strides(&problem.signal.strides),
-        spectrum_strides: strides(&problem.spectrum.strides),
-        r2r,
-        flags: bits(&[
-            (problem.power, KFFT_PLAN_POWER),
-            (problem.correlate, KFFT_PLAN_CORRELATE),
-            (problem.complex_window, KFFT_PLAN_COMPLEX_WINDOW),
-            (problem.measure, KFFT_PLAN_MEASURE),
-        ]),
-        prepare: problem.prepare.unwrap_or(bits(&[
-            (problem.operation == Operation::Forward, KFFT_PREPARE_FORWARD),
-            (problem.operation == Operation::Inverse, KFFT_PREPARE_INVERSE),
-            (problem.operation == Operation::Convolve, KFFT_PREPARE_CONVOLVE),
-            (problem.overlap == Some(0), KFFT_PREPARE_IN_PLACE),
-            (problem.window, KFFT_PREPARE_WINDOW),
-        ])),
-        signal_extent: lengths(&problem.signal.extent),
-        signal_origin: lengths(&problem.signal.origin),
-        signal_shift: shifts(&problem.signal.shift),
-        spectrum_extent: lengths(&problem.spectrum.extent),
-        spectrum_origin: lengths(&problem.spectrum.origin),
-        spectrum_shift: shifts(&problem.spectrum.shift),
-        output_extent: lengths(&problem.output.extent),
-        output_origin: lengths(&problem.output.origin),
-        output_strides: strides(&problem.output.strides),
-        filter_strides: strides(&problem.filter_strides),
-        window_strides: strides(&problem.window_strides),
-        ..Default::default()
+    what_it_runs.set(Prepare::IN_PLACE, problem.overlap == Some(0));
+    what_it_runs.set(Prepare::WINDOW, problem.window);
+    // Unknown bits are passed on, for the library to refuse.
+    problem.prepare.map_or(what_it_runs, Prepare::from_bits_retain)
+}
+
+/// The library's name for an operation.
+pub fn operation(operation: Operation) -> kestrelfft::Operation {
+    match operation {
+        Operation::Forward => kestrelfft::Operation::Forward,
+        Operation::Inverse => kestrelfft::Operation::Inverse,
+        Operation::Convolve => kestrelfft::Operation::Convolve,
     }
 }
 
-fn per_axis<T: Copy + Default, U>(list: &[T], convert: impl Fn(T) -> U) -> [U; KFFT_MAX_RANK] {
-    std::array::from_fn(|axis| convert(entry(list, axis)))
+fn kind(kind: Kind) -> kestrelfft::Kind {
+    match kind {
+        Kind::Complex => kestrelfft::Kind::Complex,
+        Kind::Real => kestrelfft::Kind::Real,
+        Kind::Trig => kestrelfft::Kind::R2r,
+    }
+}
+
+fn precision(precision: Precision) -> kestrelfft::Precision {
+    match precision {
+        Precision::F32 => kestrelfft::Precision::F32,
+        Precision::F64 => kestrelfft::Precision::F64,
+        Precision::F16 => kestrelfft::Precision::F16,
+    }
+}
+
+fn norm(norm: Norm) -> kestrelfft::Norm {
+    match norm {
+        Norm::Backward => kestrelfft::Norm::Backward,
+        Norm::Ortho => kestrelfft::Norm::Ortho,
+        Norm::Forward => kestrelfft::Norm::Forward,
+        Norm::None => kestrelfft::Norm::None,
+    }
+}
+
+fn shift(shift: Shift) -> kestrelfft::Shift {
+    match shift {
+        Shift::None => kestrelfft::Shift::None,
+        Shift::Fft => kestrelfft::Shift::FftShift,
+        Shift::Ifft => kestrelfft::Shift::IfftShift,
+    }
+}
+
+fn trig(trig: Trig) -> kestrelfft::R2r {
+    match trig {
+        Trig::Dct1 => kestrelfft::R2r::Dct1,
+        Trig::Dct2 => kestrelfft::R2r::Dct2,
+        Trig::Dct3 => kestrelfft::R2r::Dct3,
+        Trig::Dct4 => kestrelfft::R2r::Dct4,
+        Trig::Dst1 => kestrelfft::R2r::Dst1,
+        Trig::Dst2 => kestrelfft::R2r::Dst2,
+        Trig::Dst3 => kestrelfft::R2r::Dst3,
+        Trig::Dst4 => kestrelfft::R2r::Dst4,
+    }
 }

@@ -1,15 +1,20 @@
 //! What can go wrong: a call that the library refuses, or anything else as a sentence.
 
-use kestrelfft::kfft_status;
-
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// Why a check or a command of the tool failed.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{name}: {sentence}")]
-    Library { status: kfft_status, name: String, sentence: String },
+    #[error("{}: {}", .0.status().name(), .0.sentence())]
+    Library(kestrelfft::Error),
     #[error("{0}")]
     Other(String),
+}
+
+impl From<kestrelfft::Error> for Error {
+    fn from(refusal: kestrelfft::Error) -> Self {
+        Self::Library(refusal)
+    }
 }
 
 impl From<String> for Error {

@@ -1,8 +1,7 @@
 //! A trial on random data, which also watches every byte that the transform must leave alone.
 
-use kestrelfft::{KFFT_EXEC_OVERWRITE_INPUT, KFFT_MEMORY_DEVICE, kfft_exec_desc};
+use kestrelfft::{Arguments, Buffer, Device, Plan, Pool, Queue};
 
-use super::api::{Buffer, Device, Plan, Pool, Queue};
 use super::convert::operation;
 use super::error::Result;
 use crate::layout::{Layout, Layouts};
@@ -61,9 +60,9 @@ pub fn run(device: &Device, plan: &Plan, problem: &Problem) -> Result<Deviation>
         problem,
         plan,
         layouts,
-        queue: device.queue()?,
-        pool: device.pool(KFFT_MEMORY_DEVICE, 0)?,
-        scratch: device.pool(KFFT_MEMORY_DEVICE, problem.scratch_cap.unwrap_or(0))?,
+        queue: Queue::new(device)?,
+        pool: Pool::new(device)?,
+        scratch: Pool::builder().max_bytes(problem.scratch_cap.unwrap_or(0)).build(device)?,
         buffers: Vec::new(),
     };
     let rounds = if numbers == 0 { 1 } else { ENOUGH_NUMBERS.div_ceil(numbers) };
@@ -84,23 +83,24 @@ impl Trial<'_> {
             [(Some(input), &layouts.input), (filter, &layouts.filter), (window, &layouts.window)]
                 .map(|(operand, layout)| operand.map_or(Vec::new(), |operand| self.randomize(operand, layout, random)));
 
-        let handle =
-            |operand: Option<Operand>| operand.map_or(std::ptr::null_mut(), |at| self.buffers[at.buffer].view.raw);
-        let desc = kfft_exec_desc {
-            flags: if problem.overwrite { KFFT_EXEC_OVERWRITE_INPUT } else { 0 },
-            filter: handle(filter),
-            window: handle(window),
-            scratch_pool: self.scratch.raw,
-            input_offset: input.offset as u64,
-            output_offset: output.offset as u64,
-            filter_offset: filter.map_or(0, |operand| operand.offset as u64),
-            window_offset: window.map_or(0, |operand| operand.offset as u64),
-            batch: problem.run_batch.unwrap_or(0) as u64,
-            ..Default::default()
-        };
+        let view = |operand: Operand| &self.buffers[operand.buffer].view;
+        let mut arguments = Arguments::new(view(input), view(output))
+            .input_offset(input.offset)
+            .output_offset(output.offset)
+            .overwrite_input(problem.overwrite)
+            .scratch_pool(&self.scratch);
+        if let Some(filter) = filter {
+            arguments = arguments.filter(view(filter)).filter_offset(filter.offset);
+        }
+        if let Some(window) = window {
+            arguments = arguments.window(view(window)).window_offset(window.offset);
+        }
+        if let Some(batch @ 1..) = problem.run_batch {
+            arguments = arguments.batch(batch);
+        }
         self.poison_scratch()?;
-        let first = self.execute(&desc, input, output)?;
-        require!(self.execute(&desc, input, output)? == first, "a second run on the same data gave other bits");
+        let first = self.execute(&arguments, input, output)?;
+        require!(self.execute(&arguments, input, output)? == first, "a second run on the same data gave other bits");
         if (problem.kind, problem.operation, problem.power) == (Kind::Real, Operation::Forward, false) {
             check_real_bins(problem, &layouts.output, &first)?;
         }
@@ -128,7 +128,7 @@ impl Trial<'_> {
         let total = [lead, offset, bytes].into_iter().fold(2 * MARGIN, usize::saturating_add);
         require!(total <= 32 * MOST_POINTS, "the {name} buffer would take {total} bytes");
         let before = guard.repeat(total.div_ceil(2));
-        let (whole, view_start) = (self.pool.buffer(before.len())?, MARGIN + lead);
+        let (whole, view_start) = (Buffer::new(&self.pool, before.len())?, MARGIN + lead);
         self.buffers.push(Guarded { name, view: whole.view(view_start, offset + bytes)?, whole, view_start, before });
         Ok(Operand { buffer: self.buffers.len() - 1, offset })
     }
@@ -147,25 +147,24 @@ impl Trial<'_> {
     /// Leaves NaN in all memory that the scratch pool can hand out.
     fn poison_scratch(&self) -> Result<()> {
         let info = self.plan.info(operation(self.problem.operation))?;
-        let wanted = info.scratch_bytes.max(info.in_place_scratch_bytes) as usize + self.layouts.input.bytes() + 4096;
+        let wanted = info.scratch_bytes.max(info.in_place_scratch_bytes) + self.layouts.input.bytes() + 4096;
         let mut bytes = self.problem.scratch_cap.filter(|&cap| cap > 0).unwrap_or(wanted);
         let mut held = Vec::new();
         while bytes > 0 {
-            let buffer = self.scratch.buffer(bytes)?;
-            self.queue.fill(&buffer, bytes / 2 * 2, &SCRATCH_POISON)?;
+            let buffer = Buffer::new(&self.scratch, bytes)?;
+            self.queue.fill(&buffer, 0, bytes / 2 * 2, &SCRATCH_POISON)?;
             held.push(buffer);
-            bytes = self.scratch.stats()?.largest_free_bytes as usize;
+            bytes = self.scratch.stats()?.largest_free_bytes;
         }
         Ok(())
     }
 
     /// Runs once from fresh buffers, checks that nothing else changed, and returns the output with zeros in its gaps.
-    fn execute(&self, desc: &kfft_exec_desc, input: Operand, output: Operand) -> Result<Vec<u8>> {
+    fn execute(&self, arguments: &Arguments, input: Operand, output: Operand) -> Result<Vec<u8>> {
         for buffer in &self.buffers {
             self.queue.write(&buffer.whole, 0, &buffer.before)?;
         }
-        let [input_view, output_view] = [input, output].map(|operand| &self.buffers[operand.buffer].view);
-        self.queue.execute(self.plan, operation(self.problem.operation), desc, input_view, output_view)?;
+        self.queue.execute(self.plan, operation(self.problem.operation), arguments)?;
         let mut result = vec![0; self.layouts.output.bytes()];
         for (index, Guarded { name, whole, view_start, before, .. }) in self.buffers.iter().enumerate() {
             let mut after = vec![0; before.len()];

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use kestrelfft::KFFT_MEMORY_DEVICE;
+use kestrelfft::{Arguments, Buffer, Device, Plan, Pool, Queue};
 
-use super::api::{Device, Plan};
 use super::convert::operation;
 use super::error::Result;
 use super::guarded::OUTPUT_GUARD;
@@ -35,11 +34,11 @@ fn run_in<T: Real>(device: &Device, plan: &Plan, problem: &Problem) -> Result<De
     let Layouts { input, output, .. } = Layouts::planned(problem);
     let [given, expected] = Waveform::<T>::input_and_output(problem);
 
-    let (pool, queue) = (device.pool(KFFT_MEMORY_DEVICE, 0)?, device.queue()?);
+    let (pool, queue) = (Pool::new(device)?, Queue::new(device)?);
     let in_place = problem.overlap.is_some();
-    let source = pool.buffer(input.bytes().max(if in_place { output.bytes() } else { 0 }))?;
-    let target = if in_place { source.view(0, output.bytes()) } else { pool.buffer(output.bytes()) }?;
-    queue.fill(&target, output.bytes(), &OUTPUT_GUARD)?;
+    let source = Buffer::new(&pool, input.bytes().max(if in_place { output.bytes() } else { 0 }))?;
+    let target = if in_place { source.view(0, output.bytes()) } else { Buffer::new(&pool, output.bytes()) }?;
+    queue.fill(&target, 0, output.bytes(), &OUTPUT_GUARD)?;
     let mut host = vec![0; (16 * PIECE).min(input.bytes().max(output.bytes()))];
 
     for piece in parallel::pieces(input.bytes() / input.element_bytes(), PIECE) {
@@ -49,7 +48,7 @@ fn run_in<T: Real>(device: &Device, plan: &Plan, problem: &Problem) -> Result<De
         });
         queue.write(&source, piece.start * input.element_bytes(), bytes)?;
     }
-    queue.execute(plan, operation(problem.operation), &Default::default(), &source, &target)?;
+    queue.execute(plan, operation(problem.operation), &Arguments::new(&source, &target))?;
     let mut deviations = Vec::new();
     for piece in parallel::pieces(output.bytes() / output.element_bytes(), PIECE) {
         let bytes = &mut host[..piece.len() * output.element_bytes()];

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use super::api::{Device, Plan};
-use super::convert::{operation, plan_desc};
-use super::error::Result;
+use kestrelfft::Plan;
+
+use super::convert::{operation, plan_builder};
+use super::device::WatchedDevice;
+use super::error::{Error, Result};
 use super::{guarded, tones};
 use crate::bound::error_bound;
 use crate::layout::Layouts;
@@ -21,9 +23,9 @@ pub struct Verdict {
 }
 
 /// Plans the problem, and checks that plan.
-pub fn check(device: &Device, problem: &Problem) -> Verdict {
+pub fn check(device: &WatchedDevice, problem: &Problem) -> Verdict {
     let mut recipe = None;
-    let outcome = device.plan(&plan_desc(problem)).and_then(|plan| {
+    let outcome = plan_builder(problem).build(device).map_err(Error::from).and_then(|plan| {
         recipe = Some(plan.describe(operation(problem.operation))?);
         check_plan(device, &plan, problem)
     });
@@ -31,7 +33,7 @@ pub fn check(device: &Device, problem: &Problem) -> Verdict {
 }
 
 /// Checks a plan that should be the problem's.
-pub fn check_plan(device: &Device, plan: &Plan, problem: &Problem) -> Result<f64> {
+pub fn check_plan(device: &WatchedDevice, plan: &Plan, problem: &Problem) -> Result<f64> {
     check_sizes(plan, problem)?;
     let run = if problem.tones { tones::run } else { guarded::run };
     let outcome = run(device, plan, problem).and_then(|deviation| within(deviation.relative(), error_bound(problem)));
@@ -56,7 +58,7 @@ fn check_sizes(plan: &Plan, problem: &Problem) -> Result<()> {
         ("filter", info.filter_bytes, filter_bytes),
         ("window", info.window_bytes, layouts.window.bytes()),
     ] {
-        require!(reported == spanned as u64, "the plan reports {reported} {name} bytes for a layout of {spanned}");
+        require!(reported == spanned, "the plan reports {reported} {name} bytes for a layout of {spanned}");
     }
     Ok(())
 }

@@ -4,13 +4,14 @@ use std::ffi::c_int;
 use std::ptr::null_mut;
 use std::time::Duration;
 
+use kestrelfft::Memory;
 use kestrelfft_verify::trial::Result;
 use kestrelfft_verify::{Kind, Norm, Operation, Precision, Problem};
 
 use super::bindings::{ANY_DIRECTION, Cufft, Driver, Pointer, RELEASE_THRESHOLD, Runtime, receive};
 use super::objects::{Allocation, Owned};
 use super::plan::Plan;
-use crate::bench::backend::{At, Backend, Memory, Operands};
+use crate::bench::backend::{At, Backend, Operands};
 
 pub struct Cuda {
     driver: &'static Driver,
@@ -84,8 +85,8 @@ impl Backend for Cuda {
 
     fn buffer(&self, memory: Memory, bytes: usize) -> Result<Allocation> {
         match memory {
-            Memory::Device => Allocation::on_device(self.runtime, bytes),
-            Memory::Pinned => Allocation::pinned(self.runtime, bytes),
+            Memory::Host => Allocation::pinned(self.runtime, bytes),
+            _ => Allocation::on_device(self.runtime, bytes),
         }
     }
 

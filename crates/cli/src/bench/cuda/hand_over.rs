@@ -1,6 +1,6 @@
 //! The cost of handing a buffer from a queue to a CUDA stream and back.
 
-use kestrelfft::KFFT_BUFFER_EXPORTABLE;
+use kestrelfft::{Buffer, BufferFlags};
 use kestrelfft_verify::require;
 use kestrelfft_verify::trial::Result;
 
@@ -16,23 +16,23 @@ const SLOT_BYTES: usize = 16;
 /// Seconds per trip. Each side copies a token one slot further, so it arrives only if every hand-over kept order.
 pub fn time_hand_over(cuda: &Cuda, ours: &Kestrel, timer: Timer) -> Result<f64> {
     let (queue, stream) = (ours.queue()?, cuda.queue()?);
-    let slots = ours.pool.buffer_with((2 * TRIPS + 1) * SLOT_BYTES, KFFT_BUFFER_EXPORTABLE)?;
+    let slots = Buffer::<u8>::with_flags(&ours.pool, (2 * TRIPS + 1) * SLOT_BYTES, BufferFlags::EXPORTABLE)?;
     let (on_cuda, mut runs) = (slots.cuda_pointer()?, 0u128);
-    let trip = |first: usize| {
+    let trip = |first: usize| -> Result<()> {
         let [ours, theirs, next] = [0, 1, 2].map(|step| (first + step) * SLOT_BYTES);
-        let [from, to] = [theirs, next].map(|offset| on_cuda.wrapping_byte_add(offset));
+        let [from, to] = [theirs, next].map(|offset| on_cuda.wrapping_add(offset).cast());
         queue.copy(&slots, ours, &slots, theirs, SLOT_BYTES)?;
         // SAFETY: the stream is alive, and both slots lie in the buffer, whose release waits for CUDA.
         unsafe {
-            queue.lend(&slots, stream.raw, || {
-                cuda.runtime.cudaMemcpyAsync(to, from, SLOT_BYTES, ANY_DIRECTION, stream.raw)
-            })
+            queue.give_to_cuda(&slots, stream.raw)?;
+            cuda.runtime.cudaMemcpyAsync(to, from, SLOT_BYTES, ANY_DIRECTION, stream.raw)?;
+            Ok(queue.take_from_cuda(&slots, stream.raw)?)
         }
     };
     let run = || {
         runs += 1;
         queue.write(&slots, 0, &runs.to_ne_bytes()).and_then(|()| queue.finish())?;
-        let (_, time) = on_host(|| (0..2 * TRIPS).step_by(2).try_for_each(trip).and_then(|()| queue.finish()))?;
+        let (_, time) = on_host(|| (0..2 * TRIPS).step_by(2).try_for_each(trip).and_then(|()| ours.finish(&queue)))?;
         let mut arrived = [0; SLOT_BYTES];
         queue.read(&slots, 2 * TRIPS * SLOT_BYTES, &mut arrived)?;
         require!(arrived == runs.to_ne_bytes(), "the token did not arrive");

@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::ffi::{CString, c_int};
 use std::ptr::{from_mut, null_mut};
 
-use kestrelfft_verify::trial::{Result, plan_desc};
+use kestrelfft::Prepare;
+use kestrelfft_verify::trial::Result;
 use kestrelfft_verify::{Kind, Layouts, Operation, Precision, Problem};
 
 use super::bindings::{Cufft, Driver, Pointer, Runtime, receive, released};
@@ -153,7 +154,7 @@ impl Plan {
             _ => [Type::C2C, Type::R2C, Type::C2R],
         };
         let convolves = problem.operation == Operation::Convolve;
-        let prepares_inverse = plan_desc(problem).prepare & kestrelfft::KFFT_PREPARE_INVERSE != 0;
+        let prepares_inverse = problem.prepare.is_some_and(|bits| bits & Prepare::INVERSE.bits() != 0);
         let types: &[Type] = match (problem.kind, problem.operation) {
             (Kind::Complex, _) => &[complex],
             (_, Operation::Inverse) => &[to_real],

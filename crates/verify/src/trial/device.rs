@@ -1,0 +1,56 @@
+//! The device that is being checked.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use kestrelfft::{Device, DeviceBuilder, DeviceFlags, DeviceInfo, LogLevel};
+use parking_lot::Mutex;
+
+use super::error::Result;
+use crate::require;
+
+/// Takes each message of a device's log that is not a warning.
+pub type Listener = Box<dyn Fn(LogLevel, &str) + Send + Sync>;
+
+/// A device that keeps the warnings of the validation layers, so that a check can fail on them.
+pub struct WatchedDevice {
+    device: Device,
+    pub info: DeviceInfo,
+    warnings: Arc<Mutex<Vec<String>>>,
+}
+
+impl WatchedDevice {
+    /// `log` says how detailed the log is, and who hears it. Only a device that does not validate can do without one.
+    pub fn open(mut builder: DeviceBuilder, log: Option<(LogLevel, Listener)>) -> Result<Self> {
+        let warnings = Arc::new(Mutex::new(Vec::new()));
+        if let Some((detail, listener)) = log {
+            let warnings = warnings.clone();
+            builder = builder.log(detail, move |level, message| match level {
+                LogLevel::Warning => warnings.lock().push(message.into()),
+                _ => listener(level, message),
+            });
+        }
+        let device = builder.open()?;
+        Ok(Self { info: device.info()?, device, warnings })
+    }
+
+    /// Fails if the validation layers have spoken since the last call.
+    pub fn no_warnings(&self) -> Result<()> {
+        let warnings = std::mem::take(&mut *self.warnings.lock());
+        require!(warnings.is_empty(), "validation: {}", warnings.join("\n"));
+        Ok(())
+    }
+}
+
+impl Deref for WatchedDevice {
+    type Target = Device;
+
+    fn deref(&self) -> &Device {
+        &self.device
+    }
+}
+
+/// Restricts a device to the least that Vulkan promises, and to so few groups that dispatches must be split.
+pub fn smallest_limits(builder: DeviceBuilder) -> DeviceBuilder {
+    builder.flags(DeviceFlags::NO_INT64).max_shared_bytes(16384).max_threads(128).max_groups(61)
+}
