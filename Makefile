@@ -9,7 +9,7 @@
 # On Debian and Ubuntu each of them first installs the system packages that it lacks, unless INSTALL_PACKAGES=no.
 
 CARGO ?= cargo
-CARGO_TEST = $(CARGO) test --locked --features fault-injection
+CARGO_TEST = $(CARGO) test --locked --workspace --features fault-injection
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 RELEASE := $(TARGET)/release
 SONAME := libkestrelfft.so.1
@@ -40,15 +40,16 @@ test-library: packages-test
 lint: lint-library
 
 lint-library: packages-lint
-	$(CARGO) fmt --check
-	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
-	$(CARGO) clippy --locked --no-default-features -- -D warnings
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
+	$(CARGO) clippy --locked --workspace -- -D warnings
+	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --workspace --no-deps
 	$(CC) $(C_FLAGS) -Itests/interop/fake_cuda -Werror -fsyntax-only $(C_SOURCES)
 	shellcheck $(SHELL_SOURCES)
 
 # Only cargo knows which of its directories holds the current ones.
 header: packages-build
-	out=$$($(CARGO) check --locked --no-default-features --message-format=json-render-diagnostics \
+	out=$$($(CARGO) check --locked --package kestrelfft --message-format=json-render-diagnostics \
 		| sed -n 's|.*"out_dir":"\([^"]*/kestrelfft-[0-9a-f]*/out\)".*|\1|p') \
 		&& cp "$$out"/*.h include/
 

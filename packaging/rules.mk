@@ -25,7 +25,7 @@ shipped: library fftw
 	packaging/seal-archive $(RELEASE)/libkestrelfft.a $(SHIPPED)/libkestrelfft.a
 
 # Root seldom has cargo, so a build that is newer than all it is made from is installed as it is.
-SHIPPED_FROM := Cargo.toml Cargo.lock build.rs src shaders native include packaging $(RELEASE)/libkestrelfft.a
+SHIPPED_FROM := Cargo.toml Cargo.lock build.rs src crates shaders native include packaging $(RELEASE)/libkestrelfft.a
 IS_STALE := $(shell find $(SHIPPED_FROM) -type f -newer $(SHIPPED)/libkestrelfft.a 2>/dev/null || echo missing)
 
 install: $(if $(IS_STALE),shipped)

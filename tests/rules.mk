@@ -18,7 +18,7 @@ test-long: packages-test
 
 gpu-kit: packages-test library fftw-bench-directory fftw-comparison
 	rm -rf $(GPU_KIT) && mkdir -p $(GPU_KIT)/tests
-	$(CARGO_TEST) --no-run --message-format=json-render-diagnostics >$(GPU_KIT)/built
+	$(CARGO_TEST) $(addprefix --test ,$(DEVICE_TESTS)) --no-run --message-format=json-render-diagnostics >$(GPU_KIT)/built
 	for name in $(DEVICE_TESTS); do \
 		strip "$$(sed -n 's|.*"executable":"\([^"]*/'$$name'-[0-9a-f]*\)".*|\1|p' $(GPU_KIT)/built)" \
 			-o $(GPU_KIT)/tests/$$name || exit; \

@@ -58,7 +58,7 @@ def build_library(target_directory: str) -> Path:
     cargo = os.environ.get("CARGO", "cargo")
     if shutil.which(cargo) is None:
         raise SystemExit(f"{cargo} is missing. Install Rust, or set KFFT_PREBUILT_LIBRARY to a libkestrelfft.so.")
-    command = [cargo, "build", "--locked", "--release", "--lib", "--no-default-features"]
+    command = [cargo, "build", "--locked", "--release", "--package", "kestrelfft"]
     command += ["--target-dir", target_directory, "--message-format=json-render-diagnostics"]
     built = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True, check=False)
     if built.returncode != 0:

@@ -95,7 +95,8 @@ test_check_fetches_nothing() {
 
 test_the_notices_cover_every_dependency() {
     notices=$(cat "$SHIPPED/NOTICES")
-    crates=$(sed -n '/^\[dependencies\]/,/^\[dev/s/^\([a-z0-9_-]*\) = .*/\1/p' "$root/Cargo.toml")
+    crates=$(sed -sn '/path = /d; /^\[dependencies\]/,/^$/s/^\([a-z0-9_-]*\) = .*/\1/p' "$root/Cargo.toml" \
+        "$root"/crates/*/Cargo.toml)
     contains "$crates" ash
     for crate in $crates "The Rust standard library"; do contains "$notices" "======== $crate "; done
     # These licences ask that their text be passed on: ISC, MIT and Zlib.
