@@ -18,7 +18,7 @@ C_SOURCES := $(wildcard examples-c/*.c native/*.c tests/*/c/*.c tests/interop/fa
 SHELL_SOURCES := .ci/run $(filter-out scripts/import-cycles,$(wildcard scripts/*))
 
 # The included files add to these lists, and add prerequisites to all, test and lint.
-PACKAGES_build := make gcc libc6-dev glslang-tools
+PACKAGES_build := make gcc libc6-dev
 PACKAGES_run = $(PACKAGES_build) libvulkan1 mesa-vulkan-drivers
 PACKAGES_test = $(PACKAGES_run) g++ binutils libvulkan-dev vulkan-validationlayers spirv-tools valgrind
 PACKAGES_lint = $(PACKAGES_build) libvulkan-dev shellcheck
@@ -61,4 +61,4 @@ clean:
 packages-%:
 	@$(if $(filter no,$(INSTALL_PACKAGES)),:,scripts/install-packages $(PACKAGES_$*))
 
-include examples-c/rules.mk native/fftw/rules.mk bindings/python/rules.mk packaging/rules.mk tests/rules.mk
+include shaders/rules.mk examples-c/rules.mk native/fftw/rules.mk bindings/python/rules.mk packaging/rules.mk tests/rules.mk

@@ -1,7 +1,6 @@
-//! Generates the C headers, checks their layouts with a C compiler, and compiles the fixed shaders.
+//! Generates the C headers, and checks their layouts with a C compiler.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs};
 
 /// The files of `src/ffi` in the order in which to read them, each with its heading.
@@ -29,13 +28,12 @@ const VULKAN_SECTIONS: &[(&str, &str)] =
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    for input in ["src/ffi", "shaders", "native/layout.c"] {
+    for input in ["src/ffi", "native/layout.c"] {
         println!("cargo::rerun-if-changed={input}");
     }
     generate_header("kestrelfft.h", SECTIONS, &out);
     generate_header("kestrelfft_vulkan.h", VULKAN_SECTIONS, &out);
     check_layouts(&out);
-    compile_shaders(&out);
     if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
         println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libkestrelfft.so.1");
         // Thread-local destructors may run after dlclose, so the code must stay mapped.
@@ -91,18 +89,4 @@ fn check_layouts(out: &Path) {
         .warnings_into_errors(true)
         .cargo_metadata(false)
         .compile_intermediates();
-}
-
-fn compile_shaders(out: &Path) {
-    let files =
-        fs::read_dir("shaders").expect("shaders/ exists").map(|entry| entry.expect("shaders/ is readable").path());
-    for source in files.filter(|file| file.extension().is_some_and(|extension| extension == "comp")) {
-        let module = out.join(source.with_extension("spv").file_name().expect("a shader has a name"));
-        let compiled = Command::new("glslangValidator")
-            .args(["--target-env", "vulkan1.2", "-o"])
-            .args([&module, &source])
-            .output()
-            .expect("glslangValidator runs (Debian and Ubuntu: apt-get install glslang-tools)");
-        assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stdout));
-    }
 }

@@ -7,7 +7,7 @@ EXAMPLE_NAMES := $(filter-out $(if $(wildcard $(CUDA_HOME)/include/cufft.h),,cud
 EXAMPLE_FLAGS_vulkan_app := -lvulkan
 EXAMPLE_FLAGS_cuda_roundtrip := -isystem $(CUDA_HOME)/include -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 \
 	-lcufft -lcudart
-PACKAGES_examples = $(PACKAGES_run) libvulkan-dev
+PACKAGES_examples = $(PACKAGES_run) libvulkan-dev glslang-tools
 
 .PHONY: examples run
 

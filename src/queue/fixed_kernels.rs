@@ -22,7 +22,7 @@ struct FixedKernel {
 
 macro_rules! fixed_kernel {
     ($name:literal) => {
-        FixedKernel { module: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".spv")), pipeline: OnceLock::new() }
+        FixedKernel { module: include_bytes!(concat!("../../shaders/", $name, ".spv")), pipeline: OnceLock::new() }
     };
 }
 
@@ -68,7 +68,7 @@ impl FixedKernels {
         if let Some(pipeline) = kernel.pipeline.get() {
             return Ok(pipeline.clone());
         }
-        let words: Vec<u32> = kernel.module.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect();
+        let words: Vec<u32> = kernel.module.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
         let pipeline = Arc::new(Pipeline::new(&self.gpu, &words)?);
         Ok(kernel.pipeline.get_or_init(|| pipeline).clone())
     }
