@@ -39,10 +39,10 @@ def test_a_forked_child_gets_errors_and_leaves_the_library_alone():
     lines = run_python("""
         import gc, os, sys
         import kestrelfft as kf
-        from kestrelfft import _device, _library
+        from kestrelfft import _current, _library
 
         array, spare = kf.fft(kf.to_device([1j, 2j])), kf.Queue(kf.current_device())
-        _device._default_lock.acquire()  # As another thread might.
+        _current._default_lock.acquire()  # As another thread might.
         if os.fork() == 0:
             _library._load = lambda: os._exit(7)
             for use in (lambda: kf.fft([1, 2]), lambda: kf.fft(array), array.to_numpy, kf.Device, kf.list_devices):
@@ -54,7 +54,7 @@ def test_a_forked_child_gets_errors_and_leaves_the_library_alone():
             del spare
             gc.collect()
             sys.exit()
-        _device._default_lock.release()
+        _current._default_lock.release()
         print(os.wait()[1], array.to_numpy().imag.tolist(), kf.rfft([1, 2]).real.tolist())
     """)
     assert lines == ["True"] * 5 + ["0 [3.0, -1.0] [3.0, -1.0]"]

@@ -6,11 +6,12 @@ the package does not load the library; its first use does.
 
 from . import scipy_backend
 from ._array import DeviceArray, to_device
-from ._device import Device, DeviceInfo, current_device, list_devices, use_device
+from ._current import current_device, use_device
+from ._device import DeviceInfo, list_devices
 from ._errors import ArgumentError, Error, ForkError, OutOfMemoryError, Status, UnsupportedError
-from ._memory import Buffer, Pool, PoolStats
-from ._plan import Layout, Plan, PlanInfo
-from ._queue import Queue
+from ._handles import Buffer, Device, Plan, Pool, Queue
+from ._memory import PoolStats
+from ._plan import Layout, PlanInfo
 from ._transforms import (
     dct,
     dctn,

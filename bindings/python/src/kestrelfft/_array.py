@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._device import Device, current_device
+from ._current import current_device
 from ._errors import Status, UnsupportedError
-from ._memory import DTYPES, Buffer, Pool, TypedBuffer
+from ._handles import Buffer, Device, Pool
+from ._memory import DTYPES, TypedBuffer
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -22,6 +23,16 @@ class DeviceArray(TypedBuffer):
     The transform functions take one and return a new one from the same pool, without waiting for the device. A Queue
     takes one in place of a buffer, and then checks its dtype and size.
     """
+
+    def __init__(self, buffer: Buffer, shape: Sequence[int], dtype: DTypeLike) -> None:
+        super().__init__(buffer, shape, dtype)
+        self._buffer = buffer
+        if self.nbytes > buffer.nbytes:
+            raise ValueError(f"the array takes {self.nbytes} bytes, but the buffer has {buffer.nbytes}")
+
+    @property
+    def buffer(self) -> Buffer:
+        return self._buffer
 
     @property
     def device(self) -> Device:

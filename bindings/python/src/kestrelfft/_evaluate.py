@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _steps
 from ._arguments import Lengths, Norm
 from ._array import DeviceArray, working_dtype
-from ._device import current_device
+from ._current import current_device
 from ._errors import ArgumentError, Status, UnsupportedError
 from ._mirror import make_mirror_bins_real
 from ._operand import Operand, packed_strides, real_dtype, upload

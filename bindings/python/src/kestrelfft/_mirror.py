@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from . import _abi
 from ._arguments import Lengths
-from ._memory import Buffer
+from ._handles import Buffer, Plan
 from ._operand import Operand, real_dtype
-from ._plan import Layout, Plan
+from ._plan import Layout
 
 
 class _Run(NamedTuple):

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from . import _abi
-from ._memory import Buffer, Pool
+from ._handles import Buffer, Pool
 from ._plan import Precision
 
 

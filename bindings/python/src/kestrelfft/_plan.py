@@ -1,21 +1,16 @@
-"""Plans and their layouts."""
+"""Layouts, and the translation of a Plan's arguments into the library's descriptor."""
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from . import _abi
 from ._contents import Contents
-from ._convert import choose, flags, same_fields, unsigned, within
-from ._handle import Handle, key_of
-
-if TYPE_CHECKING:
-    from ._device import Device
+from ._convert import choose, unsigned, within
 
 Kind: TypeAlias = Literal["complex", "real", "r2r"]
 Precision: TypeAlias = Literal["f16", "f32", "f64"]
@@ -77,90 +72,34 @@ class PlanInfo:
     in_place_scratch_bytes: int
 
 
-class Plan(Handle):
-    """A transform between a signal of `shape` and its spectrum, along `axes` (by default all).
-
-    The arguments are the fields and flags of kfft_plan_desc. A real plan halves its highest transformed axis. `r2r`
-    is a name from "dct1" to "dst4", or one for every axis with None on batch axes. `output` is the layout of a
-    convolution's result. `prepare` names what to compile now, by default the directions that the plan has; anything
-    else compiles at its first use.
-    """
-
-    _noun = "plan"
-
-    def __init__(
-        self,
-        device: Device,
-        shape: Sequence[int],
-        *,
-        kind: Kind = "complex",
-        precision: Precision = "f32",
-        axes: Sequence[int] | None = None,
-        norm: PlanNorm = "backward",
-        r2r: str | Sequence[str | None] | None = None,
-        signal: Layout | None = None,
-        spectrum: Layout | None = None,
-        output: Layout | None = None,
-        filter_strides: Sequence[int] | None = None,
-        window_strides: Sequence[int] | None = None,
-        power: bool = False,
-        correlate: bool = False,
-        complex_window: bool = False,
-        measure: bool = False,
-        prepare: Collection[Operation | Literal["in_place", "window"]] | None = None,
-    ) -> None:
-        rank = within(len(shape), "the length of shape", 1, _abi.MAX_RANK)
-        desc = _abi.PlanDesc(
-            kind=choose(kind, "kind", _KINDS),
-            precision=choose(precision, "precision", _PRECISIONS),
-            norm=choose(norm, "norm", _NORMS),
-            rank=rank,
-            axes=_axis_bits(axes, rank),
-            flags=flags(
-                (power, _abi.PLAN_POWER),
-                (correlate, _abi.PLAN_CORRELATE),
-                (complex_window, _abi.PLAN_COMPLEX_WINDOW),
-                (measure, _abi.PLAN_MEASURE),
-            ),
-            prepare=0 if prepare is None else _prepare_bits(prepare),
-        )
-        _store(desc, "shape", [unsigned(length, "an entry of shape") for length in shape])
-        if isinstance(r2r, str):
-            r2r = [r2r if desc.axes >> axis & 1 else None for axis in range(rank)]
-        if r2r is not None:
-            _store(desc, "r2r", [choose(name, "r2r", _R2R) for name in r2r])
-        if output is not None and output.shift is not None:
-            raise ValueError("output cannot have a shift of its own: it is shifted like the signal")
-        for side, layout in (("signal", signal), ("spectrum", spectrum), ("output", output)):
-            if layout is not None:
-                _store_layout(desc, side, layout)
-        _store_strides(desc, "filter_strides", filter_strides)
-        _store_strides(desc, "window_strides", window_strides)
-        self._create("plan_create", key_of(device, "device", "device"), desc)
-        self._desc = desc
-        self._contents: dict[Operation, dict[str, Contents]] = {}
-
-    def info(self, operation: Operation = "forward") -> PlanInfo:
-        info = _abi.PlanInfo()
-        self._call("get_info", choose(operation, "operation", OPERATIONS), info)
-        return PlanInfo(**same_fields(PlanInfo, info))
-
-    def describe(self, operation: Operation = "forward") -> str:
-        """The operation's passes on one line, for people. The wording may change."""
-        code, needed = choose(operation, "operation", OPERATIONS), ctypes.c_uint64()
-        self._call("describe", code, None, 0, needed)
-        text = ctypes.create_string_buffer(needed.value)
-        self._call("describe", code, text, len(text), None)
-        return text.value.decode()
-
-    def _contents_for(self, operation: Operation) -> dict[str, Contents]:
-        """What the operation takes each of its buffers to hold, by the name of the queue's parameter."""
-        if operation not in self._contents:
-            self._contents[operation] = _list_contents(self._desc, operation, self.info(operation))
-        return self._contents[operation]
+def plan_desc(
+    shape: Sequence[int],
+    kind: Kind,
+    precision: Precision,
+    axes: Sequence[int] | None,
+    norm: PlanNorm,
+    r2r: str | Sequence[str | None] | None,
+    prepare: Collection[str] | None,
+) -> _abi.PlanDesc:
+    """The descriptor of a transform between packed arrays."""
+    rank = within(len(shape), "the length of shape", 1, _abi.MAX_RANK)
+    desc = _abi.PlanDesc(
+        kind=choose(kind, "kind", _KINDS),
+        precision=choose(precision, "precision", _PRECISIONS),
+        norm=choose(norm, "norm", _NORMS),
+        rank=rank,
+        axes=_axis_bits(axes, rank),
+        prepare=0 if prepare is None else _prepare_bits(prepare),
+    )
+    _store(desc, "shape", [unsigned(length, "an entry of shape") for length in shape])
+    if isinstance(r2r, str):
+        r2r = [r2r if desc.axes >> axis & 1 else None for axis in range(rank)]
+    if r2r is not None:
+        _store(desc, "r2r", [choose(name, "r2r", _R2R) for name in r2r])
+    return desc
 
 
-def _list_contents(desc: _abi.PlanDesc, operation: Operation, info: PlanInfo) -> dict[str, Contents]:
+def list_contents(desc: _abi.PlanDesc, operation: Operation, info: PlanInfo) -> dict[str, Contents]:
     real, complex = _DTYPES[desc.precision]
     signal = (complex if desc.kind == _abi.KIND_COMPLEX else real, desc.signal_strides)
     spectrum = (real if desc.kind == _abi.KIND_R2R or desc.flags & _abi.PLAN_POWER else complex, desc.spectrum_strides)
@@ -199,7 +138,7 @@ def _store(desc: _abi.PlanDesc, field: str, entries: Sequence[int]) -> None:
     getattr(desc, field)[: desc.rank] = entries
 
 
-def _store_strides(desc: _abi.PlanDesc, field: str, strides: Sequence[int] | None) -> None:
+def store_strides(desc: _abi.PlanDesc, field: str, strides: Sequence[int] | None) -> None:
     if strides is None:
         return
     _store(desc, field, [within(stride, f"an entry of {field}", -(2**63), 2**63 - 1) for stride in strides])
@@ -207,8 +146,16 @@ def _store_strides(desc: _abi.PlanDesc, field: str, strides: Sequence[int] | Non
         raise ValueError(f"{field} are all 0, which the library would take for packed; for that, pass None")
 
 
+def store_layouts(desc: _abi.PlanDesc, signal: Layout | None, spectrum: Layout | None, output: Layout | None) -> None:
+    if output is not None and output.shift is not None:
+        raise ValueError("output cannot have a shift of its own: it is shifted like the signal")
+    for side, layout in (("signal", signal), ("spectrum", spectrum), ("output", output)):
+        if layout is not None:
+            _store_layout(desc, side, layout)
+
+
 def _store_layout(desc: _abi.PlanDesc, side: str, layout: Layout) -> None:
-    _store_strides(desc, f"{side}_strides", layout.strides)
+    store_strides(desc, f"{side}_strides", layout.strides)
     for field, entries in ((f"{side}_extent", layout.extent), (f"{side}_origin", layout.origin)):
         if entries is not None:
             _store(desc, field, [unsigned(entry, f"an entry of {field}") for entry in entries])

@@ -10,10 +10,10 @@ import numpy as np
 
 from . import _abi
 from ._arguments import Lengths
-from ._memory import Buffer
+from ._handles import Buffer, Plan
 from ._mirror import make_mirror_bins_real
 from ._operand import Operand, complex_dtype, packed_strides, real_dtype, upload
-from ._plan import Kind, Layout, Plan, PlanNorm
+from ._plan import Kind, Layout, PlanNorm
 
 # With a batch axis before, between and after them, this many transformed axes always fit a plan.
 _AXES_PER_PLAN = (_abi.MAX_RANK - 1) // 2

@@ -1,4 +1,4 @@
-"""What the five handles share."""
+"""What the five handles share: each owns one object of the library."""
 
 from __future__ import annotations
 
