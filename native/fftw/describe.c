@@ -19,7 +19,7 @@ static void print_problem(const struct problem *problem, FILE *file) {
 static void print_schedule(const struct schedule *schedule, FILE *file) {
     fputs(schedule->transfers[INPUT].direct ? " upload" : " gather", file);
     for (const struct stage *stage = schedule->stages; stage < schedule->stages + schedule->stage_count; stage++) {
-        for (int i = 0; i < stage->kernel_count && device_is_usable(); i++) {
+        for (int i = 0; i < stage->kernel_count; i++) {
             char passes[1024];
             const struct kernel *kernel = &stage->kernels[i];
             if (kfft_plan_describe(kernel->plan, kernel->direction, passes, sizeof passes, NULL) == KFFT_OK) {

@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* As many as the library has hardware queues. Each keeps the memory of its largest transform. */
 enum { LANES = 4 };
@@ -15,9 +14,7 @@ static pthread_once_t listing = PTHREAD_ONCE_INIT;
 static enum device_class best_class = NO_GPU;
 
 static pthread_once_t opening = PTHREAD_ONCE_INIT;
-static _Atomic pid_t opener;
-static atomic_bool exiting;
-static kfft_device *opened;
+static _Atomic(kfft_device *) opened;
 static char open_failure[1024];
 
 static pthread_mutex_t lanes_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -31,7 +28,7 @@ static struct lane *lone_lane;
 const char *failure_reason(kfft_status status) {
     switch (status) {
     case FAILED_TO_OPEN: return open_failure;
-    case FAILED_AFTER_FORK: return "the device was opened before fork, and a child process cannot use it";
+    case FAILED_AFTER_FORK: return "Vulkan was used before fork, and a child process cannot use it";
     case FAILED_TO_ALLOCATE: return "the host is out of memory";
     case FAILED_TO_FIT_RANK: return "the layout has too many axes";
     default: return kfft_last_error();
@@ -58,29 +55,20 @@ enum device_class device_best_class(void) {
     return best_class;
 }
 
-static void note_exit(void) { exiting = true; }
-
 static void open_device(void) {
-    opener = getpid();
-    if (kfft_device_create(NULL, &opened) != KFFT_OK) {
-        snprintf(open_failure, sizeof open_failure, "%s", kfft_last_error());
-        return;
-    }
-    /* Handlers run newest first: this one, the driver's, then the program's older ones, which may destroy plans. */
-    atexit(note_exit);
+    kfft_device *device;
+    if (kfft_device_create(NULL, &device) == KFFT_OK) opened = device;
+    else snprintf(open_failure, sizeof open_failure, "%s", kfft_last_error());
 }
-
-/* A child has none of the driver's threads, and locks that they held stay locked. */
-static bool is_forked(void) { return opener != 0 && opener != getpid(); }
 
 kfft_status device_get(kfft_device **device) {
-    if (is_forked()) return FAILED_AFTER_FORK;
+    /* Asked before any waiting: a child lacks the threads that were opening the device, or that held lanes. */
+    kfft_status status = kfft_process_status();
+    if (status != KFFT_OK) return status == KFFT_ERROR_UNSUPPORTED ? FAILED_AFTER_FORK : status;
     pthread_once(&opening, open_device);
     *device = opened;
-    return opened ? KFFT_OK : FAILED_TO_OPEN;
+    return *device ? KFFT_OK : FAILED_TO_OPEN;
 }
-
-bool device_is_usable(void) { return !exiting && !is_forked(); }
 
 static void trim_idle_lanes(void) {
     for (struct lane *lane = lanes; lane < lanes + LANES; lane++) {
@@ -91,7 +79,8 @@ static void trim_idle_lanes(void) {
 }
 
 void lanes_trim(void) {
-    if (opener == 0 || !device_is_usable()) return;
+    /* The lock is only taken once the device is open, so a child that may use the device never finds it held. */
+    if (!opened || kfft_process_status() != KFFT_OK) return;
     pthread_mutex_lock(&lanes_lock);
     trim_idle_lanes();
     pthread_mutex_unlock(&lanes_lock);

@@ -22,11 +22,8 @@ enum device_class { DISCRETE_GPU, OTHER_GPU, NO_GPU };
 /* Of the device that would be opened by default. The first call lists the devices, and opens none. */
 enum device_class device_best_class(void);
 
-/* Opens the device at the first call. It stays open. */
+/* Opens the device at the first call. It stays open. Fails in a forked child and during the exit. */
 kfft_status device_get(kfft_device **device);
-
-/* False in a forked child and during exit, when the driver must not be called even to release something. */
-bool device_is_usable(void);
 
 /* Executions on different lanes share no memory, so they overlap. */
 struct lane {

@@ -224,7 +224,7 @@ static kfft_status build(struct builder *builder, const struct steps *steps, boo
 static void release_stages(struct schedule *schedule) {
     for (; schedule->stage_count > 0; schedule->stage_count--) {
         const struct stage *stage = &schedule->stages[schedule->stage_count - 1];
-        for (int i = 0; i < stage->kernel_count && device_is_usable(); i++) kfft_plan_release(stage->kernels[i].plan);
+        for (int i = 0; i < stage->kernel_count; i++) kfft_plan_release(stage->kernels[i].plan);
     }
 }
 

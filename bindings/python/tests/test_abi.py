@@ -72,6 +72,6 @@ def pattern_of(ctype):
 
 @pytest.mark.parametrize("name", _abi.PROTOTYPES)
 def test_prototype(name):
-    declared = re.search(rf"^kfft_status kfft_{name}\(([^)]*)\);", HEADER.read_text(), re.MULTILINE)[1].split(",")
-    for parameter, ctype in zip(declared, _abi.PROTOTYPES[name], strict=True):
+    declared = re.search(rf"^kfft_status kfft_{name}\(([^)]*)\);", HEADER.read_text(), re.MULTILINE)[1]
+    for parameter, ctype in zip([] if declared == "void" else declared.split(","), _abi.PROTOTYPES[name], strict=True):
         assert re.fullmatch(rf"(const )?{pattern_of(ctype)}\w+", parameter.strip())

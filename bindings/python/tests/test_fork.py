@@ -35,29 +35,30 @@ def run_after(use, script):
     return run_python("\n".join(map(textwrap.dedent, ("import kestrelfft as kf", USES[use], script))))
 
 
-def test_a_forked_child_gets_errors_and_leaves_the_library_alone():
+def test_a_forked_child_gets_errors_and_leaves_its_parents_objects_alone():
     lines = run_python("""
         import gc, os, sys
         import kestrelfft as kf
-        from kestrelfft import _current, _library
+        from kestrelfft import _current
 
         array, spare = kf.fft(kf.to_device([1j, 2j])), kf.Queue(kf.current_device())
         _current._default_lock.acquire()  # As another thread might.
         if os.fork() == 0:
-            _library._load = lambda: os._exit(7)
-            for use in (lambda: kf.fft([1, 2]), lambda: kf.fft(array), array.to_numpy, kf.Device, kf.list_devices):
+            transforms = lambda: kf.fft([1, 2]), lambda: kf.fft(array)
+            for use in (*transforms, array.to_numpy, spare.finish, kf.Device, kf.current_device, kf.list_devices):
                 try:
                     use()
                 except kf.ForkError as error:
                     print("spawn" in error.message)
             array.release()
+            print(array.buffer.released)
             del spare
             gc.collect()
             sys.exit()
         _current._default_lock.release()
         print(os.wait()[1], array.to_numpy().imag.tolist(), kf.rfft([1, 2]).real.tolist())
     """)
-    assert lines == ["True"] * 5 + ["0 [3.0, -1.0] [3.0, -1.0]"]
+    assert lines == ["True"] * 8 + ["0 [3.0, -1.0] [3.0, -1.0]"]
 
 
 def test_a_fork_before_the_first_use_is_harmless():
@@ -70,6 +71,29 @@ def test_a_fork_before_the_first_use_is_harmless():
         print(kf.rfft([1, 2]).real.tolist(), flush=True)
     """)
     assert lines == ["[3.0, -1.0]", "0", "[3.0, -1.0]"]
+
+
+def test_a_fork_while_another_thread_is_about_to_open_the_device_is_harmless():
+    lines = run_python("""
+        import os, signal, threading
+        import kestrelfft as kf
+        from kestrelfft import _interrupt
+
+        def stall(*call):
+            stalled.set()
+            threading.Event().wait()
+
+        stalled, run, _interrupt.run = threading.Event(), _interrupt.run, stall
+        threading.Thread(target=kf.current_device, daemon=True).start()
+        stalled.wait()
+        if os.fork():
+            print(os.wait()[1], flush=True)
+            os._exit(0)
+        signal.alarm(200)  # Turns a hang into a failure.
+        _interrupt.run = run
+        print(kf.rfft([1, 2]).real.tolist())
+    """)
+    assert lines == ["[3.0, -1.0]", "0"]
 
 
 @pytest.mark.parametrize("use", USES)

@@ -5,7 +5,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from support import assert_like_scipy, input_for, run_python
+from support import assert_like_scipy, input_for, run, run_python
 
 import kestrelfft as kf
 
@@ -97,3 +97,16 @@ def test_without_a_driver_the_import_works_and_a_transform_says_why(tmp_path):
             print(error.status.name, "driver" in error.message)
     """
     assert run_python(script, env={**os.environ, "VK_DRIVER_FILES": str(tmp_path / "none.json")}) == ["NO_DEVICE True"]
+
+
+def test_a_library_that_is_too_old_is_an_error_that_names_what_it_lacks(tmp_path):
+    run(os.environ.get("CC", "cc"), "-shared", "-xc", "-", "-o", tmp_path / "libkestrelfft.so.1", input="int old;")
+    script = """
+        import kestrelfft as kf
+
+        try:
+            kf.fft([1, 2])
+        except kf.Error as error:
+            print(error.status.name, "kfft_process_status" in error.message)
+    """
+    assert run_python(script, env={**os.environ, "LD_LIBRARY_PATH": str(tmp_path)}) == ["NO_DEVICE True"]

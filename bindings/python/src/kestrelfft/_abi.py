@@ -125,6 +125,7 @@ _out_pointer, _out_u64 = POINTER(c_void_p), POINTER(c_uint64)
 
 # The parameters of the functions that return a status.
 PROTOTYPES: dict[str, tuple[Any, ...]] = {
+    "process_status": (),
     "device_list": (POINTER(DeviceInfo), c_uint32, POINTER(c_uint32)),
     "device_create": (POINTER(DeviceDesc), _out_pointer),
     "device_get_info": (_handle, POINTER(DeviceInfo)),

@@ -1,6 +1,7 @@
 """The device that the transforms of host arrays use."""
 
 import contextlib
+import os
 import threading
 from collections.abc import Iterator
 from contextvars import ContextVar
@@ -14,11 +15,19 @@ _default: Device | None = None
 _default_lock = threading.Lock()
 
 
+def _renew_lock() -> None:
+    """A child that was forked just before another thread first reached the driver can still open a device."""
+    global _default_lock
+    _default_lock = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_renew_lock)
+
+
 def current_device() -> Device:
     """The device for host arrays: that of the innermost use_device(), or else a default one that all threads share."""
     global _default
-    # The fork may have happened while another thread held the lock.
-    _library.claim_for_this_process()
+    _library.refuse_forked_child()
     if (chosen := _chosen.get()) is not None:
         return chosen
     with _default_lock:

@@ -1,4 +1,4 @@
-"""Loads the library at its first use, and keeps calls out of it after a fork and once the interpreter exits."""
+"""Loads the library at its first use, calls it, and releases its handles when the interpreter exits."""
 
 import atexit
 import contextlib
@@ -15,7 +15,6 @@ from ._errors import Error, ForkError, Status, error_for
 _SONAME = "libkestrelfft.so.1"
 
 # Finalisers can interrupt any code, so this state changes only by atomic operations and has no lock.
-_owner_pid: int | None = None
 _exiting_thread: int | None = None
 _calling_threads: list[int] = []
 _live: dict[int, str] = {}
@@ -28,42 +27,35 @@ def _load() -> ctypes.CDLL:
     try:
         # CDLL, unlike PyDLL, releases the GIL during each call.
         library = ctypes.CDLL(str(bundled) if bundled.exists() else _SONAME)
-    except OSError as cause:
+        for name, parameters in _abi.PROTOTYPES.items():
+            function = getattr(library, f"kfft_{name}")
+            function.argtypes, function.restype = parameters, ctypes.c_int32
+    # A library that is older than the package lacks a function.
+    except (OSError, AttributeError) as cause:
         raise Error(Status.NO_DEVICE, f"the KestrelFFT library cannot be loaded: {cause}") from cause
-    for name, parameters in _abi.PROTOTYPES.items():
-        function = getattr(library, f"kfft_{name}")
-        function.argtypes, function.restype = parameters, ctypes.c_int32
     library.kfft_last_error.restype = ctypes.c_char_p
     return library
 
 
 def is_forked_child() -> bool:
     """Whether this process is a fork of one that had used the library. Asking does not count as a use."""
-    if _owner_pid is not None:
-        return _owner_pid != os.getpid()
-    # The parent may have gone round this package. Only in a forked child is a null handle UNSUPPORTED, not invalid.
     try:
-        return bool(_load().kfft_device_trim(None) == Status.UNSUPPORTED)
+        return bool(_load().kfft_process_status() == Status.UNSUPPORTED)
     except Error:
         return False  # Nobody has used a library that cannot be loaded.
 
 
-def claim_for_this_process() -> None:
-    """Refuses a forked child, in which the driver's threads are gone and its locks may be held for good."""
-    global _owner_pid
+def refuse_forked_child() -> None:
     if is_forked_child():
         raise ForkError(
             Status.NO_DEVICE,
             "this process is a fork of one that had already used kestrelfft, and Vulkan does not survive a fork; "
             "fork before the first use, or use multiprocessing's 'spawn' method",
         )
-    if _owner_pid is None:
-        _owner_pid = os.getpid()
 
 
 def call(name: str, *arguments: object) -> None:
     """Calls kfft_<name>, and raises its failure."""
-    claim_for_this_process()
     thread = threading.get_ident()
     _calling_threads.append(thread)
     try:
@@ -71,7 +63,10 @@ def call(name: str, *arguments: object) -> None:
             raise SystemExit  # Ends a daemon thread quietly.
         library = _load()
         if status := _interrupt.run(getattr(library, f"kfft_{name}"), arguments):
-            raise error_for(status, library.kfft_last_error().decode(errors="replace"))
+            message = library.kfft_last_error().decode(errors="replace")
+            # The library fails every call of such a child, so only a failure needs to ask.
+            refuse_forked_child()
+            raise error_for(status, message)
     finally:
         _calling_threads.remove(thread)
 
@@ -113,12 +108,18 @@ def release(key: int) -> None:
     _kept.discard(key)
 
 
+def _forget_other_threads() -> None:
+    """A fork copies only the thread that calls it, so the exit of a child must not wait for the others."""
+    _calling_threads[:] = [thread for thread in _calling_threads if thread == threading.get_ident()]
+
+
+os.register_at_fork(after_in_child=_forget_other_threads)
+
+
 @atexit.register
 def _shut_down() -> None:
     """Leaves the driver idle, since the C runtime is about to destroy what its threads use."""
     global _exiting_thread
-    if _owner_pid != os.getpid():
-        return
     _exiting_thread = threading.get_ident()
     # A KeyboardInterrupt can leave this thread in the list.
     while set(_calling_threads) - {_exiting_thread}:
