@@ -1,9 +1,8 @@
-/* What a plan says about itself. */
+#include "describe.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-
-#include "plan.h"
 
 static void print_problem(const struct problem *problem, FILE *file) {
     static const char *const transforms[] = {"c2c", "r2c", "c2r", "r2r"};

@@ -1,9 +1,11 @@
-/* Executes a plan, moves it between FFTW and the device when that is due, and shows the failures that remain. */
+#include "execute.h"
+
 #include <string.h>
 
+#include "describe.h"
 #include "host.h"
 #include "overlap.h"
-#include "plan.h"
+#include "run.h"
 
 /* Those that are running on the device, or waiting for it. */
 static atomic_int device_executions;

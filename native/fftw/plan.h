@@ -3,7 +3,6 @@
 #define PLAN_H
 
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include "delegate.h"
 #include "lookup.h"
@@ -36,10 +35,8 @@ struct plan {
     struct problem problem;
 };
 
-/* These never touch the arrays, and give NULL for a plan that cannot be made. FFTW itself gets a foreign plan. */
-struct plan *plan_many(struct request request, struct many many);
-struct plan *plan_guru(struct request request, struct guru guru);
-struct plan *plan_basic(struct request request, int rank, const int *n, const int *kinds, bool column_major);
+/* Gives a new plan its first runner. */
+kfft_status plan_choose_runner(struct plan *plan, bool has_peer);
 
 /* Each changes the runner, or gives false. The first asks the rule, and is called at most once for a plan. */
 bool plan_offer_to_device(struct plan *plan);
@@ -53,19 +50,5 @@ const struct fftw *plan_owner(const struct plan *plan, int real_bytes);
 
 struct plan *plan_retain(struct plan *plan);
 void plan_release(struct plan *plan);
-
-/* From execute.c. NULL `arrays` stands for those of the planning. */
-void plan_execute(struct plan *plan, const struct arrays *arrays);
-
-/* From describe.c. */
-
-void plan_print(const struct plan *plan, FILE *file);
-
-/* Prints a line about an event if the variable KFFT_FFTW_LOG asks for it. */
-void plan_log(const struct plan *plan, const char *event);
-
-/* The nominal counts of a radix-2 algorithm, whoever runs the plan, so that any two plans compare. */
-void plan_flops(const struct plan *plan, double *additions, double *multiplications, double *fused);
-double plan_cost(const struct plan *plan);
 
 #endif

@@ -1,5 +1,4 @@
-/* Runs a schedule on a borrowed lane. */
-#include "schedule.h"
+#include "run.h"
 
 static kfft_status enqueue_stage(const struct stage *stage, struct lane *lane, kfft_buffer *input,
                                  kfft_buffer *output) {

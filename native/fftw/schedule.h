@@ -30,7 +30,4 @@ struct schedule {
 kfft_status schedule_create(const struct problem *problem, struct placement placement, struct schedule **schedule);
 void schedule_destroy(struct schedule *schedule);
 
-/* All input is read before any output is written. With NULL `arrays` it runs on zeros, and transfers nothing. */
-kfft_status schedule_run(const struct schedule *schedule, const struct arrays *arrays, bool *output_touched);
-
 #endif

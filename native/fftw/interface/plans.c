@@ -1,6 +1,8 @@
 /* The functions for C that take a plan. A foreign plan goes to FFTW's function of the same name. */
 #include <stdlib.h>
 
+#include "../describe.h"
+#include "../execute.h"
 #include "../peer.h"
 #include "precision.h"
 

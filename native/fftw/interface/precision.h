@@ -2,7 +2,7 @@
 #ifndef PRECISION_H
 #define PRECISION_H
 
-#include "../plan.h"
+#include "../planner.h"
 
 #ifdef SINGLE
 typedef float real;
