@@ -7,6 +7,7 @@
 #include <kestrelfft.h>
 #include <math.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,12 +25,15 @@ enum { N = 16, THREADS = 6 };
 static uint32_t device_flags;
 static _Thread_local int allocations_to_refuse, allocations_to_allow, trims, maps, writes, reads;
 static kfft_status read_failure;
+static void (*after_opening)(void);
 static _Thread_local const void *last_written, *last_read;
 static _Thread_local kfft_pool *last_pool;
 
 kfft_status kfft_device_create(const kfft_device_desc *desc, kfft_device **out) {
     kfft_device_desc limited = {.struct_size = sizeof limited, .flags = device_flags};
-    return LIBRARY(kfft_device_create)(device_flags ? &limited : desc, out);
+    kfft_status status = LIBRARY(kfft_device_create)(device_flags ? &limited : desc, out);
+    if (after_opening) after_opening();
+    return status;
 }
 
 kfft_status kfft_buffer_create(kfft_pool *pool, uint64_t bytes, uint32_t flags, kfft_buffer **out) {
@@ -165,6 +169,38 @@ static bool fork_after_planning(void) {
     return passes_in_a_child(fail_in_the_child) && gives(plan_of_parent, 1, 1);
 }
 
+static bool cannot_plan(void) { return !plan_with_stride(1); }
+
+static bool fork_after_listing(void) {
+    uint32_t count;
+    return kfft_device_list(NULL, 0, &count) == KFFT_OK && passes_in_a_child(cannot_plan);
+}
+
+static sem_t opening, forked;
+
+static void await_the_fork(void) {
+    sem_post(&opening);
+    sem_wait(&forked);
+}
+
+static void *plan_on_a_thread(void *unused) {
+    (void)unused;
+    return plan_with_stride(1);
+}
+
+static bool fork_while_another_thread_opens_the_device(void) {
+    sem_init(&opening, 0, 0);
+    sem_init(&forked, 0, 0);
+    after_opening = await_the_fork;
+    pthread_t thread;
+    pthread_create(&thread, NULL, plan_on_a_thread, NULL);
+    sem_wait(&opening);
+    bool refused = passes_in_a_child(cannot_plan);
+    sem_post(&forked);
+    void *plan = NULL;
+    return pthread_join(thread, &plan) == 0 && refused && plan && gives(plan, 1, 1);
+}
+
 static fftw_plan plan_at_exit;
 
 static void destroy_at_exit(void) {
@@ -177,6 +213,15 @@ static bool cleanup_after_the_driver_has_gone(void) {
     atexit(destroy_at_exit);
     plan_at_exit = plan_with_stride(1);
     return gives(plan_at_exit, 1, 1);
+}
+
+static void execute_at_exit(void) { _exit(!(gives(plan_at_exit, 1, NAN) && cannot_plan())); }
+
+static bool execution_after_the_driver_has_gone(void) {
+    atexit(execute_at_exit);
+    plan_at_exit = plan_with_stride(1);
+    /* Only the handler can make this a success. */
+    return false;
 }
 
 static bool null_plan(void) {
@@ -243,7 +288,10 @@ int main(void) {
     RUN(device_lost, 0, 1, "its output is NaN");
     RUN(no_second_try_once_output_is_written, 0, 1, "its output is NaN");
     RUN(fork_after_planning, 0, 2, "before fork");
+    RUN(fork_after_listing, 0, 1, "before fork");
+    RUN(fork_while_another_thread_opens_the_device, 0, 1, "before fork");
     RUN(cleanup_after_the_driver_has_gone, 0, 0, "");
+    RUN(execution_after_the_driver_has_gone, 0, 2, "the process is exiting");
     RUN(null_plan, SIGABRT, 1, "a NULL plan");
     RUN(foreign_plan, SIGABRT, 1, "not the layer's");
     RUN(packed_arrays_take_no_host_pass, 0, 0, "");
