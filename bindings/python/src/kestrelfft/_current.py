@@ -1,5 +1,7 @@
 """The device that the transforms of host arrays use."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import threading

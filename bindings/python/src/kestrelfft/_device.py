@@ -1,5 +1,7 @@
 """The list of devices, and what the library says about each."""
 
+from __future__ import annotations
+
 import ctypes
 from dataclasses import dataclass
 from uuid import UUID

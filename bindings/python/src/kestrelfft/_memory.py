@@ -1,5 +1,7 @@
 """Descriptions of device memory: a pool's statistics, and the shape and dtype of what a buffer holds."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
