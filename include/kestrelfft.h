@@ -767,6 +767,15 @@ typedef struct kfft_plan_desc {
 
 /* ---- Plans ---- */
 
+/** Signal to spectrum, with the exponent -2 pi i. */
+#define KFFT_FORWARD (-1)
+
+/** Spectrum to signal. */
+#define KFFT_INVERSE 1
+
+/** inverse(forward(input) * filter): a circular convolution, with the plan's norm on both transforms. */
+#define KFFT_CONVOLVE 2
+
 /** A transform with its kernels and tables. It holds no scratch, and may run on several queues at once. */
 typedef struct kfft_plan kfft_plan;
 
@@ -841,15 +850,6 @@ kfft_status kfft_plan_describe(struct kfft_plan *plan,
 kfft_status kfft_plan_release(struct kfft_plan *plan);
 
 /* ---- Running plans ---- */
-
-/** Signal to spectrum, with the exponent -2 pi i. */
-#define KFFT_FORWARD (-1)
-
-/** Spectrum to signal. */
-#define KFFT_INVERSE 1
-
-/** inverse(forward(input) * filter): a circular convolution, with the plan's norm on both transforms. */
-#define KFFT_CONVOLVE 2
 
 /** The input may be used as scratch, and is unspecified afterwards. */
 #define KFFT_EXEC_OVERWRITE_INPUT 1

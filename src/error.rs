@@ -49,6 +49,15 @@ impl Error {
     }
 }
 
+impl From<kestrelfft_compiler::Error> for Error {
+    fn from(refusal: kestrelfft_compiler::Error) -> Self {
+        match refusal {
+            kestrelfft_compiler::Error::Invalid(sentence) => Self { kind: Kind::InvalidArgument, sentence },
+            kestrelfft_compiler::Error::Unsupported(sentence) => Self { kind: Kind::Unsupported, sentence },
+        }
+    }
+}
+
 /// Builds an [`Error`] from a kind and a format string.
 macro_rules! error {
     ($kind:ident, $($sentence:tt)+) => {

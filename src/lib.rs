@@ -32,7 +32,6 @@ mod error;
 // Its comments are written for the C header.
 #[allow(unsafe_code, rustdoc::broken_intra_doc_links)]
 pub mod ffi;
-mod kernel;
 mod log;
 mod memory;
 #[allow(unsafe_code)]
@@ -40,6 +39,9 @@ mod os;
 mod process;
 mod queue;
 mod round;
+#[cfg(feature = "survey")]
+#[doc(hidden)]
+pub mod survey;
 mod threads;
 mod transform;
 mod user_kernel;

@@ -4,6 +4,7 @@ mod select;
 
 use std::sync::Arc;
 
+use kestrelfft_compiler::target::{Class, Limits, Target};
 use parking_lot::Mutex;
 
 pub use select::Choice;
@@ -13,9 +14,10 @@ use crate::error::Result;
 use crate::log::Log;
 use crate::memory::{Buffer, Slab};
 use crate::queue::{Engine, Speeds};
-use crate::transform::{Catalog, Machine};
+use crate::transform::Catalog;
 use crate::vulkan::{
-    Adapter, ApplicationAdapter, ApplicationDevice, Block, BufferKey, Feature, Gpu, Instance, Interrupt, Properties,
+    Adapter, ApplicationAdapter, ApplicationDevice, Block, BufferKey, DeviceType, Feature, Gpu, Instance, Interrupt,
+    Properties,
 };
 use crate::weak_map::WeakMap;
 
@@ -43,6 +45,24 @@ impl Restrictions {
         for (is_denied, features) in denied {
             features.iter().for_each(|&feature| properties.features.remove_if(feature, is_denied));
         }
+    }
+}
+
+/// What the planner reads of a device.
+pub fn limits(device: &Properties) -> Limits {
+    Limits {
+        vendor_id: device.vendor_id,
+        class: match device.device_type {
+            DeviceType::Discrete => Class::Discrete,
+            DeviceType::Cpu => Class::Cpu,
+            _ => Class::Other,
+        },
+        processors: device.processors,
+        memory_bytes: device.memory_bytes,
+        shared_bytes: device.shared_bytes,
+        max_threads: device.max_threads,
+        subgroup_size: device.subgroup_size,
+        int64: device.features.has(Feature::Int64),
     }
 }
 
@@ -92,10 +112,10 @@ impl Device {
 
     fn new(index: usize, gpu: Arc<Gpu>, options: Options) -> Result<Self> {
         let _ = options.interrupt.map(|interrupt| gpu.interrupt.set(interrupt));
-        let machine = Machine::new(&gpu.properties);
-        let speeds = Speeds { device: machine.bytes_per_us, host: machine.host_bytes_per_us };
+        let target = Target::new(&limits(&gpu.properties));
+        let speeds = Speeds { device: target.bytes_per_us, host: target.host_bytes_per_us };
         let (engine, (cuda, wrapped)) = (Engine::new(gpu, speeds, options.always_stage)?, Default::default());
-        Ok(Self { index, plans: Catalog::new(&engine, machine, options.cache_entries), engine, cuda, wrapped })
+        Ok(Self { index, plans: Catalog::new(&engine, target, options.cache_entries), engine, cuda, wrapped })
     }
 
     /// An application's buffer that is wrapped twice gets one history, so that its commands are still ordered.

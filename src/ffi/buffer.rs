@@ -2,6 +2,8 @@
 
 use std::ffi::c_void;
 
+use kestrelfft_compiler::problem::packed_strides;
+
 use super::arguments::{Out, OutStruct, array, check_flags, sized_struct};
 use super::handles::{self, Handle, Owned};
 use super::plan_desc::KFFT_MAX_RANK;
@@ -9,7 +11,6 @@ use super::pool::{KFFT_MEMORY_DEVICE, KFFT_MEMORY_HOST, kfft_pool};
 use super::status::{gate, kfft_status};
 use crate::error::{Result, ensure, error};
 use crate::memory::{AllocationKind, Buffer, Contents};
-use crate::transform::packed_strides;
 use crate::vulkan::Location;
 
 /// A range of device or pinned host memory, or a view of part of one.

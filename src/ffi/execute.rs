@@ -1,22 +1,18 @@
 //! Running plans.
 
+use kestrelfft_compiler::problem::Operation;
+use smallvec::smallvec;
+
 use super::arguments::{check_flags, descriptor, sized_struct};
 use super::buffer::kfft_buffer;
 use super::handles::{self, Owned};
-use super::plan::kfft_plan;
+use super::plan::{KFFT_FORWARD, KFFT_INVERSE, kfft_plan, operation_of};
 use super::pool::kfft_pool;
 use super::queue::kfft_queue;
 use super::status::{gate, kfft_status};
 use crate::error::{Result, ensure, error};
 use crate::queue::Workspace;
-use crate::transform::{Execution, Operand, Operation};
-
-/// Signal to spectrum, with the exponent -2 pi i.
-pub const KFFT_FORWARD: i32 = -1;
-/// Spectrum to signal.
-pub const KFFT_INVERSE: i32 = 1;
-/// inverse(forward(input) * filter): a circular convolution, with the plan's norm on both transforms.
-pub const KFFT_CONVOLVE: i32 = 2;
+use crate::transform::Execution;
 
 /// The input may be used as scratch, and is unspecified afterwards.
 pub const KFFT_EXEC_OVERWRITE_INPUT: u32 = 1;
@@ -93,18 +89,6 @@ pub unsafe extern "C" fn kfft_queue_execute(
     gate(|| execute(queue, plan, operation_of(operation), unsafe { descriptor(desc) }, input, output))
 }
 
-pub(super) fn operation_of(operation: i32) -> Result<Operation> {
-    match operation {
-        KFFT_FORWARD => Ok(Operation::Forward),
-        KFFT_INVERSE => Ok(Operation::Inverse),
-        KFFT_CONVOLVE => Ok(Operation::Convolve),
-        _ => Err(error!(
-            InvalidArgument,
-            "operation is {operation}, not KFFT_FORWARD (-1), KFFT_INVERSE (1) or KFFT_CONVOLVE (2)"
-        )),
-    }
-}
-
 /// Takes `operation` and `desc` unchecked, so that a bad handle is reported first.
 fn execute(
     queue: *mut kfft_queue,
@@ -138,15 +122,18 @@ pub(super) fn execution<T>(
         "filter is set, but the operation is not KFFT_CONVOLVE"
     );
     let operand = |wanted: bool, name, handle: *mut kfft_buffer, offset| {
-        wanted.then(|| Ok(Operand { buffer: first.sibling(name, handle)?, offset })).transpose()
+        wanted.then(|| first.sibling(name, handle).map(|buffer| (buffer, offset))).transpose()
     };
     Ok(Execution {
         plan,
         operation,
-        input: Operand { buffer: input, offset: desc.input_offset },
-        output: Operand { buffer: output, offset: desc.output_offset },
-        filter: operand(convolves, "filter", desc.filter, desc.filter_offset)?,
-        window: operand(!desc.window.is_null(), "window", desc.window, desc.window_offset)?,
+        // In the order of the operands' numbers.
+        buffers: smallvec![
+            Some((input, desc.input_offset)),
+            Some((output, desc.output_offset)),
+            operand(convolves, "filter", desc.filter, desc.filter_offset)?,
+            operand(!desc.window.is_null(), "window", desc.window, desc.window_offset)?,
+        ],
         workspace: match (desc.scratch_pool.is_null(), desc.scratch.is_null()) {
             (true, true) => Workspace::Own(None),
             (false, true) => Workspace::Pool(first.sibling("scratch_pool", desc.scratch_pool)?),

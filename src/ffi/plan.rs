@@ -3,15 +3,24 @@
 use std::ffi::c_char;
 use std::sync::Arc;
 
+use kestrelfft_compiler::descriptor::{FILTER, WINDOW};
+use kestrelfft_compiler::problem::{INPUT, OUTPUT, OperandId, Operation};
+
 use super::arguments::{Out, OutStruct, bytes_mut, copy_text, required, sized_struct};
 use super::device::kfft_device;
-use super::execute::operation_of;
 use super::handles::{self, Handle};
 use super::plan_desc::kfft_plan_desc;
 use super::status::{gate, kfft_status};
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::transform::Plan;
+
+/// Signal to spectrum, with the exponent -2 pi i.
+pub const KFFT_FORWARD: i32 = -1;
+/// Spectrum to signal.
+pub const KFFT_INVERSE: i32 = 1;
+/// inverse(forward(input) * filter): a circular convolution, with the plan's norm on both transforms.
+pub const KFFT_CONVOLVE: i32 = 2;
 
 /// A transform with its kernels and tables. It holds no scratch, and may run on several queues at once.
 pub struct kfft_plan;
@@ -109,16 +118,18 @@ pub unsafe extern "C" fn kfft_plan_get_info(
         let plan = handles::get("plan", plan)?;
         // SAFETY: the caller's pointer.
         let out = unsafe { OutStruct::new("info", info) }?;
-        let sizes = plan.object.sizes(&plan.device.plans, operation_of(operation)?)?;
+        let (catalog, plan) = (&plan.device.plans, &plan.object);
+        let problem = plan.problem(operation_of(operation)?)?;
+        let bytes = |id: OperandId| problem.operands[id].as_ref().map_or(0, |operand| operand.layout.span_bytes());
         out.set(kfft_plan_info {
             struct_size: 0,
-            passes: sizes.passes as u32,
-            input_bytes: sizes.input,
-            output_bytes: sizes.output,
-            filter_bytes: sizes.filter,
-            window_bytes: sizes.window,
-            scratch_bytes: sizes.scratch,
-            in_place_scratch_bytes: sizes.scratch_in_place,
+            passes: catalog.recipe(plan, problem)?.schedules.len() as u32,
+            input_bytes: bytes(INPUT),
+            output_bytes: bytes(OUTPUT),
+            filter_bytes: bytes(FILTER),
+            window_bytes: bytes(WINDOW),
+            scratch_bytes: catalog.scratch_bytes(plan, problem, false)?,
+            in_place_scratch_bytes: catalog.scratch_bytes(plan, problem, true)?,
         });
         Ok(())
     })
@@ -139,7 +150,8 @@ pub unsafe extern "C" fn kfft_plan_describe(
         let plan = handles::get("plan", plan)?;
         // SAFETY: the caller's pointers.
         let (text, needed) = unsafe { (bytes_mut("text", text.cast(), capacity)?, Out::optional(needed)) };
-        let description = plan.object.describe(&plan.device.plans, operation_of(operation)?)?;
+        let problem = plan.object.problem(operation_of(operation)?)?;
+        let description = plan.device.plans.recipe(&plan.object, problem)?.to_string();
         copy_text(&description, text);
         needed.set(description.len() as u64 + 1);
         Ok(())
@@ -152,6 +164,18 @@ pub extern "C" fn kfft_plan_release(plan: *mut kfft_plan) -> kfft_status {
     gate(|| handles::release(plan))
 }
 
+pub(super) fn operation_of(operation: i32) -> Result<Operation> {
+    match operation {
+        KFFT_FORWARD => Ok(Operation::Forward),
+        KFFT_INVERSE => Ok(Operation::Inverse),
+        KFFT_CONVOLVE => Ok(Operation::Convolve),
+        _ => Err(error!(
+            InvalidArgument,
+            "operation is {operation}, not KFFT_FORWARD (-1), KFFT_INVERSE (1) or KFFT_CONVOLVE (2)"
+        )),
+    }
+}
+
 /// `out` is NULL or writable.
 unsafe fn create(
     device: *mut kfft_device,
@@ -160,7 +184,7 @@ unsafe fn create(
 ) -> kfft_status {
     let make = |device: &Device| {
         let desc = desc()?;
-        device.plans.plan(desc.request()?, desc.effort(), |problem| desc.variants_to_prepare(problem))
+        device.plans.plan(desc.descriptor()?, desc.effort(), |plan| desc.variants_to_prepare(plan))
     };
     // SAFETY: passed on from the caller.
     gate(|| unsafe { handles::create_on(device, out, make) })

@@ -1,10 +1,13 @@
-//! The plan descriptor, and its translation into a problem.
+//! The plan descriptor, and its translation into the compiler's types.
+
+use kestrelfft_compiler::Precision;
+use kestrelfft_compiler::descriptor::{Descriptor, Shift, Side, WINDOW};
+use kestrelfft_compiler::planner::Variant;
+use kestrelfft_compiler::problem::{Axis, Kind, Norm, Operation, Role, Trig};
 
 use super::arguments::{check_flags, constant, nonzero_or, sized_struct};
 use crate::error::{Result, ensure, error};
-use crate::transform::{
-    Axis, Effort, Kind, Norm, Operation, Precision, Problem, Request, Role, Shift, SideSpec, Trig, Variant,
-};
+use crate::transform::{Effort, Plan};
 
 pub const KFFT_MAX_RANK: usize = 8;
 
@@ -126,7 +129,7 @@ pub struct kfft_plan_desc {
 sized_struct!(kfft_plan_desc, 248);
 
 impl kfft_plan_desc {
-    pub(super) fn request(&self) -> Result<Request> {
+    pub(crate) fn descriptor(&self) -> Result<Descriptor> {
         let kind = constant("kind", self.kind, "KFFT_KIND_", &[Kind::Complex, Kind::Real, Kind::Trig])?;
         let precisions = [Precision::F32, Precision::F64, Precision::F16];
         let norms = [Norm::Backward, Norm::Ortho, Norm::Forward, Norm::None];
@@ -135,7 +138,7 @@ impl kfft_plan_desc {
         let rank = self.rank as usize;
         ensure!((1..=KFFT_MAX_RANK).contains(&rank), InvalidArgument, "rank is {rank}, outside 1 to {KFFT_MAX_RANK}");
         let signal_shift = shifts("signal_shift", &self.signal_shift[..rank])?;
-        let side = |name, extent: &[u64], origin: &[u64], strides: &[i64], shift: &[Shift]| SideSpec {
+        let side = |name, extent: &[u64], origin: &[u64], strides: &[i64], shift: &[Shift]| Side {
             name,
             extent: extent[..rank].into(),
             origin: origin[..rank].into(),
@@ -143,7 +146,7 @@ impl kfft_plan_desc {
             shift: shift.into(),
         };
         let spectrum_shift = shifts("spectrum_shift", &self.spectrum_shift[..rank])?;
-        Ok(Request {
+        Ok(Descriptor {
             kind,
             precision: constant("precision", self.precision, "KFFT_PRECISION_", &precisions)?,
             norm: constant("norm", self.norm, "KFFT_NORM_", &norms)?,
@@ -170,7 +173,7 @@ impl kfft_plan_desc {
     }
 
     /// Operations that are named must be possible; of the default two, those that are.
-    pub(super) fn variants_to_prepare(&self, problem: &Problem) -> Result<Vec<Variant>> {
+    pub(super) fn variants_to_prepare(&self, plan: &Plan) -> Result<Vec<Variant>> {
         let named = [
             (KFFT_PREPARE_FORWARD, Operation::Forward),
             (KFFT_PREPARE_INVERSE, Operation::Inverse),
@@ -183,9 +186,11 @@ impl kfft_plan_desc {
             known | KFFT_PREPARE_IN_PLACE | KFFT_PREPARE_WINDOW | KFFT_PREPARE_NOTHING | KFFT_PREPARE_OVERWRITE_INPUT,
         )?;
         let wants = |bit: u32| self.prepare & bit != 0;
-        let variant = |operation| {
-            let usual = problem.usual_variant(operation, wants(KFFT_PREPARE_IN_PLACE), wants(KFFT_PREPARE_WINDOW));
-            usual.map(|usual| Variant { overwrite_input: wants(KFFT_PREPARE_OVERWRITE_INPUT), ..usual })
+        let variant = |operation| -> Result<_> {
+            let optional = wants(KFFT_PREPARE_WINDOW).then_some(WINDOW).into_iter().collect();
+            let whole = Variant::of_whole_buffers(plan.problem(operation)?, optional)?;
+            let (in_place, overwrite_input) = (wants(KFFT_PREPARE_IN_PLACE), wants(KFFT_PREPARE_OVERWRITE_INPUT));
+            Ok(Variant { in_place, overwrite_input, ..whole })
         };
         if wants(known | KFFT_PREPARE_NOTHING) {
             named.into_iter().filter(|(bit, _)| wants(*bit)).map(|(_, operation)| variant(operation)).collect()

@@ -44,7 +44,8 @@ impl Engine {
             |location, bytes| Pool::new(&gpu, &overdue, location, u64::MAX, Retention { bytes, is_chosen: false });
         // Forced staging takes a discrete GPU's paths, so that they can be tested on any device.
         let has_transfer_streams = gpu.properties.transfer_queues > 0 || always_stage;
-        let transfer_streams = || Ok([scheduler.open_transfer_stream()?, scheduler.open_transfer_stream()?]);
+        let transfer_streams =
+            || -> Result<_> { Ok([scheduler.open_transfer_stream()?, scheduler.open_transfer_stream()?]) };
         Ok(Arc::new(Self {
             uploads: scheduler.open_stream()?,
             transfer_streams: has_transfer_streams.then(transfer_streams).transpose()?,

@@ -1,19 +1,22 @@
-//! A device's plans, each made once and shared.
+//! Makes a device's plans, each once, and completes them as they are used.
 
 use std::sync::Arc;
 
+use kestrelfft_compiler::Precision;
+use kestrelfft_compiler::descriptor::Descriptor;
+use kestrelfft_compiler::planner::{self, Passes, Recipe, Variant};
+use kestrelfft_compiler::problem::{INPUT, Problem};
+use kestrelfft_compiler::target::Target;
 use parking_lot::Mutex;
 
 use super::cache::Cache;
-use super::job::Job;
 use super::kernels::Kernels;
-use super::plan::{Effort, Key, Plan};
-use super::planner::{Machine, Variant};
-use super::problem::Problem;
-use super::request::Request;
+use super::measure;
+use super::plan::{Effort, Executable, Key, Plan};
 use crate::error::{Result, ensure};
-use crate::kernel::Precision;
-use crate::queue::Engine;
+use crate::log::Level;
+use crate::queue::{Engine, Workspace};
+use crate::threads::map_parallel;
 use crate::vulkan::Feature;
 
 /// What the tables of released plans may occupy: this part of the device's memory within these bounds, and only the
@@ -23,17 +26,17 @@ const CACHED_TABLE_BYTES: (u64, u64) = (256 << 20, 2 << 30);
 
 pub struct Catalog {
     pub(super) engine: Arc<Engine>,
-    pub(super) machine: Machine,
+    pub target: Target,
     plans: Mutex<Cache<Key, Arc<Plan>>>,
     pub kernels: Kernels,
 }
 
 impl Catalog {
-    pub fn new(engine: &Arc<Engine>, machine: Machine, entries: usize) -> Arc<Self> {
+    pub fn new(engine: &Arc<Engine>, target: Target, entries: usize) -> Arc<Self> {
         let (least, most) = CACHED_TABLE_BYTES;
         let bytes = (engine.gpu.properties.memory_bytes / SHARE_OF_MEMORY).clamp(least, most);
         let (plans, kernels) = (Cache::new(entries, bytes).into(), Kernels::new(engine, entries, bytes));
-        let catalog = Arc::new(Self { engine: engine.clone(), machine, plans, kernels });
+        let catalog = Arc::new(Self { engine: engine.clone(), target, plans, kernels });
         let weak = Arc::downgrade(&catalog);
         engine.when_memory_runs_out(move || {
             if let Some(catalog) = weak.upgrade() {
@@ -47,32 +50,45 @@ impl Catalog {
     /// A plan, with the variants that `to_prepare` names ready to run.
     pub fn plan(
         &self,
-        request: Request,
+        descriptor: Descriptor,
         effort: Effort,
-        to_prepare: impl FnOnce(&Problem) -> Result<Vec<Variant>>,
+        to_prepare: impl FnOnce(&Plan) -> Result<Vec<Variant>>,
     ) -> Result<Arc<Plan>> {
         self.engine.gpu.ensure_alive()?;
-        let key = (request, effort);
+        let key = (descriptor, effort);
         let cached = self.plans.lock().get(&key);
         let plan = cached.clone().map_or_else(|| self.new_plan(Arc::new(key)), Ok)?;
-        plan.prepare(self, &to_prepare(&plan.problem)?)?;
+        self.prepare(&plan, &to_prepare(&plan)?)?;
         Ok(cached.unwrap_or_else(|| self.plans.lock().insert(plan.key.clone(), plan)))
     }
 
-    /// To be called when a plan has compiled more.
-    pub(super) fn weigh_again(&self, plan: &Plan) {
-        self.plans.lock().weigh_again(&plan.key);
+    /// The one that the device remembers, or else the measured or the estimated best.
+    pub fn recipe<'a>(&self, plan: &'a Plan, problem: &Problem) -> Result<&'a Recipe> {
+        let chosen = &plan.recipes[problem.operation as usize];
+        if let Some(recipe) = chosen.get() {
+            return Ok(recipe);
+        }
+        let choice = self.kernels.learned.choice(problem);
+        let recipe = match choice.and_then(|choice| planner::recall(problem, &self.target, &choice)) {
+            Some(recipe) => recipe,
+            None if plan.effort() == Effort::Measure && !problem.is_empty => self.measure(problem)?,
+            None => planner::estimate(problem, &self.target)?,
+        };
+        self.engine.gpu.log().write(Level::Info, format_args!("{:?}: {recipe}", problem.operation));
+        Ok(chosen.get_or_init(|| recipe))
     }
 
-    fn new_plan(&self, key: Key) -> Result<Arc<Plan>> {
-        let (problem, device) = (Problem::new(&key.0)?, &self.engine.gpu.properties);
-        let (supported, name) = match problem.precision {
-            Precision::F16 => (device.features.has(Feature::Storage16), "16-bit storage"),
-            Precision::F32 => (true, ""),
-            Precision::F64 => (device.features.has(Feature::Float64), "f64"),
+    /// The scratch for the whole batch at once, with any copy of the input.
+    pub fn scratch_bytes(&self, plan: &Plan, problem: &Problem, in_place: bool) -> Result<u64> {
+        if problem.is_empty {
+            return Ok(0);
+        }
+        let variant = Variant { in_place, ..Variant::usual(problem.operation) }.settled(problem);
+        let input_copy = match in_place && !variant.in_place {
+            true => Workspace::stand_in_footprint(problem.operand(INPUT).layout.span_bytes()),
+            false => 0,
         };
-        ensure!(supported, Unsupported, "precision is {:?}, but {} has no {name}", problem.precision, device.name);
-        Plan::new(key, problem).map(Arc::new)
+        Ok(input_copy + Workspace::footprint(self.passes(plan, &variant)?.scratch_bytes(problem.batch())))
     }
 
     /// Cached plans were chosen without these records, so later requests plan anew.
@@ -80,14 +96,67 @@ impl Catalog {
         self.kernels.learned.import(blob).map(|()| self.plans.lock().clear())
     }
 
-    /// As for an import.
-    pub(super) fn remember_choice(&self, job: &Job, choice: String) {
-        self.kernels.learned.remember_choice(job, choice);
-        self.plans.lock().clear();
-    }
-
     pub fn clear(&self) {
         self.plans.lock().clear();
         self.kernels.clear();
+    }
+
+    pub(super) fn executable(&self, plan: &Plan, variant: &Variant) -> Result<Arc<Executable>> {
+        if let Some(executable) = plan.executables.lock().get(variant) {
+            return Ok(executable.clone());
+        }
+        let passes = self.passes(plan, variant)?;
+        ensure!(passes.most_items() > 0, Unsupported, "one item of the batch needs 2^31 workgroups or more");
+        let kernels = self.kernels.generated(&Vec::from_iter(passes.list.iter().map(|pass| &pass.kernel)))?;
+        let executable = Arc::new(Executable { passes, kernels });
+        let executable = plan.executables.lock().entry(*variant).or_insert(executable).clone();
+        // The plan now keeps more tables alive.
+        self.plans.lock().weigh_again(&plan.key);
+        Ok(executable)
+    }
+
+    fn new_plan(&self, key: Key) -> Result<Arc<Plan>> {
+        let (precision, device) = (key.0.precision, &self.engine.gpu.properties);
+        let plan = Plan::new(key)?;
+        let (supported, name) = match precision {
+            Precision::F16 => (device.features.has(Feature::Storage16), "16-bit storage"),
+            Precision::F32 => (true, ""),
+            Precision::F64 => (device.features.has(Feature::Float64), "f64"),
+        };
+        ensure!(supported, Unsupported, "precision is {precision:?}, but {} has no {name}", device.name);
+        Ok(Arc::new(plan))
+    }
+
+    fn prepare(&self, plan: &Plan, variants: &[Variant]) -> Result<()> {
+        let mut missing = Vec::new();
+        for variant in variants {
+            let problem = plan.problem(variant.operation)?;
+            let variant = variant.settled(problem);
+            if !problem.is_empty && !plan.executables.lock().contains_key(&variant) {
+                missing.push(variant);
+            }
+            // Measurements must not disturb each other.
+            if plan.effort() == Effort::Measure {
+                self.recipe(plan, problem)?;
+            }
+        }
+        map_parallel(missing, |variant| self.executable(plan, &variant)).map(drop)
+    }
+
+    fn passes(&self, plan: &Plan, variant: &Variant) -> Result<Passes> {
+        let problem = plan.problem(variant.operation)?;
+        Ok(Passes::new(problem, self.recipe(plan, problem)?, variant, &self.target))
+    }
+
+    /// Without the memory to measure in, the cost model decides after all.
+    fn measure(&self, problem: &Problem) -> Result<Recipe> {
+        match measure::fastest(&self.kernels, &self.target, problem) {
+            Err(failure) if failure.is_out_of_memory() => Ok(planner::estimate(problem, &self.target)?),
+            outcome => outcome.inspect(|fastest| {
+                self.kernels.learned.remember_choice(problem, fastest.to_string());
+                // As for an import.
+                self.plans.lock().clear();
+            }),
+        }
     }
 }

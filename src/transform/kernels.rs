@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
+use kestrelfft_compiler::Precision;
+use kestrelfft_compiler::kernel::{self, Host, KernelSpec, Table};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::cache::{Cache, Weigh, Weight};
 use super::learned::Learned;
-use crate::error::Result;
-use crate::kernel::{self, KernelSpec, Precision, Table};
+use crate::error::{Error, Result, try_vec};
 use crate::log::Level;
 use crate::memory::Buffer;
 use crate::queue::Engine;
@@ -57,8 +58,23 @@ impl Weigh for Cached {
     }
 }
 
+/// Where tables are computed.
+struct AllCores;
+
+impl Host for AllCores {
+    type Error = Error;
+
+    fn reserve<T>(&self, count: usize, purpose: &str) -> Result<Vec<T>> {
+        try_vec(count, purpose)
+    }
+
+    fn for_each<I: Send>(&self, items: Vec<I>, work: impl Fn(I) -> Result<()> + Sync) -> Result<()> {
+        map_parallel(items, work).map(drop)
+    }
+}
+
 pub struct Kernels {
-    engine: Arc<Engine>,
+    pub(super) engine: Arc<Engine>,
     pub(super) learned: Learned,
     cache: Mutex<Cache<Key, Cached>>,
     tables: Mutex<WeakMap<(Table, Precision), SharedTable>>,
@@ -114,19 +130,23 @@ impl Kernels {
     /// Leaves the cache alone.
     pub(super) fn build(&self, spec: &KernelSpec) -> Result<Kernel> {
         let module = kernel::compile(spec);
-        let own = self.engine.upload_table(&module.tables.own_bytes()?)?;
+        let own = self.engine.upload_table(&module.tables.own_bytes(&AllCores)?)?;
         let wanted = &module.tables.shared;
         let shared = Vec::from_iter(wanted.iter().map(|&table| self.shared_table(table, spec.precision)));
         // Computing the largest tables takes minutes and gigabytes, so first see whether the device could hold them.
         let unfilled =
             wanted.iter().zip(&shared).filter(|(_, slot)| slot.try_lock().is_some_and(|slot| slot.is_none()));
-        self.engine.probe_tables(unfilled.map(|(table, _)| table.len() * table.entry_bytes(spec.precision)).sum())?;
+        self.engine
+            .probe_tables(unfilled.map(|(table, _)| table.entries() * table.entry_bytes(spec.precision)).sum())?;
         let pipeline = Arc::new(self.pipeline(&module.words)?);
         let filled = wanted.iter().zip(&shared).map(|(table, slot)| match &mut *slot.lock() {
             Some(filled) => Ok(filled.clone()),
             empty => {
-                self.engine.gpu.log().write(Level::Info, format_args!("computing a table of {} entries", table.len()));
-                Ok(empty.insert(self.engine.upload_table(&table.bytes(spec.precision)?)?).clone())
+                self.engine
+                    .gpu
+                    .log()
+                    .write(Level::Info, format_args!("computing a table of {} entries", table.entries()));
+                Ok(empty.insert(self.engine.upload_table(&table.bytes(spec.precision, &AllCores)?)?).clone())
             }
         });
         let tables = [Ok(own)].into_iter().chain(filled).collect::<Result<_>>()?;

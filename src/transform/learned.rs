@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use kestrelfft_compiler::problem::Problem;
 use parking_lot::Mutex;
 
-use super::job::Job;
-use super::tuning::{Records, checksum};
+use super::blob::{Records, checksum};
 use crate::error::Result;
 use crate::vulkan::Gpu;
 
@@ -29,13 +29,13 @@ impl Learned {
         Records::decode(blob).map(|records| self.records.lock().0.extend(records.0))
     }
 
-    /// The strategy that was measured for `job` on this model of GPU, as it prints.
-    pub fn choice(&self, job: &Job) -> Option<String> {
-        String::from_utf8(self.find(&self.choice_key(job))?).ok()
+    /// The recipe that was measured for `problem` on this model of GPU, as it prints.
+    pub fn choice(&self, problem: &Problem) -> Option<String> {
+        String::from_utf8(self.find(&self.choice_key(problem))?).ok()
     }
 
-    pub fn remember_choice(&self, job: &Job, choice: String) {
-        self.records.lock().0.insert(self.choice_key(job), choice.into());
+    pub fn remember_choice(&self, problem: &Problem, choice: String) {
+        self.records.lock().0.insert(self.choice_key(problem), choice.into());
     }
 
     pub fn find(&self, key: &[u8]) -> Option<Vec<u8>> {
@@ -50,8 +50,8 @@ impl Learned {
         format!("code {:x}:{:x} {driver:032x} {module:016x}", device.vendor_id, device.model_id).into()
     }
 
-    fn choice_key(&self, job: &Job) -> Vec<u8> {
+    fn choice_key(&self, problem: &Problem) -> Vec<u8> {
         let device = &self.gpu.properties;
-        format!("choice {:x}:{:x} {job}", device.vendor_id, device.model_id).into()
+        format!("choice {:x}:{:x} {problem}", device.vendor_id, device.model_id).into()
     }
 }

@@ -1,3 +1,28 @@
-//! From a problem to modules and tables.
+//! KestrelFFT's planner and kernel compiler: from a description of a transform to modules and tables.
+//!
+//! Everything here is a pure function of its arguments, so it runs and is tested without a device. Each module uses
+//! only those that are listed before it. `docs/architecture.md` follows one transform through all of them.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | [`problem`] | What to compute: axes and operands |
+//! | [`descriptor`] | Checks what the caller asks for, and gives a problem for each operation |
+//! | [`kernel`] | What one kernel does, and its compilation into IR and SPIR-V |
+//! | `algorithm` | Writes a problem out as a chain of steps, by Cooley and Tukey, Bluestein and others |
+//! | [`target`] | What is known about a GPU |
+//! | [`planner`] | Chooses the algorithms and threads that the cost model likes best, and gives the passes |
 
 #![forbid(unsafe_code)]
+
+mod algorithm;
+pub mod descriptor;
+mod error;
+mod format;
+pub mod kernel;
+mod numbers;
+pub mod planner;
+pub mod problem;
+pub mod target;
+
+pub use error::{Error, Result};
+pub use format::{Format, Precision};

@@ -6,9 +6,10 @@ use ash::vk::CommandBuffer as VkCommandBuffer;
 
 use crate::ffi::arguments::descriptor;
 use crate::ffi::buffer::kfft_buffer;
-use crate::ffi::execute::{execution, kfft_exec_desc, operation_of};
+use crate::ffi::execute::{execution, kfft_exec_desc};
 use crate::ffi::handles::{self, Handle, Owned};
 use crate::ffi::plan::kfft_plan;
+use crate::ffi::plan::operation_of;
 use crate::ffi::status::{gate, kfft_status};
 use crate::queue::Detached;
 use crate::vulkan::Encoder;

@@ -1,0 +1,94 @@
+//! Which points belong to which workgroup and thread.
+//!
+//! A step works on the tile's *lines* along one slot. Its [`Deal`] cuts each line into `per_line` *shares*: share `s` is
+//! the points `s`, `s + per_line`, and so on, which is what one butterfly reads. The shares of all lines are numbered in
+//! the deal's order of slots, and thread `t` takes number `t`. If there are more shares than threads, it takes another
+//! in each further *round*.
+//!
+//! Take 2 rows of 16 points, radix 4 and 4 threads. Then `per_line` is 4, and there are 8 shares, in two rounds:
+//!
+//! | Thread | Rows are contiguous in memory | | Columns are | |
+//! |---|---|---|---|---|
+//! | | round 0 | round 1 | round 0 | round 1 |
+//! | 0 | row 0: 0 4 8 12 | row 1: 0 4 8 12 | row 0: 0 4 8 12 | row 0: 2 6 10 14 |
+//! | 1 | row 0: 1 5 9 13 | row 1: 1 5 9 13 | row 1: 0 4 8 12 | row 1: 2 6 10 14 |
+//! | 2 | row 0: 2 6 10 14 | row 1: 2 6 10 14 | row 0: 1 5 9 13 | row 0: 3 7 11 15 |
+//! | 3 | row 0: 3 7 11 15 | row 1: 3 7 11 15 | row 1: 1 5 9 13 | row 1: 3 7 11 15 |
+//!
+//! Either way neighbouring threads get neighbours in memory, so their loads coalesce. The code holds each point once,
+//! as an expression of `t`: on the left, point `k` of round `r` is row `r`, column `t + 4k`.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::generator::{Generator, Point};
+use crate::kernel::ir::{Index, Program, Truth, UintOp};
+use crate::kernel::spec::{Deal, Dim, KernelSpec, argument};
+
+/// The planner keeps an open slot below this length.
+const MAX_COUNT: u64 = 1 << 31;
+
+/// The coordinates of the tile's first point: the workgroup's number, taken apart along the slots of the grid.
+pub fn tile_origin(program: &mut Program, spec: &KernelSpec) -> SmallVec<[Index; 4]> {
+    let mut origin: SmallVec<[Index; 4]> = smallvec![Index::default(); spec.dims.len()];
+    let (group, first) = (program.group(), program.argument(argument::FIRST_GROUP));
+    let mut rest = program.uint_op(UintOp::Add, group, first);
+    for (position, &slot) in spec.grid.iter().enumerate() {
+        let lanes = spec.dims[slot].in_tile();
+        let (tiles, most_tiles) = match spec.dims[slot] {
+            Dim::Tiled { len, .. } => (program.uint(len.div_ceil(lanes) as u32), len.div_ceil(lanes)),
+            _ => {
+                let (count, spare, by) =
+                    (program.argument(argument::COUNT), program.uint(lanes as u32 - 1), program.uint(lanes as u32));
+                let rounded = program.uint_op(UintOp::Add, count, spare);
+                (program.uint_op(UintOp::Divide, rounded, by), MAX_COUNT.div_ceil(lanes))
+            }
+        };
+        let is_last = position + 1 == spec.grid.len();
+        let tile = if is_last { rest } else { program.uint_op(UintOp::Remainder, rest, tiles) };
+        origin[slot] = program.uniform(tile, most_tiles - 1) * lanes as i64;
+        rest = program.uint_op(UintOp::Divide, rest, tiles);
+    }
+    origin
+}
+
+impl Generator<'_> {
+    /// Deals the first `count` points of every line. A thread gets one share of a line in each round.
+    pub(super) fn deal(&mut self, deal: &Deal, count: u64) -> Vec<Vec<Point>> {
+        let threads = u64::from(self.spec.threads);
+        let shares = self.extents.lines(deal.slot) * deal.per_line;
+        let rounds = shares.div_ceil(threads);
+        // Equal rounds differ by constants only. Single points go out in full rounds, which keeps them aligned.
+        let per_round = if shares.is_multiple_of(rounds) && count > deal.per_line { shares / rounds } else { threads };
+        let thread = self.program.thread(self.spec.threads);
+        let round = |first: u64| {
+            let dealt = per_round.min(shares - first);
+            let share = self.program.clamp(&thread, dealt - 1) + first as i64;
+            let busy = self.program.less(&thread, dealt);
+            let start = self.first_point(deal, share, busy);
+            (0..count)
+                .step_by(deal.per_line as usize)
+                .map(|offset| self.later_point(&start, deal, offset, count))
+                .collect()
+        };
+        (0..shares).step_by(per_round as usize).map(round).collect()
+    }
+
+    fn first_point(&mut self, deal: &Deal, mut share: Index, busy: Truth) -> Point {
+        let mut at = self.origin.clone();
+        for &slot in &deal.order {
+            let extent = if slot == deal.slot { deal.per_line } else { self.extents.0[slot] };
+            let (rest, coordinate) = self.program.div_rem(&share, extent);
+            (share, at[slot]) = (rest, at[slot].clone() + coordinate);
+        }
+        Point { at, busy, exists: Truth::Always }
+    }
+
+    /// The last points of a line may run out before its threads do.
+    fn later_point(&mut self, start: &Point, deal: &Deal, offset: u64, count: u64) -> Point {
+        let origin = self.origin[deal.slot].clone();
+        let place = start.at[deal.slot].clone() - origin.clone();
+        let needed = self.program.less(&place, count - offset);
+        let coordinate = origin + self.program.clamp(&place, count - offset - 1) + offset as i64;
+        Point { busy: self.program.and(start.busy, needed), ..start.moved(deal.slot, coordinate) }
+    }
+}

@@ -1,0 +1,160 @@
+//! Passes a tile between threads through shared memory.
+//!
+//! Every thread writes the points that it holds, waits at a barrier, and reads those that it needs next. Shared memory is
+//! scarce, and the less a workgroup takes, the more of them run at once. So there are two ways to need less. A *split*
+//! exchange sends the real parts and then the imaginary parts. An exchange in *slices* sends a part of the tile at a
+//! time. Each costs further barriers: two for every part of every slice.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::generator::{Generator, Held, Point};
+use super::padding::{Cell, Padding};
+use crate::kernel::ir::{Complex, Index, Loaded, Otherwise, Pointer, Real, Truth};
+use crate::kernel::spec::{Deal, Dim, Extents, Order};
+
+/// Where the holders write and the gatherers read.
+struct Traffic {
+    writes: Vec<Cell>,
+    reads: Vec<Cell>,
+    slices: u64,
+    padding: Padding,
+}
+
+impl Generator<'_> {
+    pub(super) fn exchange(&mut self, held: Held, wanted: &[Point], deal: &Deal) -> Vec<Complex> {
+        if let Some(values) = self.already_held(&held, wanted) {
+            return values;
+        }
+        let traffic = self.route(&held, wanted, deal);
+        self.program.shared_words = self.program.shared_words.max(traffic.padding.entries);
+        let [re, im]: [Vec<Real>; 2] =
+            [0, 1].map(|part| held.fragments.iter().map(|held| [held.value.re, held.value.im][part]).collect());
+        let is_real = im.iter().all(|im| im.is_zero());
+        let mut parts = match (self.spec.split, is_real) {
+            (true, true) => self.pass(&traffic, &[re]),
+            (true, false) => [self.pass(&traffic, &[re]), self.pass(&traffic, &[im])].concat(),
+            (false, _) => self.pass(&traffic, &[re, im]),
+        };
+        parts.truncate(if is_real { 1 } else { 2 });
+        let value = |position: usize| Complex {
+            re: parts[0][position],
+            im: parts.get(1).map_or(Real::ZERO, |im| im[position]),
+        };
+        (0..wanted.len()).map(value).collect()
+    }
+
+    fn already_held(&mut self, held: &Held, wanted: &[Point]) -> Option<Vec<Complex>> {
+        let in_tile = |point: &Point| -> SmallVec<[Index; 4]> {
+            point.at.iter().zip(&held.extents.0).filter(|(_, extent)| **extent > 1).map(|(at, _)| at.clone()).collect()
+        };
+        let by_place: FxHashMap<_, _> =
+            held.fragments.iter().map(|fragment| (in_tile(&fragment.point), fragment)).collect();
+        let find = |point: &Point| match point.exists {
+            Truth::Never => Some(Complex::ZERO),
+            exists => {
+                let fragment = by_place.get(&in_tile(point))?;
+                [Truth::Always, exists].contains(&fragment.point.exists).then_some(fragment.value)
+            }
+        };
+        let found: Vec<_> = wanted.iter().map(find).collect::<Option<_>>()?;
+        Some(
+            found
+                .into_iter()
+                .zip(wanted)
+                .map(|(value, point)| self.program.select(point.exists, value, Complex::ZERO))
+                .collect(),
+        )
+    }
+
+    /// Lays the tile out in the readers' order or the writers', whichever conflicts less.
+    fn route(&mut self, held: &Held, wanted: &[Point], deal: &Deal) -> Traffic {
+        let (extents, points) = (&held.extents, held.extents.points());
+        let complete = |order: &Order| -> Order {
+            let others = (0..extents.0.len()).filter(|slot| !order.contains(slot));
+            order.iter().copied().chain(others).filter(|&slot| extents.0[slot] > 1).collect()
+        };
+        let mut orders = vec![complete(&deal.order), complete(&held.order)];
+        let per_slice = self.spec.points_per_slice(extents, deal);
+        if per_slice < points {
+            // Slices are cut across the readers' lines.
+            orders[0].sort_by_key(|&slot| slot == deal.slot && extents.0[slot] > deal.per_line);
+            orders.truncate(1);
+        }
+        orders.dedup();
+        let candidate = |order: Order| {
+            let mut cell = |point: &Point, guard: Truth| {
+                let position = self.position(point, &order, extents);
+                let (slice, entry) = if per_slice < points {
+                    self.program.div_rem(&position, per_slice)
+                } else {
+                    (Index::default(), position)
+                };
+                Cell { slice, entry, guard }
+            };
+            let reads: Vec<_> = wanted.iter().map(|point| cell(point, point.exists)).collect();
+            let mut writes: Vec<_> = held.fragments.iter().map(|held| cell(&held.point, held.point.exists)).collect();
+            for (cell, held) in writes.iter_mut().zip(&held.fragments) {
+                cell.guard = self.program.and(cell.guard, held.point.busy);
+            }
+            let padding = Padding::choose(&mut self.program, self.spec, [&writes, &reads], per_slice);
+            Traffic { writes, reads, slices: points.div_ceil(per_slice), padding }
+        };
+        orders
+            .into_iter()
+            .map(candidate)
+            .min_by(|a, b| a.padding.cost.total_cmp(&b.padding.cost))
+            .expect("there is an order")
+    }
+
+    fn position(&self, point: &Point, order: &Order, extents: &Extents) -> Index {
+        let nest = |position: Index, &slot: &usize| {
+            debug_assert!(self.spec.dims[slot] != Dim::Derived);
+            position * extents.0[slot] as i64 + point.at[slot].clone() - self.origin[slot].clone()
+        };
+        self.program.simplify(order.iter().rev().fold(Index::default(), nest))
+    }
+
+    /// Sends one or two parts of every fragment, and returns those parts of every wanted point.
+    fn pass(&mut self, traffic: &Traffic, parts: &[Vec<Real>]) -> Vec<Vec<Real>> {
+        let mut loaded: Vec<Option<Loaded>> = vec![None; traffic.reads.len()];
+        for slice in 0..traffic.slices {
+            if std::mem::replace(&mut self.shared_in_use, true) {
+                self.program.barrier();
+            }
+            for (position, pointer, guard) in self.accesses(&traffic.writes, slice, &traffic.padding) {
+                let values: Vec<_> = parts.iter().map(|part| self.program.float(part[position])).collect();
+                self.program.store(pointer, &values, guard.guard());
+            }
+            self.program.barrier();
+            for (position, pointer, guard) in self.accesses(&traffic.reads, slice, &traffic.padding) {
+                let unread =
+                    if traffic.reads[position].guard == Truth::Always { Otherwise::Anything } else { Otherwise::Zero };
+                let otherwise = loaded[position].map_or(unread, Otherwise::Keep);
+                loaded[position] = Some(self.program.load(pointer, parts.len() as u32, guard.guard(), otherwise));
+            }
+        }
+        let mut part = |index: u32| {
+            loaded
+                .iter()
+                .map(|loaded| loaded.map_or(Real::ZERO, |loaded| self.program.component(loaded, index)))
+                .collect()
+        };
+        (0..parts.len() as u32).map(&mut part).collect()
+    }
+
+    /// The cells that may lie in `slice`, with their positions in the list.
+    fn accesses(&mut self, cells: &[Cell], slice: u64, padding: &Padding) -> Vec<(usize, Pointer, Truth)> {
+        let mut accesses = Vec::new();
+        for (position, cell) in cells.iter().enumerate() {
+            let in_slice = self.program.equals(&cell.slice, slice);
+            let guard = self.program.and(cell.guard, in_slice);
+            if guard != Truth::Never {
+                let entry = padding.apply(&mut self.program, &cell.entry);
+                let index = self.program.lower(&entry.without_constant());
+                accesses.push((position, Pointer::Shared { index, offset: entry.constant as u32 }, guard));
+            }
+        }
+        accesses
+    }
+}

@@ -1,0 +1,72 @@
+//! The state of a kernel's generation. The other files of this folder each add methods to [`Generator`].
+
+use smallvec::SmallVec;
+
+use crate::kernel::ir::{Complex, Index, Program, Truth};
+use crate::kernel::spec::{Extents, KernelSpec, Order, Step};
+use crate::kernel::tables::TableSet;
+use crate::problem::Slot;
+
+/// Coordinates in the whole array, as expressions of the thread and the workgroup.
+#[derive(Clone)]
+pub struct Point {
+    pub at: SmallVec<[Index; 4]>,
+    /// Whether the thread has work. One that has none repeats a neighbour's, and stores nothing.
+    pub busy: Truth,
+    /// Whether the point exists. One that does not reads as zero and is not stored.
+    pub exists: Truth,
+}
+
+impl Point {
+    pub fn moved(&self, slot: Slot, to: Index) -> Self {
+        let mut moved = self.clone();
+        moved.at[slot] = to;
+        moved
+    }
+}
+
+/// A value in a register of each thread, and the point that it belongs to.
+#[derive(Clone)]
+pub struct Fragment {
+    pub point: Point,
+    pub value: Complex,
+}
+
+/// For Rader's algorithm. The zeroth point of each line bypasses the convolution, in the thread that holds the convolution's bin 0.
+#[derive(Default)]
+pub struct ZerothPoints {
+    pub prime: u64,
+    pub points: Vec<Point>,
+    pub inputs: Vec<Complex>,
+    pub outputs: Vec<Fragment>,
+}
+
+/// A tile in registers.
+pub struct Held {
+    pub fragments: Vec<Fragment>,
+    pub extents: Extents,
+    pub order: Order,
+}
+
+pub struct Generator<'a> {
+    pub spec: &'a KernelSpec,
+    pub program: Program,
+    pub tables: TableSet,
+    /// The coordinates of the tile's first point.
+    pub origin: SmallVec<[Index; 4]>,
+    pub extents: Extents,
+    /// None until the first gather.
+    pub held: Option<Held>,
+    /// The steps that the next gather must go back through.
+    pub reads: Vec<&'a Step>,
+    /// Some thread may still be reading shared memory.
+    pub shared_in_use: bool,
+    pub rader: ZerothPoints,
+}
+
+impl Generator<'_> {
+    pub fn take_fragments(&mut self) -> Vec<Fragment> {
+        assert!(self.reads.is_empty(), "a read must be followed by a step that gathers");
+        std::mem::take(&mut self.held.as_mut().expect("a kernel gathers before it writes").fragments)
+    }
+}

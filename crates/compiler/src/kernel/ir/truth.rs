@@ -1,0 +1,79 @@
+//! Conditions, decided while compiling wherever the ranges of their indices allow.
+
+use super::index::Index;
+use super::node::{Bool, Node, Uint};
+use super::program::Program;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Truth {
+    Never,
+    Always,
+    If(Bool),
+}
+
+impl Truth {
+    /// The guard of an access that can happen.
+    pub fn guard(self) -> Option<Bool> {
+        match self {
+            Self::Never => unreachable!("an access that never happens is left out"),
+            Self::Always => None,
+            Self::If(condition) => Some(condition),
+        }
+    }
+}
+
+impl Program {
+    pub fn not(&mut self, truth: Truth) -> Truth {
+        match truth {
+            Truth::Never => Truth::Always,
+            Truth::Always => Truth::Never,
+            Truth::If(condition) => Truth::If(match self.nodes[condition.0 as usize] {
+                Node::Not(inner) => inner,
+                _ => Bool(self.intern(Node::Not(condition))),
+            }),
+        }
+    }
+
+    pub fn and(&mut self, a: Truth, b: Truth) -> Truth {
+        match (a, b) {
+            (Truth::Never, _) | (_, Truth::Never) => Truth::Never,
+            (Truth::If(a), Truth::If(b)) if a != b => Truth::If(Bool(self.intern(Node::And(a.min(b), a.max(b))))),
+            (Truth::Always, other) | (other, _) => other,
+        }
+    }
+
+    pub fn or(&mut self, a: Truth, b: Truth) -> Truth {
+        let (a, b) = (self.not(a), self.not(b));
+        let neither = self.and(a, b);
+        self.not(neither)
+    }
+
+    pub fn less(&mut self, index: &Index, bound: u64) -> Truth {
+        let (low, high) = self.range(index);
+        let bound = bound as i64;
+        if high < bound || low >= bound {
+            return if high < bound { Truth::Always } else { Truth::Never };
+        }
+        // Measured from its least value an index cannot wrap, and indices that differ by a constant share a node.
+        let (value, bound) = (self.lower(&(index.clone() - low)), self.uint((bound - low) as u32));
+        Truth::If(Bool(self.intern(Node::Less(value, bound))))
+    }
+
+    pub fn less_than_value(&mut self, index: &Index, bound: Uint) -> Truth {
+        let value = self.lower(index);
+        Truth::If(Bool(self.intern(Node::Less(value, bound))))
+    }
+
+    pub fn within(&mut self, index: &Index, range: std::ops::Range<u64>) -> Truth {
+        if range.is_empty() {
+            return Truth::Never;
+        }
+        let (below, before_end) = (self.less(index, range.start), self.less(index, range.end));
+        let from_start = self.not(below);
+        self.and(from_start, before_end)
+    }
+
+    pub fn equals(&mut self, index: &Index, value: u64) -> Truth {
+        self.within(index, value..value + 1)
+    }
+}

@@ -1,0 +1,323 @@
+//! A kernel as plain data. Equal specs compile to equal modules, so a spec is the key of the kernel cache.
+//!
+//! A kernel sees its array through *slots*, one coordinate each. A workgroup holds a *tile*: all of the slots that the
+//! kernel transforms, and a few *lanes* of others. It loads the tile, applies its steps, and stores the result.
+
+use smallvec::SmallVec;
+
+use super::tables::Table;
+use crate::format::{Format, Precision};
+use crate::problem::{OperandId, PerOperand, Slot};
+
+/// Slots, fastest first.
+pub type Order = SmallVec<[Slot; 4]>;
+
+/// Where a kernel's arguments lie among its 32-bit push constants.
+pub mod argument {
+    pub const FIRST_GROUP: usize = 0;
+    /// The length of the [`Dim::Open`](super::Dim::Open) slot.
+    pub const COUNT: usize = 1;
+
+    /// The first of the two words of an address. The addresses are one for each entry in the kernel's list of operands,
+    /// then that of its own tables, and then one for each shared table.
+    pub const fn address(position: usize) -> usize {
+        2 + 2 * position
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dim {
+    /// All in the tile, where it starts with `len` points. Steps may change that.
+    Whole { len: u64 },
+    /// Shared out among workgroups, `lanes` points to each.
+    Tiled { len: u64, lanes: u64 },
+    /// Likewise, with a length that is known only at dispatch.
+    Open { lanes: u64 },
+    /// An axis too long for a tile, whose coordinate a [`Map::Digits`] computes.
+    Derived,
+}
+
+impl Dim {
+    pub fn in_tile(self) -> u64 {
+        match self {
+            Self::Whole { len } => len,
+            Self::Tiled { lanes, .. } | Self::Open { lanes } => lanes,
+            Self::Derived => 1,
+        }
+    }
+}
+
+/// An operand as one kernel sees it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Array {
+    /// For each slot, in real numbers.
+    pub strides: SmallVec<[i64; 6]>,
+    pub format: Format,
+    /// Its address is aligned to two real numbers, so neighbours may move together.
+    pub paired: bool,
+}
+
+/// Relates an inner coordinate, on the side of the butterflies, to outer ones, on the side of memory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Map {
+    /// Position `(i + rotation) % inner - origin`. Points outside the stored part read as zero and are not written.
+    Stored {
+        rotation: u64,
+        origin: u64,
+    },
+    /// Real numbers, as complex ones without an imaginary part.
+    RealPart,
+    /// Real numbers `2i` and `2i + 1`, as one complex number.
+    Neighbours,
+    /// Real numbers `2i` and `outer - 1 - 2i`, as one complex number, conjugated when written.
+    Opposites,
+    /// Real numbers `i` and `outer - i`, as one conjugated complex number.
+    Mirrored,
+    Reversed,
+    /// The even points in order, then the odd ones backwards.
+    EvensThenOdds,
+    /// The signal followed by its reflection.
+    EvenExtension,
+    /// A zero, the signal, a zero and its negated reflection.
+    OddExtension,
+    /// The negated imaginary parts of bins 1 and up.
+    SineBins,
+    /// The lower bins of a real signal of `len` points. Read, they are weighted to stand in for the upper ones too.
+    OneSided {
+        len: u64,
+    },
+    /// Any bin of a real signal of `inner` points, kept as itself or as the conjugate of its mirror image. The bins at
+    /// hand are those whose lowest digit, in the slot `digit`, is at most `base / 2`.
+    Hermitian {
+        digit: Slot,
+        base: u64,
+    },
+    /// The coordinate is the weighted sum of other slots.
+    Digits(SmallVec<[Digit; 3]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Digit {
+    pub slot: Slot,
+    pub len: u64,
+    pub weight: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Remap {
+    pub slot: Slot,
+    pub map: Map,
+    pub outer: u64,
+    pub inner: u64,
+}
+
+/// An `f64` that can be part of a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Constant(u64);
+
+impl Constant {
+    pub fn new(value: f64) -> Self {
+        Self(value.to_bits())
+    }
+
+    pub fn get(self) -> f64 {
+        f64::from_bits(self.0)
+    }
+}
+
+/// A multiplier that depends on a point's coordinates.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Factor {
+    Constant(Constant),
+    /// Scales the one point at `position`.
+    At {
+        slot: Slot,
+        position: u64,
+        scale: Constant,
+    },
+    /// Negates the odd points.
+    Alternating {
+        slot: Slot,
+    },
+    Table {
+        slot: Slot,
+        table: Table,
+    },
+    /// The root of unity of this `order`, to the power `step * i + start`, for `i` below `len`.
+    Phase {
+        slot: Slot,
+        len: u64,
+        step: u64,
+        start: u64,
+        order: u64,
+    },
+    /// The root of unity of this `order`, to the power of the coordinate times the sum of the `later` digits.
+    Twiddle {
+        slot: Slot,
+        later: SmallVec<[Digit; 3]>,
+        order: u64,
+    },
+    /// One of the kernel's operands, read through `remap` if any.
+    Operand {
+        operand: OperandId,
+        remap: Option<Remap>,
+    },
+}
+
+/// How a tile's lines along `slot` are dealt to the threads: `per_line` threads share a line, and each takes every
+/// `per_line`th point. Threads that are neighbours differ in the first slot of `order`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Deal {
+    pub slot: Slot,
+    pub per_line: u64,
+    pub order: Order,
+}
+
+/// The positions along one axis of a spectrum whose bins are their own mirror images.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct OwnMirrors {
+    pub slot: Slot,
+    pub positions: SmallVec<[u64; 2]>,
+    /// Where a slot walks several axes as one, the position is its coordinate divided by `weight`, modulo `len`.
+    pub weight: u64,
+    pub len: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// Later steps see inner coordinates, and fetch the outer ones.
+    Read(Remap),
+    /// Sends each held point from its inner coordinate to the outer ones.
+    Write(Remap),
+    Multiply {
+        factor: Factor,
+        conjugate: bool,
+    },
+    /// The squared magnitude.
+    Power,
+    /// Stores +0 as the imaginary part of the points that are their own mirror image along every one of these axes.
+    RealBins(Vec<OwnMirrors>),
+    /// Deals single points in the order of memory, so that the load or store beside it is coalesced.
+    Regroup(Deal),
+    /// One Stockham stage, after stages whose radices multiply to `done`.
+    Butterflies {
+        deal: Deal,
+        radix: u64,
+        done: u64,
+        inverse: bool,
+    },
+    /// Turns the spectrum of a real signal read as [`Map::Neighbours`] into its true one, or back.
+    Untangle {
+        deal: Deal,
+        inverse: bool,
+    },
+    /// Rader's algorithm is these three, with a transform between each two.
+    RaderInput {
+        slot: Slot,
+    },
+    RaderProduct {
+        slot: Slot,
+        inverse: bool,
+    },
+    RaderOutput {
+        slot: Slot,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct KernelSpec {
+    pub precision: Precision,
+    pub dims: SmallVec<[Dim; 6]>,
+    /// The tiled and open slots, in the order in which consecutive workgroups walk them.
+    pub grid: Order,
+    /// It loads the input and stores the output; its steps name the others.
+    pub operands: PerOperand<Array>,
+    pub steps: Vec<Step>,
+    pub threads: u32,
+    /// Threads exchange real parts and then imaginary parts, in half the shared memory.
+    pub split: bool,
+    /// A tile larger than this is exchanged in slices.
+    pub shared_bytes: u32,
+    /// Addresses may be 64-bit integers, instead of pairs of words.
+    pub int64: bool,
+}
+
+/// The length of each slot within the tile, as the steps change it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Extents(pub SmallVec<[u64; 6]>);
+
+impl Extents {
+    pub fn new(dims: &[Dim]) -> Self {
+        Self(dims.iter().map(|dim| dim.in_tile()).collect())
+    }
+
+    pub fn points(&self) -> u64 {
+        self.0.iter().fold(1, |points, &extent| points.saturating_mul(extent))
+    }
+
+    /// How many lines run along `slot`.
+    pub fn lines(&self, slot: Slot) -> u64 {
+        self.points() / self.0[slot]
+    }
+
+    pub fn apply(&mut self, step: &Step, dims: &[Dim]) {
+        match step {
+            Step::Read(remap) | Step::Write(remap) if dims[remap.slot] != Dim::Derived => {
+                let reading = matches!(step, Step::Read(_));
+                self.0[remap.slot] = if reading { remap.inner } else { remap.outer };
+                if let Map::Digits(digits) = &remap.map {
+                    self.0[remap.slot] = if reading { 1 } else { remap.outer };
+                    digits.iter().for_each(|digit| self.0[digit.slot] = if reading { digit.len } else { 1 });
+                }
+            }
+            Step::Untangle { deal: Deal { slot, .. }, inverse: false } | Step::RaderOutput { slot } => {
+                self.0[*slot] += 1
+            }
+            Step::Untangle { deal: Deal { slot, .. }, inverse: true } | Step::RaderInput { slot } => self.0[*slot] -= 1,
+            _ => {}
+        }
+    }
+}
+
+impl Step {
+    pub fn deal(&self) -> Option<&Deal> {
+        match self {
+            Self::Regroup(deal) | Self::Butterflies { deal, .. } | Self::Untangle { deal, .. } => Some(deal),
+            _ => None,
+        }
+    }
+}
+
+impl KernelSpec {
+    pub fn operand(&self, id: OperandId) -> &Array {
+        self.operands[id].as_ref().expect("the kernel has this operand")
+    }
+
+    /// Workgroups for an open slot of length `count`.
+    pub fn groups(&self, count: u64) -> u64 {
+        self.dims.iter().fold(1, |groups: u64, dim| match *dim {
+            Dim::Tiled { len, lanes } => groups.saturating_mul(len.div_ceil(lanes)),
+            Dim::Open { lanes } => groups.saturating_mul(count.div_ceil(lanes)),
+            Dim::Whole { .. } | Dim::Derived => groups,
+        })
+    }
+
+    /// How many points of the tile `held` pass through shared memory at once, on their way to `readers`. Slices end
+    /// between the points of a reader's line, so that each read knows its slice in advance.
+    pub fn points_per_slice(&self, held: &Extents, readers: &Deal) -> u64 {
+        let (points, capacity) = (held.points(), u64::from(self.shared_bytes / self.word_bytes()));
+        if points <= capacity {
+            return points;
+        }
+        let along_lines = held.0[readers.slot] > readers.per_line;
+        let unit = if along_lines { held.lines(readers.slot) * readers.per_line } else { self.threads.into() };
+        let unit = if unit <= capacity { unit } else { 1 };
+        let units = points.div_ceil(unit);
+        units.div_ceil(units.div_ceil(capacity / unit)) * unit
+    }
+
+    /// The bytes of one entry of shared memory.
+    pub fn word_bytes(&self) -> u32 {
+        self.precision.real_bytes() * if self.split { 1 } else { 2 }
+    }
+}

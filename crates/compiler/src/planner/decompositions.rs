@@ -1,0 +1,83 @@
+//! Combines the axes' methods, and the choices of where kernels end.
+
+use super::methods::{Methods, Route};
+use crate::algorithm::{Decomposition, Method, core};
+use crate::numbers::divisors;
+use crate::problem::{INPUT, OUTPUT, Problem, Role, Slot};
+use crate::target::Target;
+
+/// Bounds the planning time for high ranks.
+const MOST_DECOMPOSITIONS: usize = 40;
+
+/// A shorter axis gains nothing from a second kernel, even with the device nearly idle.
+const SHORTEST_SPLIT: u64 = 1024;
+
+/// Fewest kernels first. One axis at a time departs from its first route.
+pub fn list(problem: &Problem, target: &Target) -> Vec<Decomposition> {
+    let (slots, max_tile) = (problem.transformed(), target.max_tile(problem.working()));
+    let mut methods = Methods::new(target, problem.working());
+    let mut routes: Vec<Vec<Route>> = Vec::new();
+    for &slot in &slots {
+        let before = routes.last().and_then(|routes| routes.first()?.tiles.last().copied());
+        routes.push(routes_for(problem, slot, &mut methods, before.map(|before| max_tile / before)));
+    }
+    let Some(usual) = routes.iter().map(|routes| routes.first()).collect::<Option<Vec<_>>>() else { return Vec::new() };
+    let mut choices = vec![usual.clone()];
+    for (position, routes) in routes.iter().enumerate() {
+        choices.extend(routes[1..].iter().map(|route| [&usual[..position], &[route], &usual[position + 1..]].concat()));
+    }
+    let mut decompositions = Vec::new();
+    for choice in choices {
+        for joined in (0..1 << slots.len().max(1)).step_by(2) {
+            if let Some(kernels) = count_kernels(problem, &slots, &choice, joined, max_tile) {
+                decompositions.push((
+                    kernels,
+                    Decomposition { methods: choice.iter().map(|route| route.method.clone()).collect(), joined },
+                ));
+            }
+        }
+    }
+    decompositions.sort_by_key(|(kernels, _)| *kernels);
+    decompositions.into_iter().take(MOST_DECOMPOSITIONS).map(|(_, decomposition)| decomposition).collect()
+}
+
+/// `room` is how long a digit of this axis would fit beside the axis before it.
+fn routes_for(problem: &Problem, slot: Slot, methods: &mut Methods, room: Option<u64>) -> Vec<Route> {
+    let core = core(problem.axes[slot]);
+    let mut routes = methods.in_one_kernel(core);
+    if routes.is_empty() || core.len >= SHORTEST_SPLIT {
+        let mut long = methods.in_several_kernels(core);
+        long.sort_by_key(|route| route.tiles.len());
+        routes.extend(long);
+    }
+    if let Some(room) = room.filter(|_| is_plain(problem, slot)) {
+        let firsts =
+            divisors(core.len).into_iter().rev().filter(|&first| first > 1 && first < core.len && first <= room);
+        routes.extend(firsts.take(3).filter_map(|first| methods.split_at(core, first)));
+    }
+    routes
+}
+
+/// None if some kernel cannot hold what `joined` gives it.
+fn count_kernels(problem: &Problem, slots: &[Slot], routes: &[&Route], joined: u32, max_tile: u64) -> Option<usize> {
+    // A kernel can take a digit along with other axes only if nothing else happens to the digit's axis there.
+    let can_share = |position: usize| {
+        routes[position].tiles.len() == 1
+            || is_plain(problem, slots[position]) && matches!(routes[position].method, Method::Digits { .. })
+    };
+    let mut tiles: Vec<u64> = Vec::new();
+    for (position, route) in routes.iter().enumerate() {
+        let mut own = route.tiles.iter().copied();
+        if joined >> position & 1 == 1 {
+            let tile = tiles.pop()? * own.next()?;
+            tiles.push((tile <= max_tile && can_share(position - 1) && can_share(position)).then_some(tile)?);
+        }
+        tiles.extend(own);
+    }
+    Some(tiles.len())
+}
+
+fn is_plain(problem: &Problem, slot: Slot) -> bool {
+    let axis = problem.axes[slot];
+    axis.role == Role::Fourier && [INPUT, OUTPUT].iter().all(|&id| !problem.stored(id, slot).is_rearranged(axis.len))
+}

@@ -1,0 +1,195 @@
+//! The planner and the kernel compiler under invented device limits.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use super::*;
+use crate::descriptor::{Descriptor, WINDOW};
+use crate::format::Precision;
+use crate::kernel::compile;
+use crate::problem::{INPUT, Kind, OUTPUT, Operand, Operation, Problem, Purpose};
+use crate::target::{Class, Limits, Target};
+
+fn large() -> Target {
+    Target::new(&Limits {
+        class: Class::Discrete,
+        vendor_id: 0x10de,
+        memory_bytes: 80 << 30,
+        shared_bytes: 48 << 10,
+        max_threads: 1024,
+        subgroup_size: 32,
+        processors: 132,
+        int64: true,
+    })
+}
+
+fn small() -> Target {
+    Target::new(&Limits { shared_bytes: 16 << 10, max_threads: 128, subgroup_size: 128, ..Default::default() })
+}
+
+fn problem(kind: Kind, precision: Precision, shape: &[u64], operation: Operation) -> Problem {
+    let batch = ((1 << 26) / shape.iter().product::<u64>()).max(1);
+    Descriptor::packed(kind, precision, batch, shape).problem(operation)
+}
+
+fn passes(problem: &Problem, target: &Target) -> Passes {
+    Passes::new(problem, &estimate(problem, target).unwrap(), &Variant::usual(problem.operation), target)
+}
+
+fn assert_valid(words: &[u32], context: &str) {
+    let mut validator =
+        Command::new("spirv-val").args(["--target-env", "vulkan1.2", "-"]).stdin(Stdio::piped()).spawn().unwrap();
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
+    validator.stdin.take().unwrap().write_all(&bytes).unwrap();
+    assert!(validator.wait().unwrap().success(), "{context}");
+}
+
+#[test]
+fn a_large_device_takes_the_fewest_trips() {
+    use Operation::{Convolve, Forward, Inverse};
+    let cases: [(Kind, &[u64], Operation, usize); 12] = [
+        (Kind::Complex, &[12_000], Forward, 1),
+        (Kind::Complex, &[5003], Inverse, 1),
+        (Kind::Complex, &[20, 12, 18], Forward, 1),
+        (Kind::Complex, &[2048], Convolve, 1),
+        (Kind::Real, &[1155], Inverse, 1),
+        (Kind::Trig, &[24, 40], Forward, 1),
+        (Kind::Complex, &[720_000], Forward, 2),
+        (Kind::Complex, &[96, 120, 80], Inverse, 2),
+        (Kind::Real, &[600, 800], Inverse, 2),
+        (Kind::Real, &[250_000], Forward, 2),
+        (Kind::Complex, &[100_003], Forward, 3),
+        (Kind::Real, &[600, 800], Convolve, 3),
+    ];
+    for (kind, shape, operation, trips) in cases {
+        assert_eq!(
+            passes(&problem(kind, Precision::F32, shape, operation), &large()).list.len(),
+            trips,
+            "{kind:?} {shape:?}"
+        );
+    }
+}
+
+#[test]
+fn a_long_axis_needs_scratch_only_in_place() {
+    let (problem, target) = (problem(Kind::Complex, Precision::F32, &[1 << 19], Operation::Inverse), large());
+    let in_place = Variant { in_place: true, overwrite_input: true, ..Variant::usual(problem.operation) };
+    assert_eq!(passes(&problem, &target).scratch_bytes(3), [0, 0]);
+    assert_eq!(
+        Passes::new(&problem, &estimate(&problem, &target).unwrap(), &in_place, &target).scratch_bytes(3),
+        [3 << 22, 0]
+    );
+}
+
+#[test]
+fn every_candidate_is_recalled_from_its_description() {
+    let (problem, target) = (problem(Kind::Real, Precision::F32, &[254, 360], Operation::Forward), large());
+    for candidate in rank(&problem, &target, Breadth { decompositions: 3, schedules: 4 }).unwrap() {
+        let recipe = candidate.recipe(|kernel| candidate.kernels[kernel].len() - 1);
+        assert_eq!(recall(&problem, &target, &recipe.to_string()), Some(recipe));
+    }
+}
+
+#[test]
+fn kernels_keep_to_the_limits_and_are_valid_spirv() {
+    let shapes: [&[u64]; 9] =
+        [&[1], &[61], &[1009], &[16_384], &[10_007], &[1 << 30], &[(1 << 30) - 35], &[130, 77], &[2, 3, 4, 5, 6, 7, 8]];
+    let operations = [Operation::Forward, Operation::Inverse, Operation::Convolve];
+    let mut turn = 0;
+    for (target, shape) in [large(), small()].iter().flat_map(|target| shapes.map(|shape| (target, shape))) {
+        for kind in [Kind::Complex, Kind::Real, Kind::Trig] {
+            turn += 1;
+            let precision = [Precision::F32, Precision::F64, Precision::F16, Precision::F32][turn % 4];
+            let problem =
+                problem(kind, precision, shape, operations[turn / 3 % if kind == Kind::Trig { 2 } else { 3 }]);
+            for pass in passes(&problem, target).list {
+                let (spec, module) = (&pass.kernel, compile(&pass.kernel));
+                assert!(spec.threads <= target.max_threads && spec.shared_bytes <= target.shared_bytes, "{problem}");
+                assert_valid(&module.words, &problem.to_string());
+            }
+        }
+    }
+}
+
+#[test]
+fn short_rows_are_never_stored_a_row_to_a_thread() {
+    for (precision, len) in
+        [Precision::F32, Precision::F64].into_iter().flat_map(|precision| (5..=32).map(move |len| (precision, len)))
+    {
+        let recipe = estimate(&problem(Kind::Complex, precision, &[len], Operation::Forward), &large()).unwrap();
+        let schedule = &recipe.schedules[0];
+        assert!(schedule.radices[0].1.len() > 1 || schedule.regroup[1], "{precision:?}: {recipe}");
+    }
+}
+
+#[test]
+fn a_large_real_inverse_takes_one_copy_of_its_input_as_scratch() {
+    for shape in [&[1024, 1024][..], &[256, 256, 256], &[90, 100, 110]] {
+        let problem = problem(Kind::Real, Precision::F32, shape, Operation::Inverse);
+        let (&columns, rows) = shape.split_last().unwrap();
+        let input_bytes = problem.batch() * rows.iter().product::<u64>() * (columns / 2 + 1) * 8;
+        assert_eq!(
+            passes(&problem, &large()).scratch_bytes(problem.batch()).iter().sum::<u64>(),
+            input_bytes,
+            "{shape:?}"
+        );
+    }
+}
+
+#[test]
+fn the_worked_example_of_placement_holds() {
+    let ends = |problem: &Problem, variant: Variant| {
+        let passes = Passes::new(problem, &estimate(problem, &large()).unwrap(), &variant.settled(problem), &large());
+        Vec::from_iter(passes.list.iter().map(|pass| pass.places[OUTPUT].unwrap()))
+    };
+    let (input, output, scratch) = (Place::Operand(INPUT), Place::Operand(OUTPUT), Place::Scratch(0));
+    let long = problem(Kind::Complex, Precision::F32, &[65_536], Operation::Forward);
+    let usual = Variant::usual(Operation::Forward);
+    assert_eq!(ends(&long, usual), [output, output]);
+    assert_eq!(ends(&long, Variant { in_place: true, ..usual }), [scratch, output]);
+    let image = problem(Kind::Real, Precision::F32, &[1024, 1024], Operation::Inverse);
+    let usual = Variant::usual(Operation::Inverse);
+    assert_eq!(ends(&image, usual), [scratch, output]);
+    assert_eq!(ends(&image, Variant { overwrite_input: true, ..usual }), [input, output]);
+}
+
+#[test]
+fn a_fifth_operand_needs_only_its_entry_in_the_list() {
+    let descriptor = Descriptor::packed(Kind::Complex, Precision::F32, 4, &[65_536]);
+    let mut operands = descriptor.problem(Operation::Convolve).operands;
+    let purpose = Purpose::ScalesSpectrum { conjugate: true };
+    operands.push(Some(Operand { name: "fifth", purpose, ..operands[WINDOW].clone().unwrap() }));
+    let what = (Operation::Convolve, descriptor.kind, descriptor.norm, false);
+    let passes = passes(&Problem::new(what, &descriptor.axes, operands).unwrap(), &large());
+    assert_eq!(Vec::from_iter(passes.list.iter().map(|pass| pass.places[4])), [None, Some(Place::Operand(4)), None]);
+    let words = compile(&passes.list[1].kernel).words;
+    assert_valid(&words, "five operands");
+}
+
+#[test]
+fn problems_and_recipes_are_spelled_as_tuning_blobs_hold_them() {
+    let cases: [(Kind, Precision, &[u64], Operation, &str); 3] = [
+        (
+            Kind::Real,
+            Precision::F32,
+            &[6, 10],
+            Operation::Inverse,
+            "inverse f32 2>1 batch:7:7*36>7*60 complex:6:6*6>6*10 real:10:6*1>10*1",
+        ),
+        (Kind::Trig, Precision::F64, &[9], Operation::Forward, "forward f64 1>1 batch:7:7*9>7*9 dct2:9:9*1>9*1"),
+        (
+            Kind::Complex,
+            Precision::F16,
+            &[5],
+            Operation::Convolve,
+            "convolve f16 2>2 batch:7:7*5>7*5 complex:5:5*1>5*1",
+        ),
+    ];
+    for (kind, precision, shape, operation, key) in cases {
+        assert_eq!(Descriptor::packed(kind, precision, 7, shape).problem(operation).to_string(), key);
+    }
+    let choice = "split(2048:halvesx512) [32*32 lanes=16 threads=512 shared=49152 split] \
+                  [32*16 lanes=32 threads=512 shared=49152 split]";
+    let problem = Descriptor::packed(Kind::Real, Precision::F32, 128, &[1 << 20]).problem(Operation::Forward);
+    assert_eq!(recall(&problem, &large(), choice).map(|recipe| recipe.to_string()).as_deref(), Some(choice));
+}

@@ -1,0 +1,101 @@
+//! The numbers of the cost model that are fitted to timings. `planner/cost.rs` has the formulas that they stand in.
+
+macro_rules! costs {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// An *instruction* is one of a thread's, and a *cycle* is one of a processor's.
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub struct Costs {
+            $($(#[$doc])* pub $name: f64,)*
+        }
+
+        impl Costs {
+            /// Every field with its name, for fitting.
+            pub fn fields_mut(&mut self) -> Vec<(&'static str, &mut f64)> {
+                vec![$((stringify!($name), &mut self.$name),)*]
+            }
+        }
+    };
+}
+
+costs! {
+    /// What any dispatch takes, in microseconds.
+    launch_us,
+    /// The part of its time that a kernel is charged for each instruction of its code. Among kernels that all run at the
+    /// speed of memory, the short ones compile sooner and disappoint less often.
+    code_length_share,
+
+    // Memory. Each of these is the part by which a load's or a store's bytes grow.
+    /// For each contiguous run that 64 bytes are cut into.
+    load_per_run,
+    store_per_run,
+    /// For about the square of that number, which matters for runs of a few bytes.
+    load_per_short_run,
+    store_per_short_run,
+    /// For each run that does not start with a sector.
+    load_per_misaligned_run,
+    store_per_misaligned_run,
+    /// For each sector that a warp touches beyond those that it fills. This costs a store far more than a load.
+    load_per_unused_sector,
+    store_per_unused_sector,
+    /// For each run, if runs lie so far apart that each is on another page.
+    per_distant_run,
+    /// What a byte counts for that comes from a table too large for the nearest cache.
+    far_table_byte,
+
+    // A processor's throughput.
+    /// A scheduler's cycles for one instruction of one warp.
+    cycles_per_instruction,
+    /// Cycles for each turn of the unit that serves shared memory and the nearest cache. A warp takes a turn for each
+    /// word that its threads pass through shared memory.
+    cycles_per_turn,
+    /// The least that a workgroup keeps a processor busy, in cycles.
+    least_group_cycles,
+    /// Turns for one word of a table's entry.
+    turns_per_table_word,
+    /// Turns for each cache line that a warp's load touches.
+    turns_per_loaded_line,
+    /// The instructions with which any kernel begins.
+    preamble_instructions,
+    /// Straight-line code of this many instructions misses the instruction cache so often that it takes twice as long.
+    instructions_to_double,
+    /// What each access to shared memory adds to the code's length, if the exchange is in slices.
+    sliced_access_instructions,
+
+    // Registers for each thread. A *data word* is one of the words of the points that the thread holds.
+    /// What the driver usually gives: this many, and the next two.
+    usual_registers,
+    usual_registers_per_data_word,
+    usual_registers_per_table_word,
+    /// What it needs in order not to spill, beyond the data words: this many, and some for the largest butterfly.
+    least_registers,
+    least_registers_per_radix_word,
+    /// Further registers for each data word in an exchange in slices, where a thread holds new points beside old ones.
+    sliced_registers_per_data_word,
+    /// The driver's choice is hard to foresee, so the estimate averages over the guess and these two multiples of it.
+    fewer_registers,
+    more_registers,
+    /// Accesses to memory for each register that is spilled.
+    accesses_per_spill,
+    /// A spilled register is saved and restored once more for each this many barriers.
+    barriers_per_respill,
+
+    // The cycles from a workgroup's start to its end.
+    /// Those of an empty one: mostly the wait for its first load.
+    latency_cycles,
+    /// How much of its tile it loads or stores in one cycle.
+    latency_bytes_per_cycle,
+    /// For each instruction, and further for each warp that shares its scheduler.
+    latency_per_instruction,
+    latency_per_instruction_and_warp,
+    latency_per_turn,
+    /// For each barrier, in a dispatch so small that every workgroup finds the caches cold.
+    latency_per_cold_barrier,
+    /// The part by which all of that grows if the warps do not divide evenly among the schedulers,
+    uneven_warps_share,
+    /// if an exchange has more than two slices,
+    many_slices_share,
+    /// for each of the first three deals that leave some threads idle,
+    ragged_deal_share,
+    /// and for each word of a real part that a thread holds.
+    held_word_share,
+}

@@ -1,0 +1,79 @@
+//! A table for each family of GPUs: what the planner needs to know, and no driver tells.
+
+use super::costs::Costs;
+use super::h100;
+
+/// A *processor* is what runs a workgroup: NVIDIA's multiprocessor, or AMD's compute unit.
+#[derive(Clone, Copy, Debug)]
+pub struct Family {
+    /// The most points that a thread should hold.
+    pub max_points: u64,
+    /// The 32-bit registers that one thread, one workgroup and one processor may use.
+    pub thread_registers: f64,
+    pub group_registers: u64,
+    pub processor_registers: f64,
+    /// A thread's registers come in multiples of this.
+    pub register_step: f64,
+    /// What a processor holds at once.
+    pub processor_threads: f64,
+    pub processor_groups: f64,
+    /// For all its workgroups together. None: 64 KiB, or the limit for one workgroup if that is more.
+    pub processor_shared_bytes: Option<u32>,
+    /// The threads that issue an instruction together.
+    pub warp: u64,
+    /// A processor issues for this many warps at once, and gives each of those schedulers a share of its registers.
+    pub schedulers: f64,
+    pub cycles_per_us: f64,
+    /// How many f32 operations one f64 operation is worth.
+    pub f64_cost: f64,
+    /// Each processor's share of the speed of device memory, reads and writes together.
+    pub processor_bytes_per_us: f64,
+    /// The speed of pinned host memory, if the GPU is on a card of its own.
+    pub bus_bytes_per_us: f64,
+    /// The least that moves to or from memory, and what a cache looks up at once.
+    pub sector_bytes: u64,
+    pub line_bytes: u64,
+    /// Runs that lie this far apart are on many pages.
+    pub distant_bytes: f64,
+    /// A table with more entries misses the nearest cache.
+    pub near_table_entries: u64,
+    pub costs: Costs,
+}
+
+/// Assumed, but for the costs, which are the only ones that were measured.
+pub const ANY: Family = Family {
+    max_points: 32,
+    thread_registers: 256.0,
+    group_registers: 48 << 10,
+    processor_registers: 65536.0,
+    register_step: 8.0,
+    processor_threads: 2048.0,
+    processor_groups: 32.0,
+    processor_shared_bytes: None,
+    warp: 32,
+    schedulers: 4.0,
+    cycles_per_us: 1800.0,
+    f64_cost: 16.0,
+    processor_bytes_per_us: 12e3,
+    bus_bytes_per_us: 25e3,
+    sector_bytes: 32,
+    line_bytes: 128,
+    distant_bytes: 524_288.0,
+    near_table_entries: 1 << 13,
+    costs: h100::COSTS,
+};
+
+/// Measured on an H100.
+pub const NVIDIA_DATA_CENTRE: Family = Family {
+    max_points: 64,
+    group_registers: 64 << 10,
+    // Under Vulkan a multiprocessor has no more for all of its workgroups than for one.
+    processor_shared_bytes: Some(48 << 10),
+    f64_cost: 1.25,
+    processor_bytes_per_us: 23e3,
+    ..ANY
+};
+
+/// Assumed to be like that, with slower memory and f64.
+pub const NVIDIA_CONSUMER: Family =
+    Family { f64_cost: 32.0, processor_bytes_per_us: ANY.processor_bytes_per_us, ..NVIDIA_DATA_CENTRE };

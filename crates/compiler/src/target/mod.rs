@@ -1,0 +1,98 @@
+//! What the planner knows of a GPU: the limits that its driver reports, and the table of its family.
+
+mod costs;
+mod family;
+mod h100;
+
+pub use self::costs::Costs;
+pub use self::family::Family;
+use crate::format::Precision;
+
+const NVIDIA: u32 = 0x10de;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Class {
+    /// On a card of its own.
+    Discrete,
+    Cpu,
+    #[default]
+    Other,
+}
+
+/// What a driver reports.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Limits {
+    pub vendor_id: u32,
+    pub class: Class,
+    /// 0 if the driver does not say.
+    pub processors: u32,
+    pub memory_bytes: u64,
+    /// For one workgroup.
+    pub shared_bytes: u32,
+    pub max_threads: u32,
+    pub subgroup_size: u32,
+    pub int64: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub family: Family,
+    /// Of device memory, reads and writes together.
+    pub bytes_per_us: f64,
+    /// Of pinned host memory.
+    pub host_bytes_per_us: f64,
+    pub(crate) shared_bytes: u32,
+    pub(crate) max_threads: u32,
+    pub(crate) int64: bool,
+    /// Thread counts are multiples of this.
+    pub(crate) subgroup: u32,
+    pub(crate) processors: f64,
+    pub(crate) processor_shared_bytes: u32,
+}
+
+impl Target {
+    pub fn new(limits: &Limits) -> Self {
+        let processors = match (limits.processors, limits.class) {
+            (0, Class::Discrete) => 32.0,
+            (0, Class::Cpu) => 2.0,
+            (0, Class::Other) => 8.0,
+            (known, _) => known.into(),
+        };
+        // Vulkan does not tell memory speed. Only the data-centre chips have this much memory per multiprocessor
+        // without being slow at f64; a wrong guess costs little, since both kinds want few trips and full warps.
+        let data_centre = limits.memory_bytes as f64 / processors > 3.5e8 && processors >= 80.0;
+        let family = match limits.vendor_id {
+            NVIDIA if data_centre => family::NVIDIA_DATA_CENTRE,
+            NVIDIA => family::NVIDIA_CONSUMER,
+            _ => family::ANY,
+        };
+        let unified_bytes_per_us = processors * family::ANY.processor_bytes_per_us;
+        Self {
+            bytes_per_us: processors * family.processor_bytes_per_us,
+            host_bytes_per_us: if limits.class == Class::Discrete {
+                family.bus_bytes_per_us
+            } else {
+                unified_bytes_per_us
+            },
+            shared_bytes: limits.shared_bytes,
+            max_threads: limits.max_threads.min(1024),
+            int64: limits.int64,
+            subgroup: limits.subgroup_size.clamp(32, 64),
+            processors,
+            processor_shared_bytes: family.processor_shared_bytes.unwrap_or(limits.shared_bytes.max(64 << 10)),
+            family,
+        }
+    }
+
+    /// The most shared memory that a workgroup of `bytes` may grow to, with no fewer of them fitting a processor.
+    pub(crate) fn snug_shared_bytes(&self, bytes: f64) -> u32 {
+        let resident = (f64::from(self.processor_shared_bytes) / bytes).clamp(1.0, 16.0) as u32;
+        (self.processor_shared_bytes / resident).min(self.shared_bytes) / 256 * 256
+    }
+
+    /// The most points that a workgroup can hold, leaving a quarter of its registers for everything else.
+    pub(crate) fn max_tile(&self, precision: Precision) -> u64 {
+        let registers_per_point = u64::from(precision.real_bytes()) / 2;
+        (self.family.group_registers * 3 / 4).min(u64::from(self.max_threads) * 64) / registers_per_point
+    }
+}

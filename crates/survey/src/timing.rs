@@ -1,0 +1,52 @@
+//! Makes a survey: chooses schedules worth timing, and times them.
+
+use std::io::Write;
+
+use anyhow::{Context, Result};
+use kestrelfft::survey::Stopwatch;
+use kestrelfft_compiler::planner::{self, Breadth};
+use kestrelfft_compiler::target::Target;
+
+use crate::record::{Gpu, Kernel, name_of, parse_problem};
+
+const BREADTH: Breadth = Breadth { decompositions: 3, schedules: 120 };
+
+/// Above this many microseconds, an extra trip through memory is timed only if its estimate is within the factor.
+const LARGE_US: f64 = 100.0;
+const CLOSE: f64 = 1.25;
+
+/// `problems` has one on each line. The best decomposition gets `schedules` for each kernel, and the others half.
+pub fn survey(problems: &str, schedules: usize, mut out: impl Write) -> Result<()> {
+    let parsed = kestrelfft_verify::cases::lines(problems)
+        .map(|text| Ok((text, parse_problem(text).with_context(|| text.to_owned())?)));
+    let problems: Vec<_> = parsed.collect::<Result<_>>()?;
+    let stopwatch = Stopwatch::open()?;
+    let gpu = Gpu { name: stopwatch.device_name().into(), limits: stopwatch.limits() };
+    writeln!(out, "{}", serde_json::to_string(&gpu)?)?;
+    for (text, problem) in problems {
+        let mut candidates = planner::rank(&problem, &Target::new(&gpu.limits), BREADTH)?;
+        let (fewest, best) = (candidates[0].kernels.len(), candidates[0].time());
+        candidates.retain(|other| best < LARGE_US || other.kernels.len() == fewest || other.time() < CLOSE * best);
+        for (rank, candidate) in candidates.iter_mut().enumerate() {
+            candidate.kernels.iter_mut().for_each(|listed| thin_out(listed, schedules >> rank.min(1)));
+        }
+        let times = stopwatch.time(&problem, &candidates).with_context(|| text.to_owned())?;
+        for (candidate, times) in candidates.iter().zip(times) {
+            for (pass, (listed, times)) in candidate.kernels.iter().zip(times).enumerate() {
+                let named = listed.iter().map(|(schedule, _)| schedule.to_string());
+                let times = named.zip(times.into_iter().map(|us| (100.0 * us).round() / 100.0)).collect();
+                let kernel =
+                    Kernel { problem: text.into(), decomposition: name_of(&candidate.decomposition), pass, times };
+                writeln!(out, "{}", serde_json::to_string(&kernel)?)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Keeps the best `count / 2`, and as many spread over the rest: the model must also learn what is bad.
+fn thin_out<T>(ranked: &mut Vec<T>, count: usize) {
+    let rest = ranked.split_off(ranked.len().min(count / 2));
+    let step = rest.len().div_ceil(count / 2).max(1);
+    ranked.extend(rest.into_iter().step_by(step));
+}
