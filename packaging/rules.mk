@@ -8,13 +8,13 @@ PARTS := runtime fftw development tool licences
 CXX_FLAGS := -std=c++17 -Iinclude -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast
 
 PACKAGES_deb = $(PACKAGES_build) dpkg-dev git
-PACKAGES_test += cmake pkg-config dpkg-dev git libfftw3-dev
+PACKAGES_test += cmake ninja-build pkg-config dpkg-dev git libfftw3-dev
 PACKAGES_lint += g++ libfftw3-dev
 C_SOURCES += $(wildcard tests/install/*.c)
 SHELL_SOURCES += $(addprefix packaging/,debian/build dist install notices seal-archive source-date)
 SHELL_SOURCES += $(wildcard tests/install/*.sh tests/cpp/*.sh)
 
-.PHONY: shipped install uninstall deb dist check distcheck test-install test-deb test-cpp lint-cpp
+.PHONY: shipped install uninstall deb dist check distcheck test-install test-cmake test-deb test-cpp lint-cpp
 
 SCRIPT_ENV = VERSION=$(VERSION) TARGET='$(TARGET)' RELEASE='$(RELEASE)' SHIPPED='$(SHIPPED)' CARGO='$(CARGO)'
 
@@ -48,7 +48,7 @@ check: INSTALL_PACKAGES := no
 check: export CARGO_NET_OFFLINE := true
 check: test-library test-fftw test-install test-cpp
 
-test: test-install test-deb test-cpp
+test: test-install test-cmake test-deb test-cpp
 
 test-install: packages-test shipped
 	@$(SCRIPT_ENV) tests/install/files.sh
@@ -56,6 +56,9 @@ test-install: packages-test shipped
 
 test-deb: packages-test deb
 	@$(SCRIPT_ENV) tests/install/deb.sh
+
+test-cmake: packages-test
+	@$(SCRIPT_ENV) tests/install/cmake.sh
 
 test-cpp: packages-test library
 	@$(SCRIPT_ENV) CXX='$(CXX)' CXX_FLAGS='$(CXX_FLAGS) -Werror' tests/cpp/run.sh

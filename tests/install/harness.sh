@@ -51,6 +51,13 @@ files_under() {
     (cd "$1" && find . ! -type d | cut -c 3- | sort)
 }
 
+# Copies the working tree, without its build or its history. An unpacked archive has no git to list its files.
+copy_source() {
+    mkdir "$1"
+    tar --create --directory="$root" --exclude=./.git --exclude=./target --exclude="./${TARGET#"$root"/}" . |
+        tar --extract --directory="$1"
+}
+
 # Usage: compile OUTPUT NAME.c ARGUMENT...
 compile() {
     output=$1 source=$2
@@ -92,6 +99,11 @@ through_cmake() {
     cp -R "$root/tests/install" project
     cmake -S project -B build -DCMAKE_PREFIX_PATH="$1"
     cmake --build build
+    run_cmake_programs "$1"
+}
+
+# Usage: run_cmake_programs DIRECTORY, under which the shared library must be
+run_cmake_programs() {
     contains "$(ldd build/shared)" "libkestrelfft.so.1 => $1/"
     correct build/shared
     lacks "$(ldd build/static)" kestrelfft
