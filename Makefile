@@ -2,7 +2,7 @@
 # make run      find the tones in noisy signals, on the best device
 # make test     run every test
 # make lint     check formatting, warnings and types in every language
-# make install  install under PREFIX; see docs/install.md, also for uninstall, deb, dist and check
+# make install  install under PREFIX; see docs/install.md, also for uninstall, dist and check
 # make header   update the generated headers in include/ from src/ffi
 #
 # The files that are included at the end list more targets.
@@ -42,7 +42,7 @@ lint: lint-library
 lint-library: packages-lint
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
-	$(CARGO) clippy --locked --workspace -- -D warnings
+	$(CARGO) clippy --locked -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --workspace --no-deps
 	$(CC) $(C_FLAGS) -Itests/interop/fake_cuda -Werror -fsyntax-only $(C_SOURCES)
 	shellcheck $(SHELL_SOURCES)

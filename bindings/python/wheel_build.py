@@ -30,11 +30,15 @@ class LibraryHook(BuildHookInterface):  # type: ignore[type-arg]
         if version == "editable":
             return
         self._scratch = tempfile.TemporaryDirectory(prefix="kestrelfft-")
-        library = prebuilt_library() or build_library(os.environ.get("CARGO_TARGET_DIR") or self._scratch.name)
+        if library := prebuilt_library():
+            # `make` leaves the notices of the linked code there.
+            notices = [*library.parent.glob("shipped/NOTICES*")]
+        else:
+            library = build_library(os.environ.get("CARGO_TARGET_DIR") or self._scratch.name)
+            notices = collect_notices(Path(self._scratch.name))
         files = build_data["force_include"]
         files[str(library)] = "kestrelfft/libkestrelfft.so.1"
-        # `make` and build_library leave the notices of the linked code there.
-        for licence in (*REPOSITORY.glob("LICENSE-*"), *library.parent.glob("shipped/NOTICES*")):
+        for licence in (*REPOSITORY.glob("LICENSE-*"), *notices):
             files[str(licence)] = f"kestrelfft-{self.metadata.version}.dist-info/licenses/{licence.name}"
         build_data["pure_python"] = False
         build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
@@ -65,9 +69,17 @@ def build_library(target_directory: str) -> Path:
         raise SystemExit("cargo could not build the library; its messages are above.")
     # Cargo's configuration can add a directory for the platform, so only cargo knows the path.
     artifacts = (Path(name) for line in built.stdout.splitlines() for name in json.loads(line).get("filenames", ()))
-    library = next(path for path in artifacts if path.name == "libkestrelfft.so")
-    subprocess.run([REPOSITORY / "packaging" / "notices", library.parent / "shipped"], check=True)
-    return library
+    return next(path for path in artifacts if path.name == "libkestrelfft.so")
+
+
+def collect_notices(directory: Path) -> list[Path]:
+    """The notices of the crates, and those of the standard library if this Rust comes with them."""
+    command = [os.environ.get("RUSTC", "rustc"), "--print", "sysroot"]
+    sysroot = Path(subprocess.check_output(command, cwd=REPOSITORY, text=True).strip())
+    notices = [REPOSITORY / "packaging/notices/NOTICES"]
+    if (standard := sysroot / "share/doc/rust/COPYRIGHT-library.html").is_file():
+        notices.append(shutil.copyfile(standard, directory / "NOTICES-RUST.html"))
+    return notices
 
 
 def build_wheel(wheel_directory: str, config_settings: Any = None, metadata_directory: str | None = None) -> str:

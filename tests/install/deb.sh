@@ -34,7 +34,7 @@ test_the_libraries_declare_their_sonames_and_trigger_ldconfig() {
     for pair in libkestrelfft:libkestrelfft1 libkestrelfft_fftw:libkestrelfft-fftw1; do
         package=${pair#*:}
         same "$(dpkg-deb --info "$(deb "$package")" shlibs)" "${pair%:*} 1 $package (>= $VERSION)"
-        same "$(dpkg-deb --info "$(deb "$package")" triggers)" "activate-noawait ldconfig"
+        same "$(dpkg-deb --info "$(deb "$package")" triggers | grep -v '^#')" "activate-noawait ldconfig"
     done
 }
 
@@ -47,6 +47,17 @@ test_binaries_are_stripped_and_carry_their_notices() {
     for package in $packages; do grep -F "The KestrelFFT developers" "usr/share/doc/$package/copyright"; done
     for package in libkestrelfft1 libkestrelfft-dev kestrelfft-tools; do
         contains "$(cat "usr/share/doc/$package/copyright")" "$(cat "$SHIPPED/NOTICES")"
+    done
+}
+
+test_each_package_keeps_to_its_own_documents() {
+    for package in $packages; do
+        dpkg-deb --extract "$(deb "$package")" "$package"
+        documents="$package/changelog.Debian.gz $package/copyright"
+        if [ "$package" != libkestrelfft-fftw1 ] && [ -f "$SHIPPED/NOTICES-RUST.html" ]; then
+            documents="$package/NOTICES-RUST.html $documents"
+        fi
+        same "$(files_under "$package/usr/share/doc" | xargs)" "$documents"
     done
 }
 

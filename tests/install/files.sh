@@ -85,6 +85,19 @@ test_install_builds_what_is_missing_or_stale() {
     contains "$(plan)" "cargo build"
 }
 
+test_a_change_in_any_crate_makes_the_build_stale() {
+    copy_source source
+    mkdir -p source/target/release/shipped
+    plan() { make -C source --dry-run install CARGO_TARGET_DIR=target CARGO=cargo DESTDIR="$PWD/stage"; }
+    touch source/target/release/libkestrelfft.a source/target/release/shipped/libkestrelfft.a
+    for file in source/crates/*/Cargo.toml source/crates/compiler/src/lib.rs source/shaders/copy.spv; do
+        lacks "$(plan)" "cargo build"
+        touch --date=tomorrow "$file"
+        contains "$(plan)" "cargo build"
+        touch --date=yesterday "$file"
+    done
+}
+
 test_check_fetches_nothing() {
     unset INSTALL_PACKAGES
     contains "$(make -C "$root" --dry-run test-library)" install-packages
@@ -93,12 +106,14 @@ test_check_fetches_nothing() {
     for fetcher in install-packages apt-get "pip "; do lacks "$commands" "$fetcher"; done
 }
 
-test_the_notices_cover_every_dependency() {
+test_the_notices_cover_exactly_the_linked_crates() {
     notices=$(cat "$SHIPPED/NOTICES")
-    crates=$(sed -sn '/path = /d; /^\[dependencies\]/,/^$/s/^\([a-z0-9_-]*\) = .*/\1/p' "$root/Cargo.toml" \
-        "$root"/crates/*/Cargo.toml)
-    contains "$crates" ash
-    for crate in $crates "The Rust standard library"; do contains "$notices" "======== $crate "; done
+    linked=$(cd "$root" && $CARGO tree --locked --package kestrelfft-cli --edges normal,no-proc-macro --prefix none)
+    contains "$linked" "ash v"
+    printf '%s\n' "$linked" | awk 'NF && !/^kestrelfft/ { print $1, $2 }' | sort -u >linked
+    printf '%s\n' "$notices" | awk '/^======== / && $2 != "The" { print $2, "v" $3 }' | sort -u >covered
+    diff linked covered || fail "The dependencies have changed. Run make notices."
+    contains "$notices" "======== The Rust standard library "
     # These licences ask that their text be passed on: ISC, MIT and Zlib.
     contains "$notices" "Permission to use, copy, modify, and/or distribute"
     contains "$notices" "Permission is hereby granted, free of charge"

@@ -1,11 +1,13 @@
 """Each way to install the package gives one that works outside the checkout."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
 import zipfile
+from pathlib import Path
 
 import pytest
 from support import REPOSITORY, TARGET, run, run_python
@@ -65,6 +67,25 @@ def build_in_place(source, wheels, environment):
     environment = {name: value for name, value in environment.items() if not name.startswith("PYTHON")}
     command = [sys.executable, "-c", script, wheels]
     return subprocess.run(command, cwd=source, env=environment, capture_output=True, text=True, check=False)
+
+
+def test_a_build_with_cargo_asks_only_for_the_library_and_adds_its_notices(source: Path, tmp_path: Path) -> None:
+    shutil.copytree(REPOSITORY / "packaging/notices", source / "packaging/notices")
+    # A stand-in for cargo, which reports the library that is built already.
+    cargo = tmp_path / "cargo"
+    message = json.dumps({"filenames": [str(LIBRARY)]})
+    cargo.write_text(f"#!/bin/sh\necho $@ >'{cargo}.arguments'\necho '{message}'\n")
+    cargo.chmod(0o755)
+    built = build_in_place(source, tmp_path, {**PREBUILT, "KFFT_PREBUILT_LIBRARY": "", "CARGO": str(cargo)})
+    assert built.returncode == 0, built.stderr
+    assert "--release --package kestrelfft " in (tmp_path / "cargo.arguments").read_text()
+
+    [wheel] = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        notices = {Path(name).name: archive.read(name) for name in archive.namelist() if "/licenses/NOTICES" in name}
+    assert "NOTICES" in notices
+    assert notices == {path.name: path.read_bytes() for path in LIBRARY.parent.glob("shipped/NOTICES*")}
+    install_and_transform(wheel, tmp_path / "site", PLAIN_ENVIRONMENT)
 
 
 def test_a_build_writes_nothing_into_the_source(source, tmp_path):
