@@ -37,8 +37,9 @@ bitflags::bitflags! {
 /// `T` is any [plain data](Pod). Offsets and lengths count elements. A plan checks the type of each buffer that it is
 /// given, except for `Buffer<u8>`, which stands for bytes of any type.
 ///
-/// Commands take `&Buffer` even when they write, since the library orders all commands that touch the same bytes. If two
-/// threads do so at the same moment, the values are unspecified. Dropping a buffer does not disturb accepted commands.
+/// Commands take `&Buffer` even when they write, since the library orders all commands that touch the same bytes. If
+/// two threads do so at the same moment, the values are unspecified. Dropping a buffer does not disturb accepted
+/// commands.
 ///
 /// ```
 /// use kestrelfft::num_complex::Complex32;
@@ -254,13 +255,13 @@ impl<T: Pod> Buffer<T> {
         Ok(VulkanBuffer { buffer: raw.buffer, usage: raw.usage, offset: raw.offset, bytes: raw.bytes })
     }
 
-    /// A buffer over all of a Vulkan buffer of `len` elements. With the usage `SHADER_DEVICE_ADDRESS`, transforms run on
-    /// it directly; without, they copy it to scratch and back. Copies, transfers and fills need the transfer usages.
+    /// A buffer over all of a Vulkan buffer of `len` elements. With the usage `SHADER_DEVICE_ADDRESS`, transforms run
+    /// on it directly; without, they copy it to scratch and back. Copies, transfers and fills need the transfer usages.
     ///
     /// # Safety
     ///
-    /// `buffer` is bound, and was created on this device, for its queue family, with this size and usage. It lives until
-    /// the result and its views are dropped and the work that uses them has finished.
+    /// `buffer` is bound, and was created on this device, for its queue family, with this size and usage. It lives
+    /// until the result and its views are dropped and the work that uses them has finished.
     pub unsafe fn from_vulkan(
         device: &Device,
         buffer: vk::Buffer,

@@ -10,6 +10,7 @@ use ash::vk;
 use super::call::{barred, call, nanoseconds, receive, repeat_panic};
 use super::closures::{Closures, LogLevel};
 use super::device_info::DeviceInfo;
+use super::element::zeroed_vec;
 use super::error::Result;
 use super::handle::{Handle, raw_handle};
 use super::vulkan::{VulkanApplication, VulkanDevice};
@@ -96,15 +97,16 @@ impl Device {
             receive(|size| unsafe { kfft_device_export_tuning(self.as_raw(), data, capacity, size) })
                 .map(|size| size as usize)
         };
-        let mut blob = vec![0; export(&mut [])?];
+        let mut needed = export(&mut [])?;
         loop {
+            let mut blob = zeroed_vec(needed, "the blob")?;
             match export(&mut blob) {
-                Ok(size) => return Ok(blob[..size].to_vec()),
+                Ok(size) => {
+                    blob.truncate(size);
+                    return Ok(blob);
+                }
                 // Another thread may have planned in between.
-                Err(error) => match export(&mut [])? {
-                    size if size > blob.len() => blob.resize(size, 0),
-                    _ => return Err(error),
-                },
+                Err(error) => needed = Some(export(&mut [])?).filter(|&size| size > needed).ok_or(error)?,
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The types of buffers' elements, as values.
+//! Buffers' elements: their types as values, and their sizes.
 
 use std::any::{TypeId, type_name};
 
@@ -40,4 +40,10 @@ impl Element {
 #[inline]
 pub fn bytes_of<T>(count: usize) -> u64 {
     count.saturating_mul(size_of::<T>()) as u64
+}
+
+/// A vector whose length the caller controls, where `vec!` would abort.
+pub fn zeroed_vec<T: Pod>(len: usize, purpose: &str) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len)
+        .map_err(|()| Error::out_of_host_memory(format!("{purpose} needs {} bytes of host memory", bytes_of::<T>(len))))
 }

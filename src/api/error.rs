@@ -102,6 +102,10 @@ impl Error {
         Self { status: Status::from_raw(status).unwrap_or(Status::Internal), sentence }
     }
 
+    pub(super) fn out_of_host_memory(sentence: String) -> Self {
+        Self { status: Status::OutOfHostMemory, sentence }
+    }
+
     /// A refusal of something that the C ABI cannot see.
     #[cold]
     pub(super) fn invalid(sentence: impl Into<String>) -> Self {

@@ -19,7 +19,8 @@ pub struct Execution {
 
 impl Execution {
     /// Takes what [`Queue::execute`](crate::Queue::execute) does, and does all that recording must not: it compiles,
-    /// stores the zeros of new buffers, and waits for the library's commands on them. The output then counts as written.
+    /// stores the zeros of new buffers, and waits for the library's commands on them. The output then counts as
+    /// written.
     pub fn new(plan: &Plan, operation: Operation, arguments: &Arguments) -> Result<Self> {
         let (desc, [input, output]) = arguments.to_raw(plan, operation)?;
         // SAFETY: the pointers come from references.
@@ -28,8 +29,8 @@ impl Execution {
         Ok(Self { handle: plan.handle.child(create)? })
     }
 
-    /// Records the execution. It never compiles, allocates device memory, submits or waits. It changes the bound compute
-    /// pipeline and the push constants.
+    /// Records the execution. It never compiles, allocates device memory, submits or waits. It changes the bound
+    /// compute pipeline and the push constants.
     ///
     /// It starts with a barrier from the compute and transfer stages. A barrier before it from any other stage, and the
     /// one after it, are the caller's.

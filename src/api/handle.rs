@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::call::{call, receive};
 use super::closures::Closures;
-use super::error::Result;
+use super::error::{Result, Status};
 use crate::ffi::*;
 
 pub trait Release: Sized {
@@ -70,8 +70,10 @@ impl<H: Release> Handle<H> {
 impl<H: Release> Drop for Handle<H> {
     #[inline]
     fn drop(&mut self) {
-        // It fails after a shutdown and in a forked child, where nothing is left to release.
-        let _ = call(|| H::release(self.raw));
+        // It is refused after a shutdown and in a forked child, where nothing is left to release.
+        if let Err(error) = call(|| H::release(self.raw)) {
+            debug_assert!(error.status() != Status::Internal || std::thread::panicking(), "{error}");
+        }
     }
 }
 

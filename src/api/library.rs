@@ -7,7 +7,7 @@ use crate::ffi::{kfft_process_status, kfft_version};
 /// The library's major, minor and patch version.
 pub fn version() -> (u32, u32, u32) {
     let packed = kfft_version();
-    (packed >> 16, packed >> 8 & 0xff, packed & 0xff)
+    (packed >> 16, (packed >> 8) & 0xff, packed & 0xff)
 }
 
 /// Whether this thread can use the library. Asking loads no driver and never waits.

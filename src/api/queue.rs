@@ -9,7 +9,7 @@ use super::arguments::Arguments;
 use super::buffer::Buffer;
 use super::call::{call, nanoseconds, receive};
 use super::device::Device;
-use super::element::bytes_of;
+use super::element::{bytes_of, zeroed_vec};
 use super::error::{Error, Result};
 use super::handle::{Handle, raw_handle};
 use super::kernel::{Dispatch, Kernel};
@@ -25,7 +25,8 @@ use crate::ffi::*;
 /// bytes, if one of them writes. No barrier or event is ever needed.
 ///
 /// Long work starts by itself. Short commands are collected into batches, and begin at the latest when the queue is
-/// submitted, waited on, full or dropped, or when another queue needs their results. Offsets and lengths count elements.
+/// submitted, waited on, full or dropped, or when another queue needs their results. Offsets and lengths count
+/// elements.
 ///
 /// ```
 /// use kestrelfft::{Buffer, Device, Pool, Queue};
@@ -77,7 +78,7 @@ impl Queue {
 
     /// Reads all of `src`.
     pub fn read_to_vec<T: Pod>(&self, src: &Buffer<T>) -> Result<Vec<T>> {
-        let mut elements = bytemuck::zeroed_vec(src.len());
+        let mut elements = zeroed_vec(src.len(), "a copy of src")?;
         self.read(src, 0, &mut elements).map(|()| elements)
     }
 
@@ -190,8 +191,8 @@ impl Queue {
         self.finish_timeout(Duration::MAX)
     }
 
-    /// As [`finish`](Self::finish), but gives up with [`Timeout`](crate::Status::Timeout). A timeout of zero submits and
-    /// polls.
+    /// As [`finish`](Self::finish), but gives up with [`Timeout`](crate::Status::Timeout). A timeout of zero submits
+    /// and polls.
     #[inline]
     pub fn finish_timeout(&self, timeout: Duration) -> Result<()> {
         call(|| kfft_queue_finish(self.as_raw(), nanoseconds(timeout)))
@@ -220,8 +221,8 @@ impl Queue {
         })
     }
 
-    /// From `deadline` on, new commands fail with [`Deadline`](crate::Status::Deadline), and so do those that are waiting
-    /// for room. Accepted commands still complete. `None` clears it.
+    /// From `deadline` on, new commands fail with [`Deadline`](crate::Status::Deadline), and so do those that are
+    /// waiting for room. Accepted commands still complete. `None` clears it.
     pub fn set_deadline(&self, deadline: Option<Instant>) -> Result<()> {
         // An `Instant` does not tell its clock's reading, so the time left is added to the library's.
         let left = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
@@ -264,7 +265,8 @@ impl Queue {
     ///
     /// # Safety
     ///
-    /// `stream` is a live `cudaStream_t` or `CUstream` that is not being captured, or null for the legacy default stream.
+    /// `stream` is a live `cudaStream_t` or `CUstream` that is not being captured, or null for the legacy default
+    /// stream.
     pub unsafe fn give_to_cuda<T: Pod>(&self, buffer: &Buffer<T>, stream: *mut c_void) -> Result<()> {
         // SAFETY: passed on from the caller.
         call(|| unsafe { kfft_queue_give_to_cuda(self.as_raw(), buffer.as_raw(), stream) })

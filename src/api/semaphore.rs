@@ -11,8 +11,8 @@ use super::error::Result;
 use super::handle::{Handle, raw_handle};
 use crate::ffi::*;
 
-/// A 64-bit counter that only rises, for ordering queues against other processes, other APIs and the host. The library's
-/// own commands never need one.
+/// A 64-bit counter that only rises, for ordering queues against other processes, other APIs and the host. The
+/// library's own commands never need one.
 ///
 /// ```
 /// use kestrelfft::{Device, Queue, Semaphore};
@@ -96,8 +96,8 @@ impl Semaphore {
     ///
     /// # Safety
     ///
-    /// `semaphore` is a timeline semaphore of this device. It lives until the result is dropped and the queues that used
-    /// it have finished. Its signals, the application's included, run in rising order.
+    /// `semaphore` is a timeline semaphore of this device. It lives until the result is dropped and the queues that
+    /// used it have finished. Its signals, the application's included, run in rising order.
     pub unsafe fn from_vulkan(device: &Device, semaphore: vk::Semaphore) -> Result<Self> {
         // SAFETY: passed on from the caller.
         let wrap = |out: &mut _| unsafe { kfft_vulkan_wrap_semaphore(device.as_raw(), semaphore, out) };

@@ -24,7 +24,8 @@ pub struct VulkanApplication<'a> {
     pub(super) queue_lock: Option<[QueueHook; 2]>,
 }
 
-// SAFETY: the pointers in `raw` are NULL, and the library only reads through `create_info`, which ash lets threads share.
+// SAFETY: the pointers in `raw` are NULL, and the library only reads through `create_info`, which ash lets threads
+// share.
 unsafe impl Send for VulkanApplication<'_> {}
 // SAFETY: as for Send.
 unsafe impl Sync for VulkanApplication<'_> {}
@@ -98,8 +99,8 @@ impl<'a> VulkanApplication<'a> {
         Ok(names[..count as usize].iter().map(|&name| unsafe { CStr::from_ptr(name) }).collect())
     }
 
-    /// All but the closures.
-    pub(super) fn to_raw(&self) -> kfft_vulkan_device {
+    /// The description for the functions of [`ffi`](crate::ffi), without the queue's lock.
+    pub fn to_raw(&self) -> kfft_vulkan_device {
         let create_info = self.create_info.map_or(std::ptr::null(), |info| std::ptr::from_ref(info).cast());
         kfft_vulkan_device { create_info, ..self.raw }
     }
