@@ -28,6 +28,7 @@ static void *stay_busy(void *unused) {
 
 /* Registered first, so it runs after the handlers of the library and the driver, as a C++ global's destructor would. */
 static void release_everything(void) {
+    if (kfft_process_status() != KFFT_ERROR_DEVICE_LOST || !strstr(kfft_last_error(), "exiting")) _exit(EXIT_FAILURE);
     if (kfft_buffer_release(buffer) || kfft_plan_release(plan) || kfft_queue_release(queue) ||
         kfft_pool_release(pool) || kfft_device_release(device)) {
         _exit(EXIT_FAILURE);
@@ -37,7 +38,7 @@ static void release_everything(void) {
 /* Runs after the handlers that a driver registers late, and gives any thread that is still inside it time to crash. */
 static void linger(void) {
     usleep(40000);
-    if (kfft_queue_set_deadline(queue, KFFT_FOREVER)) _exit(EXIT_FAILURE);
+    if (kfft_process_status() || kfft_queue_set_deadline(queue, KFFT_FOREVER)) _exit(EXIT_FAILURE);
 }
 
 static void *start_work(void *unused) {
