@@ -78,24 +78,19 @@ fn a_client_of_each_release_runs_and_still_compiles() {
 #[test]
 fn the_blob_of_each_release_opens_whole_and_its_choices_are_followed() {
     for release in releases() {
-        let (device, blob) = (Device::open(), fs::read(release.join("tuning.blob")).unwrap());
+        let (device, blob) = (TestDevice::open(), fs::read(release.join("tuning.blob")).unwrap());
         let stored = blobs::records(&blob);
         assert!([&b"choice"[..], b"code"].iter().all(|kind| stored.iter().any(|[key, _]| key.starts_with(kind))));
-        device.import_tuning(&blob).unwrap();
+        // SAFETY: the release exported this blob.
+        unsafe { device.import_tuning(&blob) }.unwrap();
         assert_eq!(blobs::records(&device.export_tuning().unwrap()), stored);
 
         // Only the model of GPU that made the blob follows it, and the key starts with that.
-        let mut desc = kfft_plan_desc {
-            rank: 2,
-            axes: 2,
-            flags: KFFT_PLAN_MEASURE,
-            prepare: KFFT_PREPARE_FORWARD,
-            ..Default::default()
-        };
-        desc.shape[..2].copy_from_slice(&[40, 24]);
-        let applies =
-            stored.iter().any(|[key, _]| key.starts_with(format!("choice {:x}:", device.info().vendor_id).as_bytes()));
-        device.plan(&desc).unwrap();
+        let builder = Plan::builder(Kind::Complex, Precision::F32, &[40, 24]).axes(&[1]);
+        let applies = stored
+            .iter()
+            .any(|[key, _]| key.starts_with(format!("choice {:x}:", device.info().unwrap().vendor_id).as_bytes()));
+        builder.flags(PlanFlags::MEASURE).prepare(Prepare::FORWARD).build(&device).unwrap();
         assert_eq!(device.logged("measured") == 0, applies);
     }
 }

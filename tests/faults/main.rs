@@ -4,52 +4,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod driver;
 mod loss;
 mod memory;
 mod soak;
 mod sweep;
 mod waiting;
-
-use ash::vk;
-use support::*;
-
-/// The right to inject, which ends any injection when it is dropped.
-struct Driver;
-
-/// Lets the device go on when it is dropped.
-struct Stall;
-
-impl Driver {
-    fn take() -> Self {
-        take_turn();
-        Self
-    }
-
-    /// Runs `work` while the next `count` calls of `function` fail, and asserts that at least one did.
-    #[track_caller]
-    fn failing<T>(&self, function: &str, count: u64, code: vk::Result, work: impl FnOnce() -> T) -> T {
-        inject_faults(Some(function), 0, count, code.as_raw());
-        let result = work();
-        assert!(inject_faults(None, 0, 0, 0) > 0, "{function} was never called");
-        result
-    }
-
-    fn stall(&self) -> Stall {
-        stall_devices(true);
-        Stall
-    }
-}
-
-impl Drop for Driver {
-    fn drop(&mut self) {
-        inject_faults(None, 0, 0, 0);
-    }
-}
-
-impl Drop for Stall {
-    fn drop(&mut self) {
-        stall_devices(false);
-    }
-}
-
-const ALWAYS: u64 = u64::MAX;

@@ -4,11 +4,11 @@ use std::cell::Cell;
 
 use ash::vk;
 
+use crate::driver::{ALWAYS, Driver};
 use crate::support::signals::*;
 use crate::support::*;
-use crate::{ALWAYS, Driver};
 
-const POINTS: u64 = 6;
+const POINTS: usize = 6;
 const KEPT: [u8; 40] = [0x5a; 40];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,12 +36,12 @@ struct Run {
 }
 
 impl Run {
-    fn check_status(&self, failure: &Failure) {
+    fn check_status(&self, failure: &Error) {
         let expected = match self.code {
-            vk::Result::ERROR_DEVICE_LOST => &[KFFT_ERROR_DEVICE_LOST][..],
-            _ => &[KFFT_ERROR_OUT_OF_DEVICE_MEMORY, KFFT_ERROR_OUT_OF_HOST_MEMORY],
+            vk::Result::ERROR_DEVICE_LOST => &[Status::DeviceLost][..],
+            _ => &[Status::OutOfDeviceMemory, Status::OutOfHostMemory],
         };
-        assert!(expected.contains(&failure.status) && !failure.sentence.is_empty(), "{failure:?}");
+        assert!(expected.contains(&failure.status()) && !failure.sentence().is_empty(), "{failure:?}");
     }
 
     fn disarm(&self) {
@@ -49,7 +49,7 @@ impl Run {
     }
 
     /// Makes a call, and again after a passing fault. None ends the scenario. `read_kept` reads data from before.
-    fn step<T>(&self, read_kept: &dyn Fn() -> Outcome<Vec<u8>>, mut call: impl FnMut() -> Outcome<T>) -> Option<T> {
+    fn step<T>(&self, read_kept: &dyn Fn() -> Result<Vec<u8>>, mut call: impl FnMut() -> Result<T>) -> Option<T> {
         let is_loss = self.code == vk::Result::ERROR_DEVICE_LOST;
         for _ in 0..if self.span == Span::Once { 1 } else { 2 } {
             match call() {
@@ -79,59 +79,56 @@ struct Stage {
 
 fn scenario(run: &Run, stage: &mut Stage) -> Option<()> {
     let nothing_yet = &|| Ok(KEPT.to_vec());
-    let desc = kfft_device_desc { flags: KFFT_DEVICE_FORCE_STAGING, ..Default::default() };
-    run.step(nothing_yet, || stage.application.adopt_with(desc, |_| ()))?;
-    let device = run.step(nothing_yet, || Device::with(desc))?;
-    let [first, second] = [(); 2].map(|()| run.step(nothing_yet, || device.queue_with(Default::default())));
-    let (first, second, pool) = (first?, second?, run.step(nothing_yet, || device.pool_with(Default::default()))?);
-    let kept = run.step(nothing_yet, || pool.buffer_with(40, 0))?;
+    let builder = profile::builder().flags(DeviceFlags::FORCE_STAGING);
+    run.step(nothing_yet, || stage.application.adopt_with(builder.clone()))?;
+    let device = run.step(nothing_yet, || TestDevice::with(builder.clone()))?;
+    let [first, second] = [(); 2].map(|()| run.step(nothing_yet, || Queue::new(&device)));
+    let (first, second, pool) = (first?, second?, run.step(nothing_yet, || Pool::new(&device))?);
+    let kept = run.step(nothing_yet, || <Buffer>::new(&pool, 40))?;
     run.step(nothing_yet, || first.write(&kept, 0, &KEPT))?;
     macro_rules! step {
         ($call:expr) => {
-            run.step(&|| second.read(&kept, 0, 40), || $call)?
+            run.step(&|| second.fetch(&kept, 0, 40), || $call)?
         };
     }
 
     // Every step has an effect that would show if a refused call had it too.
     let original = signal(1, POINTS);
     let (plan, kernel) = (step!(device.plan_1d(1, POINTS)), step!(device.kernel(&stage.doubling)));
-    let shared = step!(pool.buffer_with(8 * POINTS, KFFT_BUFFER_EXPORTABLE));
-    let ((exported, _file), semaphore) = (step!(shared.export()), step!(device.semaphore_with(0)));
+    let shared = step!(<Buffer>::with_flags(&pool, 8 * POINTS, BufferFlags::EXPORTABLE));
+    let (exported, semaphore) = (step!(shared.export()), step!(Semaphore::new(&device)));
     let (imported, start) = (step!(device.import(&exported)), step!(first.mark()));
     step!(first.write(&shared, 0, &original));
-    step!(first.await_signal(&semaphore, 1));
-    step!(first.dispatch(
-        &kernel,
-        &[shared.bound(0, KFFT_ACCESS_READ | KFFT_ACCESS_WRITE)],
-        &[],
-        [2 * POINTS as u32, 1, 1]
-    ));
+    step!(first.wait_semaphore(&semaphore, 1));
+    step!(first.run(&kernel, Dispatch::new([2 * POINTS as u32, 1, 1]).bind(0, 0, &shared, Access::ReadWrite)));
     step!(semaphore.signal(1));
-    step!(second.fft(&plan, KFFT_FORWARD, &shared, &shared));
-    step!(second.signal(&semaphore, 2));
-    step!(semaphore.wait(2, KFFT_FOREVER));
+    step!(second.forward(&plan, &shared, &shared));
+    step!(second.signal_semaphore(&semaphore, 2));
+    step!(semaphore.wait(2));
     let doubled = bytes(floats(&original).iter().map(|value| 2.0 * value));
-    assert_accurate(&step!(first.read(&imported, 0, 8 * POINTS)), &spectrum(&doubled, POINTS));
+    assert_accurate(&step!(first.fetch(&imported, 0, 8 * POINTS)), &spectrum(&doubled, POINTS));
     let end = step!(first.mark());
     step!(first.elapsed(start, end));
 
-    let (long, pattern) = (step!(pool.buffer_with(3 * MIB, 0)), noise(2, 3 * MIB));
-    let host = step!(device.import_host(stage.pages.0.as_mut_ptr(), 65536));
+    let (long, pattern) = (step!(<Buffer>::new(&pool, 3 * MIB)), noise(2, 3 * MIB));
+    // SAFETY: the pages outlive the device, and only the buffer reaches them.
+    let host = step!(unsafe { Buffer::import_host(&device, stage.pages.0.as_mut_ptr(), 65536) });
     step!(first.write(&long, 0, &pattern));
     step!(second.copy(&long, 0, &long, 5, 1000));
     step!(first.fill(&long, 1005, 99, &[1, 2, 3]));
     step!(first.copy(&long, 0, &host, 0, 65536));
     let expected = [&pattern[..5], &pattern[..1000], &[1, 2, 3].repeat(33), &pattern[1104..]].concat();
     assert_bytes(&step!(host.mapped(|bytes| bytes.to_vec())), &expected[..65536], "the mapping");
-    assert_bytes(&step!(second.read(&long, 0, 3 * MIB)), &expected, "the long read");
+    assert_bytes(&step!(second.fetch(&long, 0, 3 * MIB)), &expected, "the long read");
 
-    let zeros = step!(pool.buffer_with(8 * POINTS, 0));
-    step!(plan.execution(KFFT_INVERSE, &Default::default(), &zeros, &shared));
+    let zeros = step!(<Buffer>::new(&pool, 8 * POINTS));
+    step!(Execution::new(&plan, Operation::Inverse, &Arguments::new(&zeros, &shared)));
     let blob = step!(device.export_tuning());
-    step!(device.import_tuning(&blob));
-    step!(check(kfft_device_trim(device.raw)));
-    step!(check(kfft_device_finish(device.raw, KFFT_FOREVER)));
-    assert_eq!(step!(first.read(&kept, 0, 40)), KEPT);
+    // SAFETY: the blob is as it was exported.
+    step!(unsafe { device.import_tuning(&blob) });
+    step!(device.trim());
+    step!(device.finish());
+    assert_eq!(step!(first.fetch(&kept, 0, 40)), KEPT);
     Some(())
 }
 

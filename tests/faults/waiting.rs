@@ -1,14 +1,15 @@
 //! Who waits and who does not, shown on a device that seems to finish nothing until the test lets it.
 
 use std::thread::{self, ScopedJoinHandle};
+use std::time::{Duration, Instant};
 
-use crate::Driver;
+use crate::driver::Driver;
 use crate::support::*;
 
-const MILLISECOND: u64 = 1_000_000;
+const MILLISECOND: Duration = Duration::from_millis(1);
 
 /// Returns once `waiter` has submitted work, which each wait here does first, and asserts that it is still waiting.
-fn await_submission<T>(device: &Device, submissions_before: usize, waiter: &ScopedJoinHandle<T>) {
+fn await_submission<T>(device: &TestDevice, submissions_before: usize, waiter: &ScopedJoinHandle<T>) {
     while device.traced("submit") == submissions_before && !waiter.is_finished() {
         thread::yield_now();
     }
@@ -18,57 +19,57 @@ fn await_submission<T>(device: &Device, submissions_before: usize, waiter: &Scop
 #[test]
 fn a_wait_times_out_and_the_work_goes_on() {
     let driver = Driver::take();
-    let device = Device::open();
+    let device = TestDevice::open();
     let (buffer, queue) = (device.pool().buffer(8), device.queue());
     let stall = driver.stall();
     queue.set(&buffer, 1).unwrap();
-    assert_fails(queue.finish_within(0), KFFT_ERROR_TIMEOUT, &["0 ns"]);
+    assert_fails(queue.finish_timeout(Duration::ZERO), Status::Timeout, &["0 ns"]);
     assert_eq!(device.traced("submit"), 1, "a timeout of 0 submits");
-    let (ticket, start) = (queue.submit().unwrap(), kfft_now());
-    assert_fails(queue.wait(ticket, 2 * MILLISECOND), KFFT_ERROR_TIMEOUT, &["2000000 ns"]);
-    assert!(kfft_now() - start >= 2 * MILLISECOND);
-    assert_fails(queue.flush(0), KFFT_ERROR_TIMEOUT, &[]);
+    let (ticket, start) = (queue.submit().unwrap(), Instant::now());
+    assert_fails(queue.wait_timeout(ticket, 2 * MILLISECOND), Status::Timeout, &["2000000 ns"]);
+    assert!(start.elapsed() >= 2 * MILLISECOND);
+    assert_fails(queue.flush(Duration::ZERO), Status::Timeout, &[]);
     assert_eq!(queue.held(), (1, 8));
     drop(stall);
-    queue.wait(ticket, KFFT_FOREVER).unwrap();
+    queue.wait(ticket).unwrap();
     assert_eq!((queue.held(), queue.contents(&buffer)), ((0, 0), vec![1; 8]));
 }
 
 #[test]
 fn enqueueing_releasing_and_reusing_never_wait_for_the_device() {
     let driver = Driver::take();
-    let device = Device::open();
+    let device = TestDevice::open();
     let (pool, result) = (device.capped_pool(MIB), device.host_pool().buffer(20));
     let stall = driver.stall();
     for round in 0..20 {
         let (queue, buffer) = (device.queue(), pool.buffer(MIB));
         queue.write(&buffer, 0, &[round as u8]).unwrap();
         queue.copy(&buffer, 0, &result, round, 1).unwrap();
-        pool.set_retention(0);
+        pool.set_retention(0).unwrap();
     }
-    assert_eq!((pool.stats().reused_count, pool.stats().pending_bytes), (19, MIB));
+    assert_eq!((pool.stats().unwrap().reused_count, pool.stats().unwrap().pending_bytes), (19, MIB));
     drop(stall);
     assert_eq!(result.mapped(|bytes| bytes.to_vec()).unwrap(), Vec::from_iter(0..20));
 }
 
 #[test]
 fn a_waiting_thread_holds_no_lock_that_others_need() {
-    type Wait = fn(&Pool, &Queue, &Buffer) -> Outcome<()>;
+    type Wait = fn(&Pool, &Queue, &Buffer) -> Result<()>;
     let waits: [Wait; 6] = [
         |_, queue, _| queue.finish(),
-        |_, queue, buffer| queue.read(buffer, 0, 1).map(drop),
+        |_, queue, buffer| queue.fetch(buffer, 0, 1).map(drop),
         |_, _, buffer| buffer.mapped(|_| ()),
         // For room in the queue.
         |_, queue, buffer| queue.set(buffer, 2).and_then(|()| queue.set(buffer, 3)),
         |pool, _, _| pool.trim(0),
         // For the pending slab, which leaves too little of the cap.
-        |pool, _, _| pool.buffer_with(6 * MIB, 0).map(drop),
+        |pool, _, _| <Buffer>::new(pool, 6 * MIB).map(drop),
     ];
     let driver = Driver::take();
-    let device = Device::open();
+    let device = TestDevice::open();
     for wait in waits {
-        let desc = kfft_pool_desc { memory: KFFT_MEMORY_HOST, max_bytes: 8 * MIB, ..Default::default() };
-        let (pool, queue) = (device.pool_with(desc).unwrap(), device.bounded_queue(0, 3, 0));
+        let pool = Pool::builder().memory(Memory::Host).max_bytes(8 * MIB).build(&device).unwrap();
+        let queue = device.bounded_queue(3, 0);
         let buffer = pool.buffer(8);
         queue.set(&buffer, 1).unwrap();
         queue.touch(&pool.buffer(4 * MIB));
@@ -80,7 +81,7 @@ fn a_waiting_thread_holds_no_lock_that_others_need() {
             let (other_queue, other_buffer) = (device.queue(), pool.buffer(8));
             other_queue.set(&other_buffer, 4).unwrap();
             other_queue.submit().unwrap();
-            assert!(queue.held().0 >= 2 && pool.stats().pending_bytes == 4 * MIB && !waiter.is_finished());
+            assert!(queue.held().0 >= 2 && pool.stats().unwrap().pending_bytes == 4 * MIB && !waiter.is_finished());
             drop(stall);
             waiter.join().unwrap().unwrap();
         });
@@ -90,15 +91,15 @@ fn a_waiting_thread_holds_no_lock_that_others_need() {
 #[test]
 fn a_wait_for_room_gives_up_at_the_deadline_even_if_that_is_set_later() {
     let driver = Driver::take();
-    let device = Device::open();
-    let (buffer, queue) = (device.pool().buffer(8), device.bounded_queue(0, 1, 0));
+    let device = TestDevice::open();
+    let (buffer, queue) = (device.pool().buffer(8), device.bounded_queue(1, 0));
     queue.set(&buffer, 1).unwrap();
     thread::scope(|scope| {
         let _stall = driver.stall();
         let waiter = scope.spawn(|| queue.set(&buffer, 2));
         await_submission(&device, 0, &waiter);
-        queue.set_deadline(kfft_now() + MILLISECOND);
-        assert_fails(waiter.join().unwrap(), KFFT_ERROR_DEADLINE, &["deadline"]);
+        queue.set_deadline(Some(Instant::now() + MILLISECOND)).unwrap();
+        assert_fails(waiter.join().unwrap(), Status::Deadline, &["deadline"]);
         assert_eq!(queue.held(), (1, 8));
     });
     assert_eq!(device.queue().contents(&buffer), [1; 8]);
@@ -107,7 +108,7 @@ fn a_wait_for_room_gives_up_at_the_deadline_even_if_that_is_set_later() {
 #[test]
 fn a_queue_waits_for_anothers_ticket_on_the_device() {
     let driver = Driver::take();
-    let device = Device::open();
+    let device = TestDevice::open();
     let (pool, first, second) = (device.pool(), device.queue(), device.queue());
     let (early, late) = (pool.buffer(8), pool.buffer(5 * MIB));
     let _stall = driver.stall();
@@ -115,20 +116,20 @@ fn a_queue_waits_for_anothers_ticket_on_the_device() {
     let ticket = first.submit().unwrap();
     second.wait_for(&first, ticket).unwrap();
     // The host could store this itself, were it not for the wait.
-    second.write(&late, 0, &vec![2; 5 * MIB as usize]).unwrap();
+    second.write(&late, 0, &vec![2; 5 * MIB]).unwrap();
     let trace = device.trace();
     let submissions = Vec::from_iter(trace.iter().filter_map(|line| line.strip_prefix("submit queue=")));
     let (producer, _) = submissions[0].split_once(' ').unwrap();
-    assert!(submissions[1].ends_with(&format!(" wait={producer}:{ticket}")), "{submissions:?}");
+    assert!(submissions[1].ends_with(&format!(" wait={producer}:{}", ticket.as_raw())), "{submissions:?}");
 }
 
 #[test]
 fn planning_and_transforming_never_wait_for_the_device() {
     let driver = Driver::take();
-    let device = Device::open();
+    let device = TestDevice::open();
     let (buffer, queue) = (device.pool().buffer(8 << 16), device.queue());
     let _stall = driver.stall();
     let plan = device.plan_1d(1, 1 << 16).unwrap();
-    (0..3).for_each(|_| queue.fft(&plan, KFFT_FORWARD, &buffer, &buffer).unwrap());
+    (0..3).for_each(|_| queue.forward(&plan, &buffer, &buffer).unwrap());
     assert_eq!((queue.held().0, device.traced("host read")), (3, 0));
 }

@@ -3,21 +3,14 @@
 use std::path::Path;
 use std::process::Command;
 
+use crate::programs::{assert_all_correct, with_cuda};
+use crate::support;
 use crate::support::toolchain::{self, Linkage};
-use crate::{cuda, support};
-
-/// Runs a program that opens the default device, so the loader adds the layer, which then prints its messages.
-pub fn assert_all_correct(program: &mut Command) {
-    // A child process would hold the descriptors that other tests count.
-    support::take_turn();
-    let printed = toolchain::stdout(program.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"));
-    assert!(printed.ends_with("All correct.\n") && !printed.contains("Validation"), "{program:?}:\n{printed}");
-}
 
 fn build(source: &Path, flags: &[&str]) -> Command {
     let (name, text) = (source.to_str().unwrap(), std::fs::read_to_string(source).unwrap());
     if text.contains("<cuda_runtime_api.h>") {
-        return cuda::program(name, flags);
+        return with_cuda(name, flags);
     }
     let loader = text.contains("kestrelfft_vulkan.h").then_some("-lvulkan");
     let program = toolchain::build_with(name, Linkage::Shared, &[flags, loader.as_slice()].concat());

@@ -8,6 +8,7 @@ mod cuda;
 mod dispatches;
 mod examples;
 mod modules;
+mod programs;
 mod recording;
 mod semaphores;
 mod sharing;

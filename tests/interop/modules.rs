@@ -1,6 +1,5 @@
 //! Loading SPIR-V modules: specialisation, the cache, and what is refused.
 
-use crate::call;
 use crate::dispatches::{ADD, SCALE};
 use crate::support::signals::words;
 use crate::support::*;
@@ -19,47 +18,42 @@ void main() {
     if (gl_LocalInvocationID.y == 1) y[x] = tile[x];
 }";
 
-fn specialised(device: &Device, code: &[u8], values: &[(u32, &[u8])]) -> Outcome<Kernel> {
-    let constant = |&(id, value): &(u32, &[u8])| kfft_kernel_constant {
-        id,
-        bytes: value.len() as u32,
-        value: value.as_ptr().cast(),
-    };
-    let constants = Vec::from_iter(values.iter().map(constant));
-    device.kernel_with(&kfft_kernel_desc {
-        constants: constants.as_ptr(),
-        constant_count: values.len() as u32,
-        ..kernel_desc(code)
-    })
+fn specialised(device: &TestDevice, code: &[u8], values: &[(u32, u32)]) -> Result<Kernel> {
+    build(device, values.iter().fold(Kernel::builder(code), |builder, &(id, value)| builder.constant(id, value)))
 }
 
-fn info(kernel: &Kernel) -> ([u32; 3], u32, u32) {
-    let info: kfft_kernel_info = returned(|info| call!(kfft_kernel_get_info(kernel.raw, info))).unwrap();
+fn build(device: &TestDevice, builder: KernelBuilder) -> Result<Kernel> {
+    // SAFETY: the compiler's modules are valid.
+    unsafe { builder.build(device) }
+}
+
+fn info(kernel: &Kernel) -> ([u32; 3], usize, usize) {
+    let info = kernel.info().unwrap();
     (info.group_size, info.push_bytes, info.bindings)
 }
 
 #[test]
 fn constants_set_values_and_sizes() {
-    let (device, code) = (Device::open(), glsl(SPECIALISED));
-    let [one, three, huge] = [1u32, 3, 1 << 20].map(u32::to_ne_bytes);
-    let kernel = specialised(&device, &code, &[(8, &one), (1, &three), (7, &three)]).unwrap();
+    let (device, code) = (TestDevice::open(), glsl(SPECIALISED));
+
+    let kernel = specialised(&device, &code, &[(8, 1), (1, 3), (7, 3)]).unwrap();
     assert_eq!(info(&kernel), ([3, 2, 1], 0, 1));
     let (queue, output) = (device.queue(), device.pool().buffer(16));
-    queue.dispatch(&kernel, &[output.bound(0, KFFT_ACCESS_WRITE)], &[], [1; 3]).unwrap();
+    queue.run(&kernel, Dispatch::new([1; 3]).bind(0, 0, &output, Access::Write)).unwrap();
     assert_eq!(words(&queue.contents(&output)), [6, 6, 6, 0]);
 
-    let (invalid, unsupported) = (KFFT_ERROR_INVALID_ARGUMENT, KFFT_ERROR_UNSUPPORTED);
-    assert_fails(specialised(&device, &code, &[(2, &one)]), invalid, &["no constant with id 2"]);
-    assert_fails(specialised(&device, &code, &[(7, &[0; 8])]), invalid, &["constant 7 has 4 bytes"]);
-    assert_fails(specialised(&device, &code, &[(7, &one), (7, &one)]), invalid, &["twice"]);
-    assert_fails(specialised(&device, &code, &[(1, &[0; 4])]), invalid, &["no threads"]);
-    assert_fails(specialised(&device, &code, &[(1, &huge)]), unsupported, &["2097152 threads"]);
-    assert_fails(specialised(&device, &code, &[(1, &three), (9, &huge)]), unsupported, &["12582912 bytes of shared"]);
+    let (invalid, unsupported) = (Status::InvalidArgument, Status::Unsupported);
+    assert_fails(specialised(&device, &code, &[(2, 1)]), invalid, &["no constant with id 2"]);
+    assert_fails(build(&device, Kernel::builder(&code).constant(7, 0_u64)), invalid, &["constant 7 has 4 bytes"]);
+    assert_fails(specialised(&device, &code, &[(7, 1), (7, 1)]), invalid, &["twice"]);
+    assert_fails(specialised(&device, &code, &[(1, 0)]), invalid, &["no threads"]);
+    assert_fails(specialised(&device, &code, &[(1, 1 << 20)]), unsupported, &["2097152 threads"]);
+    assert_fails(specialised(&device, &code, &[(1, 3), (9, 1 << 20)]), unsupported, &["12582912 bytes of shared"]);
 }
 
 #[test]
 fn old_versions_and_other_entry_points_load_at_any_alignment() {
-    let device = Device::open();
+    let device = TestDevice::open();
     for version in ["vulkan1.0", "vulkan1.1", "vulkan1.2"] {
         let code = toolchain::spirv(&format!("#version 450\n{SCALE}"), version);
         assert_eq!(info(&device.kernel(&[&[0], &code[..]].concat()[1..]).unwrap()), ([4, 1, 1], 4, 2), "{version}");
@@ -67,29 +61,29 @@ fn old_versions_and_other_entry_points_load_at_any_alignment() {
     let mut code = glsl(ADD);
     let name = code.windows(4).position(|window| window == b"main").unwrap();
     code[name..name + 4].copy_from_slice(b"plus");
-    assert_fails(device.kernel(&code), KFFT_ERROR_INVALID_ARGUMENT, &["\"main\"", "[\"plus\"]"]);
-    let kernel = device.kernel_with(&kfft_kernel_desc { entry_point: c"plus".as_ptr(), ..kernel_desc(&code) }).unwrap();
+    assert_fails(device.kernel(&code), Status::InvalidArgument, &["\"main\"", "[\"plus\"]"]);
+    let kernel = build(&device, Kernel::builder(&code).entry_point(c"plus")).unwrap();
     assert_eq!(info(&kernel), ([1; 3], 24, 0));
 }
 
 #[test]
 fn kernels_share_the_bounded_cache_with_plans() {
-    let device = Device::with(kfft_device_desc { cache_entries: 2, ..Default::default() }).unwrap();
-    let (code, value) = (glsl(SPECIALISED), 2u32.to_ne_bytes());
-    let compiles = |constants: &[(u32, &[u8])]| {
+    let device = TestDevice::with(profile::builder().cache_entries(2)).unwrap();
+    let code = glsl(SPECIALISED);
+    let compiles = |constants: &[(u32, u32)]| {
         let before = device.logged("compiling");
         specialised(&device, &code, constants).unwrap();
         device.logged("compiling") > before
     };
-    assert!(compiles(&[(1, &value), (7, &value)]) && !compiles(&[(7, &value), (1, &value)]));
-    assert!(compiles(&[]) && !compiles(&[(1, &value), (7, &value)]));
+    assert!(compiles(&[(1, 2), (7, 2)]) && !compiles(&[(7, 2), (1, 2)]));
+    assert!(compiles(&[]) && !compiles(&[(1, 2), (7, 2)]));
     drop([8, 16].map(|n| device.plan_1d(1, n).unwrap()));
-    assert!(compiles(&[(1, &value), (7, &value)]));
+    assert!(compiles(&[(1, 2), (7, 2)]));
 }
 
 #[test]
 fn a_damaged_module_is_refused() {
-    let (device, code) = (Device::open(), glsl(SCALE));
+    let (device, code) = (TestDevice::open(), glsl(SCALE));
     let changed = |at: usize, word: u32| [&code[..at], &word.to_ne_bytes(), &code[at + 4..]].concat();
     for (damaged, words) in [
         (Vec::new(), "too few"),
@@ -101,16 +95,16 @@ fn a_damaged_module_is_refused() {
         (changed(20, 0x0002_fff0), "not valid SPIR-V"),
         (code[..code.len() - 4].to_vec(), "has no end"),
     ] {
-        assert_fails(device.kernel(&damaged), KFFT_ERROR_BAD_DATA, &[words]);
+        assert_fails(device.kernel(&damaged), Status::BadData, &[words]);
     }
-    assert_fails(device.kernel(&changed(4, 0x1_0600)), KFFT_ERROR_UNSUPPORTED, &["SPIR-V 1.6"]);
+    assert_fails(device.kernel(&changed(4, 0x1_0600)), Status::Unsupported, &["SPIR-V 1.6"]);
     assert!((0..code.len()).step_by(4).all(|len| device.kernel(&code[..len]).is_err()));
     assert_eq!(device.logged("compiling"), 0);
 }
 
 #[test]
 fn a_module_that_needs_more_than_the_device_has_is_refused() {
-    let device = Device::with_flags(KFFT_DEVICE_NO_F64);
+    let device = TestDevice::with_flags(DeviceFlags::NO_F64);
     for (declarations, value, words) in [
         ("layout(binding = 1) buffer B { double x; };", "float(x)", "shaderFloat64"),
         ("layout(binding = 1) uniform B { float x; };", "x", "set 0 binding 1 is not a single storage buffer"),
@@ -122,13 +116,13 @@ fn a_module_that_needs_more_than_the_device_has_is_refused() {
     ] {
         let source =
             format!("{declarations}\nlayout(binding = 0) buffer A {{ float y; }}; void main() {{ y = {value}; }}");
-        assert_fails(device.kernel(&glsl(&source)), KFFT_ERROR_UNSUPPORTED, &[words]);
+        assert_fails(device.kernel(&glsl(&source)), Status::Unsupported, &[words]);
     }
 }
 
 #[test]
 fn sizes_follow_the_arithmetic_of_constants() {
-    let device = Device::open();
+    let device = TestDevice::open();
     let kernel = |declaration: &str| {
         let constants = "layout(local_size_x_id = 0) in; layout(constant_id = 1) const int L = 3;
             const uvec2 T = gl_WorkGroupSize.xy;";
@@ -139,11 +133,11 @@ fn sizes_follow_the_arithmetic_of_constants() {
     assert_eq!(info(&kernel("shared uint x[L > 2 ? 8 : 1 << 20]").unwrap()).0, [1; 3]);
     assert_fails(
         kernel("layout(push_constant) uniform P { uint x[L << 10]; }"),
-        KFFT_ERROR_UNSUPPORTED,
+        Status::Unsupported,
         &["12288 bytes of push"],
     );
-    assert_fails(kernel("shared uint x[(1 << L + 13) + L % 2]"), KFFT_ERROR_UNSUPPORTED, &["262148 bytes of shared"]);
-    assert_fails(kernel("shared uint x[-(L - 70000)]"), KFFT_ERROR_UNSUPPORTED, &["too involved"]);
+    assert_fails(kernel("shared uint x[(1 << L + 13) + L % 2]"), Status::Unsupported, &["262148 bytes of shared"]);
+    assert_fails(kernel("shared uint x[-(L - 70000)]"), Status::Unsupported, &["too involved"]);
 }
 
 #[test]
@@ -153,11 +147,11 @@ fn small_types_and_an_idle_push_block_are_accepted() {
         layout(binding = 0) buffer B { uint8_t y; };
         layout(push_constant) uniform P { uint16_t x; };
         void main() { y = VALUE; }";
-    let device = Device::open();
+    let device = TestDevice::open();
     let (queue, output) = (device.queue(), device.pool().buffer(1));
     for (value, expected) in [("uint8_t(x)", 5), ("uint8_t(6)", 6)] {
         let kernel = device.kernel(&glsl(&source.replace("VALUE", value))).unwrap();
-        queue.dispatch(&kernel, &[output.bound(0, KFFT_ACCESS_WRITE)], &[5, 0], [1; 3]).unwrap();
+        queue.run(&kernel, Dispatch::new([1; 3]).bind(0, 0, &output, Access::Write).push_bytes(&[5, 0])).unwrap();
         assert_eq!(queue.contents(&output), [expected]);
     }
 }

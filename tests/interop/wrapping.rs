@@ -12,38 +12,39 @@ pub const DIRECT: Usage = Usage::from_raw(COPIED.as_raw() | Usage::SHADER_DEVICE
 #[test]
 fn transforms_give_the_same_bits_and_spare_the_same_gaps_in_any_buffer() {
     let mut application = Application::new();
-    let device = application.adopt_with(small_workgroups(), |_| ()).unwrap();
+    let device = application.adopt_with(small_workgroups()).unwrap();
     let (pool, queue, original) = (device.pool(), device.queue(), signal(1, 60_000));
-    let rows = |kind, n: u64, strides: [[i64; 2]; 2]| {
-        let mut desc = kfft_plan_desc { kind, rank: 2, axes: 2, ..Default::default() };
-        (desc.shape[0], desc.shape[1], desc.prepare) = (2, n, KFFT_PREPARE_NOTHING);
-        desc.signal_strides[..2].copy_from_slice(&strides[0]);
-        desc.spectrum_strides[..2].copy_from_slice(&strides[1]);
-        device.plan(&desc).unwrap()
+    let rows = |kind, n: usize, [signal, spectrum]: [[isize; 2]; 2]| {
+        let builder = Plan::builder(kind, Precision::F32, &[2, n]).axes(&[1]).prepare(Prepare::NOTHING);
+        builder.signal_strides(&signal).spectrum_strides(&spectrum).build(&device).unwrap()
     };
-    let packed = rows(KFFT_KIND_COMPLEX, 100, [[0; 2]; 2]);
-    let strided = rows(KFFT_KIND_COMPLEX, 100, [[-103, 1], [210, 2]]);
-    let padded = rows(KFFT_KIND_REAL, 100, [[102, 1], [51, 1]]);
-    let long = rows(KFFT_KIND_COMPLEX, 1 << 14, [[0; 2]; 2]);
+    let packed = rows(Kind::Complex, 100, [[0; 2]; 2]);
+    let strided = rows(Kind::Complex, 100, [[-103, 1], [210, 2]]);
+    let padded = rows(Kind::Real, 100, [[102, 1], [51, 1]]);
+    let long = rows(Kind::Complex, 1 << 14, [[0; 2]; 2]);
     for (plan, operation, input_offset, output_offset, window_offset) in [
-        (&packed, KFFT_FORWARD, 0, 1600, None),
-        (&packed, KFFT_FORWARD, 4, 4, Some(8004)),
-        (&packed, KFFT_INVERSE, 16, 32, None),
-        (&packed, KFFT_CONVOLVE, 0, 0, None),
-        (&strided, KFFT_FORWARD, 0, 4000, None),
-        (&strided, KFFT_INVERSE, 800, 0, None),
-        (&padded, KFFT_FORWARD, 8, 8, None),
-        (&padded, KFFT_INVERSE, 8, 8, None),
-        (&long, KFFT_FORWARD, 0, 0, None),
+        (&packed, Operation::Forward, 0, 1600, None),
+        (&packed, Operation::Forward, 4, 4, Some(8004)),
+        (&packed, Operation::Inverse, 16, 32, None),
+        (&packed, Operation::Convolve, 0, 0, None),
+        (&strided, Operation::Forward, 0, 4000, None),
+        (&strided, Operation::Inverse, 800, 0, None),
+        (&padded, Operation::Forward, 8, 8, None),
+        (&padded, Operation::Inverse, 8, 8, None),
+        (&long, Operation::Forward, 0, 0, None),
     ] {
         let run = |buffer: &Buffer| {
-            let mut desc = kfft_exec_desc { input_offset, output_offset, filter_offset: 10_000, ..Default::default() };
-            desc.filter = if operation == KFFT_CONVOLVE { buffer.raw } else { desc.filter };
-            window_offset.into_iter().for_each(|offset| (desc.window, desc.window_offset) = (buffer.raw, offset));
-            queue.execute(plan, operation, &desc, buffer, buffer).unwrap();
+            let mut arguments = Arguments::new(buffer, buffer).input_offset(input_offset).output_offset(output_offset);
+            if operation == Operation::Convolve {
+                arguments = arguments.filter(buffer).filter_offset(10_000);
+            }
+            if let Some(offset) = window_offset {
+                arguments = arguments.window(buffer).window_offset(offset);
+            }
+            queue.execute(plan, operation, &arguments).unwrap();
             queue.contents(buffer)
         };
-        let expected = run(&queue.upload(&pool, &original));
+        let expected = run(&queue.upload(&pool, &original).unwrap());
         assert!(expected != original);
         for usage in [DIRECT, COPIED] {
             let wrapped = application.buffer(usage, &original).wrap(&device).unwrap();
@@ -78,14 +79,14 @@ fn a_command_that_needs_a_missing_usage_is_refused() {
     let wrap = |usage| application.buffer(usage, &original).wrap(&device).unwrap();
     let (source, addressed, own) =
         (wrap(Usage::TRANSFER_SRC), wrap(Usage::SHADER_DEVICE_ADDRESS), device.pool().buffer(64));
-    let invalid = KFFT_ERROR_INVALID_ARGUMENT;
-    assert_fails(queue.fft(&plan, KFFT_FORWARD, &own, &source), invalid, &["VK_BUFFER_USAGE_TRANSFER_DST_BIT"]);
+    let invalid = Status::InvalidArgument;
+    assert_fails(queue.forward(&plan, &own, &source), invalid, &["VK_BUFFER_USAGE_TRANSFER_DST_BIT"]);
     assert_fails(queue.set(&source, 0), invalid, &["TRANSFER_DST"]);
-    assert_fails(queue.read(&addressed, 0, 8), invalid, &["TRANSFER_SRC"]);
+    assert_fails(queue.fetch(&addressed, 0, 8), invalid, &["TRANSFER_SRC"]);
     assert_fails(source.address(), invalid, &["SHADER_DEVICE_ADDRESS"]);
     assert_eq!(queue.held(), (0, 0));
     for input in [source, addressed] {
-        queue.fft(&plan, KFFT_FORWARD, &input, &own).unwrap();
+        queue.forward(&plan, &input, &own).unwrap();
         assert_accurate(&queue.contents(&own), &spectrum(&original, 8));
     }
 }

@@ -90,7 +90,7 @@ struct Trial<'a> {
 
 impl Trial<'_> {
     /// Calls with parameter `index` changed, in its value or in the bytes that it points to.
-    fn call(&self, index: usize, change: impl FnOnce(&mut u64, &mut [u8])) -> Outcome<()> {
+    fn call(&self, index: usize, change: impl FnOnce(&mut u64, &mut [u8])) -> Result<()> {
         let (mut values, mut pointees) = ([0; 8], self.pointees.clone());
         for (position, pointee) in pointees.iter_mut().enumerate() {
             values[position] = pointee.as_mut().map_or(self.values[position], |memory| memory.as_mut_ptr() as u64);
@@ -99,38 +99,32 @@ impl Trial<'_> {
         // SAFETY: any words may be written as bytes.
         change(&mut values[index], unsafe { memory.align_to_mut().1 });
         // Another failure's sentence, which a refusal must replace.
-        let marker = check(kfft_pool_release(std::ptr::without_provenance_mut(0x77))).unwrap_err();
+        let marker = Error::check(kfft_pool_release(std::ptr::without_provenance_mut(0x77))).unwrap_err();
         let [a, b, c, d, e, f, g, h] = values;
         // SAFETY: every pointer is NULL, a handle, or addresses as much as the call may touch.
-        let outcome = check(unsafe { (self.function)(a, b, c, d, e, f, g, h) });
+        let outcome = Error::check(unsafe { (self.function)(a, b, c, d, e, f, g, h) });
         let last = self.declaration.items.len() - 1;
         let made = pointees[last].as_ref().filter(|_| self.declaration.items[last].name == "out" && values[last] != 0);
         match &outcome {
             Err(failure) => {
                 assert!(
-                    *failure != marker && failure.sentence.len() > 8 && failure.status != KFFT_ERROR_INTERNAL,
+                    *failure != marker && failure.sentence().len() > 8 && failure.status() != Status::Internal,
                     "{failure:?}"
                 );
                 assert!(made.is_none_or(|out| out[0] == 0), "{} left its result set", self.declaration.name);
             }
             Ok(()) if self.declaration.items[last].kind == "kfft_device**" => {
-                check(kfft_device_release(made.unwrap()[0] as *mut _)).unwrap();
+                Error::check(kfft_device_release(made.unwrap()[0] as *mut _)).unwrap();
             }
             Ok(()) => {}
         }
         outcome
     }
 
-    fn refuse(
-        &mut self,
-        index: usize,
-        what: String,
-        status: Option<kfft_status>,
-        change: impl FnOnce(&mut u64, &mut [u8]),
-    ) {
+    fn refuse(&mut self, index: usize, what: String, status: Option<Status>, change: impl FnOnce(&mut u64, &mut [u8])) {
         let context = format!("{} with {} {what}", self.declaration.name, self.declaration.items[index].name);
         let failure = self.call(index, change).expect_err(&context);
-        assert!(status.is_none_or(|status| status == failure.status), "{context}: {failure:?}");
+        assert!(status.is_none_or(|status| status == failure.status()), "{context}: {failure:?}");
         self.refused += 1;
     }
 
@@ -145,9 +139,7 @@ impl Trial<'_> {
         let (function, parameter) = (self.declaration.name.as_str(), &self.declaration.items[index]);
         let takes_null = function.ends_with("_release") || function.ends_with("_shutdown");
         let (wrong, status) = match self.wrong_handles(&parameter.kind) {
-            Some(wrong) => {
-                ([wrong, if takes_null { vec![] } else { vec![0] }].concat(), Some(KFFT_ERROR_INVALID_HANDLE))
-            }
+            Some(wrong) => ([wrong, if takes_null { vec![] } else { vec![0] }].concat(), Some(Status::InvalidHandle)),
             None => (wrong_values(function, parameter), None),
         };
         wrong
@@ -157,7 +149,7 @@ impl Trial<'_> {
 
     fn spoil_struct(&mut self, index: usize, structure: &Declaration) {
         let (invalid, is_input) =
-            (Some(KFFT_ERROR_INVALID_ARGUMENT), self.declaration.items[index].kind.starts_with("const"));
+            (Some(Status::InvalidArgument), self.declaration.items[index].kind.starts_with("const"));
         let set = |place: std::ops::Range<usize>, value: u64| {
             let width = place.len().min(8);
             move |_: &mut u64, bytes: &mut [u8]| {
@@ -207,7 +199,10 @@ fn every_export_refuses_every_wrong_argument_and_still_works() {
         let name = declaration.name.as_str();
         let function = exports.remove(name).unwrap_or_else(|| panic!("the test lacks {name}"));
         let (fixture, commands) = (Fixture::new(application.adopt(), &code), application.begin());
-        application.described(|native| {
+        application.described(|described| {
+            let mut native = described.to_raw();
+            native.lock_queue = Some(raw::ignore_queue);
+            native.unlock_queue = native.lock_queue;
             let around = Surroundings { native, buffer, semaphore, code: code.clone() };
             let value = |item: &Item| {
                 if item.kind == "VkCommandBuffer" {
@@ -246,8 +241,8 @@ fn every_export_refuses_every_wrong_argument_and_still_works() {
             (refused, extremes, called) = (refused + trial.refused, extremes + trial.extremes, called + 1);
         });
         // The valid call may have made a handle or released one, the device's own included.
-        fixture.device.expect_lost_handles();
-        kfft_device_shutdown(fixture.device.raw);
+
+        kfft_device_shutdown(fixture.device.as_raw());
     }
     assert!(exports.is_empty(), "the headers lack {exports:?}");
     println!("{called} exports refused {refused} bad calls, and returned from {extremes} more with extreme fields");

@@ -1,13 +1,14 @@
 //! A valid value for every parameter of every export, by its type and name.
 
-use std::os::fd::OwnedFd;
+use std::os::fd::{FromRawFd, OwnedFd};
 
 use ash::vk::{self, Handle as _};
 
+use crate::call;
 use crate::support::header::Item;
 use crate::support::*;
 
-pub const BYTES: u64 = 65536;
+pub const BYTES: usize = 65536;
 
 /// Aligned memory behind a pointer parameter.
 pub type Memory = Vec<u64>;
@@ -22,7 +23,7 @@ pub struct Fixture {
     other_buffer: Buffer,
     host_buffer: Buffer,
     pool: Pool,
-    pub device: Device,
+    pub device: TestDevice,
     shared: (kfft_shared_buffer, OwnedFd),
     blob: Vec<u8>,
     pages: Box<Pages>,
@@ -36,8 +37,6 @@ pub struct Surroundings {
     pub code: Vec<u8>,
 }
 
-extern "C" fn do_nothing(_: *mut std::ffi::c_void, _: vk::Queue) {}
-
 fn memory_of<T>(value: T) -> Memory {
     let mut memory = vec![0; 1024];
     // SAFETY: every struct is shorter than the memory.
@@ -46,18 +45,22 @@ fn memory_of<T>(value: T) -> Memory {
 }
 
 impl Fixture {
-    pub fn new(device: Device, code: &[u8]) -> Self {
+    pub fn new(device: TestDevice, code: &[u8]) -> Self {
         let (pool, queue, plan) = (device.pool(), device.queue(), device.plan_1d(1, 8).unwrap());
-        let (buffer, other_buffer) = (pool.buffer_with(BYTES, KFFT_BUFFER_EXPORTABLE).unwrap(), pool.buffer(BYTES));
+        let (buffer, other_buffer) =
+            (<Buffer>::with_flags(&pool, BYTES, BufferFlags::EXPORTABLE).unwrap(), pool.buffer(BYTES));
         queue.mark().unwrap();
+        let execution = Execution::new(&plan, Operation::Forward, &Arguments::new(&buffer, &buffer)).unwrap();
+        let shared: kfft_shared_buffer = returned(|shared| call!(kfft_buffer_export(buffer.as_raw(), shared))).unwrap();
         Self {
-            execution: plan.execution(KFFT_FORWARD, &Default::default(), &buffer, &buffer).unwrap(),
+            execution,
             kernel: device.kernel(code).unwrap(),
             semaphore: device.semaphore(),
-            shared: buffer.export().unwrap(),
+            // SAFETY: the descriptor is the caller's.
+            shared: (shared, unsafe { OwnedFd::from_raw_fd(shared.fd) }),
             blob: device.export_tuning().unwrap(),
             host_buffer: device.host_pool().buffer(BYTES),
-            pages: Box::new(Pages([0; BYTES as usize])),
+            pages: Box::new(Pages([0; BYTES])),
             plan,
             queue,
             buffer,
@@ -70,33 +73,33 @@ impl Fixture {
     /// Each type of handle, with a live one.
     pub fn handles(&self) -> [(&'static str, u64); 8] {
         [
-            ("kfft_device*", self.device.raw as u64),
-            ("kfft_pool*", self.pool.raw as u64),
-            ("kfft_buffer*", self.buffer.raw as u64),
-            ("kfft_queue*", self.queue.raw as u64),
-            ("kfft_plan*", self.plan.raw as u64),
-            ("kfft_kernel*", self.kernel.raw as u64),
-            ("kfft_semaphore*", self.semaphore.raw as u64),
-            ("kfft_execution*", self.execution.raw as u64),
+            ("kfft_device*", self.device.as_raw() as u64),
+            ("kfft_pool*", self.pool.as_raw() as u64),
+            ("kfft_buffer*", self.buffer.as_raw() as u64),
+            ("kfft_queue*", self.queue.as_raw() as u64),
+            ("kfft_plan*", self.plan.as_raw() as u64),
+            ("kfft_kernel*", self.kernel.as_raw() as u64),
+            ("kfft_semaphore*", self.semaphore.as_raw() as u64),
+            ("kfft_execution*", self.execution.as_raw() as u64),
         ]
     }
 
     /// The value of a parameter that is passed as it is.
     pub fn value(&self, around: &Surroundings, function: &str, Item { kind, name }: &Item) -> Option<u64> {
         Some(match (kind.as_str(), name.as_str()) {
-            ("kfft_buffer*", "filter") => self.other_buffer.raw as u64,
-            ("kfft_buffer*", _) if function == "kfft_buffer_map" => self.host_buffer.raw as u64,
+            ("kfft_buffer*", "filter") => self.other_buffer.as_raw() as u64,
+            ("kfft_buffer*", _) if function == "kfft_buffer_map" => self.host_buffer.as_raw() as u64,
             ("VkBuffer", _) => around.buffer.as_raw(),
             ("VkSemaphore", _) => around.semaphore.as_raw(),
             ("VkBufferUsageFlags", _) => vk::BufferUsageFlags::TRANSFER_SRC.as_raw().into(),
-            ("kfft_vulkan_queue_fn", _) => do_nothing as *const () as u64,
+            ("kfft_vulkan_queue_fn", _) => raw::ignore_queue as *const () as u64,
             ("const void*", "data") => self.blob.as_ptr() as u64,
             ("void*", "user" | "stream") => 0,
             ("void*" | "const void*" | "char*", _) => self.pages.0.as_ptr() as u64,
             ("int32_t", "fd") => self.shared.0.fd as u64,
             ("int32_t", "direction" | "operation") => KFFT_INVERSE as u64,
             ("uint64_t", "size") => self.blob.len() as u64,
-            ("uint64_t", "bytes" | "capacity") => BYTES,
+            ("uint64_t", "bytes" | "capacity") => BYTES as u64,
             ("uint64_t", "timeout_ns" | "deadline_ns") => KFFT_FOREVER,
             ("uint64_t", "value") => function.contains("signal").into(),
             ("uint64_t", "ticket") | ("uint32_t", "flags") | ("int32_t", _) => 0,
@@ -119,7 +122,10 @@ impl Fixture {
             "const kfft_plan_desc*" => {
                 return memory_of(kfft_plan_desc { rank: 1, shape: [8; 8], ..Default::default() });
             }
-            "const kfft_kernel_desc*" => return memory_of(kernel_desc(&around.code)),
+            "const kfft_kernel_desc*" => {
+                let (code, code_bytes) = (around.code.as_ptr().cast(), around.code.len() as u64);
+                return memory_of(kfft_kernel_desc { code, code_bytes, ..Default::default() });
+            }
             "const kfft_shared_buffer*" => return memory_of(self.shared.0),
             "const kfft_vulkan_device*" => return memory_of(around.native),
             "const uint64_t*" => return vec![1; 8],

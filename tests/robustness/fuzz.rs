@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use crate::call;
+use crate::support::raw::owned;
 use crate::support::signals::*;
 use crate::support::*;
 
@@ -60,23 +61,24 @@ fn descriptor(random: &mut Rng) -> kfft_plan_desc {
 }
 
 #[track_caller]
-fn sound<T>(outcome: Outcome<T>, seed: u64) -> Option<T> {
-    let expected = [KFFT_ERROR_INVALID_ARGUMENT, KFFT_ERROR_UNSUPPORTED];
-    outcome.map_err(|failure| assert!(expected.contains(&failure.status), "seed {seed}: {failure:?}")).ok()
+fn sound<T>(outcome: Result<T>, seed: u64) -> Option<T> {
+    let expected = [Status::InvalidArgument, Status::Unsupported];
+    outcome.map_err(|failure| assert!(expected.contains(&failure.status()), "seed {seed}: {failure:?}")).ok()
 }
 
 #[test]
 fn any_plan_descriptor_is_planned_or_refused_and_stays_within_its_sizes() {
-    let device = Device::open();
+    let device = TestDevice::open();
     let (pool, queue, mut counts) = (device.pool(), device.queue(), [0; 3]);
     for (seed, mut random) in rounds(1500) {
-        let Some(plan) = sound(device.plan(&descriptor(&mut random)), seed) else {
+        let desc = descriptor(&mut random);
+        let Some(plan) = sound(owned(Plan::from_raw, |out| call!(kfft_plan_create(device.as_raw(), &desc, out))), seed)
+        else {
             counts[0] += 1;
             continue;
         };
-        let operation = random.choice([KFFT_FORWARD, KFFT_INVERSE, KFFT_CONVOLVE]).unwrap();
-        let info = returned(|info: &mut kfft_plan_info| call!(kfft_plan_get_info(plan.raw, operation, info)));
-        let Some(info) = sound(info, seed) else { continue };
+        let operation = random.choice([Operation::Forward, Operation::Inverse, Operation::Convolve]).unwrap();
+        let Some(info) = sound(plan.info(operation), seed) else { continue };
         counts[1] += 1;
         let sizes = [info.input_bytes, info.output_bytes, info.filter_bytes, info.scratch_bytes];
         if seed % 16 != 0 || sizes.iter().any(|&bytes| bytes > 64 * KIB) {
@@ -84,15 +86,15 @@ fn any_plan_descriptor_is_planned_or_refused_and_stays_within_its_sizes() {
         }
         // Each array between guards.
         let [input, output, filter, scratch] =
-            sizes.map(|bytes| queue.upload(&pool, &vec![0x11; bytes as usize + 512]));
+            sizes.map(|bytes| queue.upload(&pool, &vec![0x11; bytes + 512]).unwrap());
         let views = [&input, &output, &filter, &scratch].map(|whole| whole.view(256, whole.len() - 512).unwrap());
-        let filter_view = if operation == KFFT_CONVOLVE { views[2].raw } else { std::ptr::null_mut() };
-        let desc = kfft_exec_desc { filter: filter_view, scratch: views[3].raw, ..Default::default() };
-        queue
-            .execute(&plan, operation, &desc, &views[0], &views[1])
-            .unwrap_or_else(|failure| panic!("seed {seed}: {failure:?}"));
+        let mut arguments = Arguments::new(&views[0], &views[1]).scratch(&views[3]);
+        if operation == Operation::Convolve {
+            arguments = arguments.filter(&views[2]);
+        }
+        queue.execute(&plan, operation, &arguments).unwrap_or_else(|failure| panic!("seed {seed}: {failure:?}"));
         for (whole, may_change) in [(&input, false), (&output, true), (&filter, false), (&scratch, true)] {
-            let (mut bytes, len) = (queue.contents(whole), whole.len() as usize);
+            let (mut bytes, len) = (queue.contents(whole), whole.len());
             bytes.drain(256..if may_change { len - 256 } else { 256 });
             assert!(bytes.iter().all(|&byte| byte == 0x11), "seed {seed}");
         }
@@ -119,23 +121,17 @@ fn damage(bytes: &mut Vec<u8>, random: &mut Rng) {
 /// The driver's code is left as it is, since that is trusted.
 #[test]
 fn any_blob_with_a_right_checksum_is_refused_or_harmless() {
-    let (device, n) = (Device::open(), 24);
-    let mut desc = kfft_plan_desc {
-        rank: 1,
-        shape: [n; 8],
-        flags: KFFT_PLAN_MEASURE,
-        prepare: KFFT_PREPARE_FORWARD,
-        ..Default::default()
-    };
-    let blob = device.plan(&desc).and_then(|_| device.export_tuning()).unwrap();
+    let (device, n) = (TestDevice::open(), 24);
+    let builder = Plan::builder(Kind::Complex, Precision::F32, &[n]).prepare(Prepare::FORWARD);
+    let blob = builder.clone().flags(PlanFlags::MEASURE).build(&device).and_then(|_| device.export_tuning()).unwrap();
     let choices = blobs::rewritten(&blob, |key, value| {
         if key.starts_with(b"code") {
             (*key, *value) = Default::default();
         }
     });
-    desc.flags = 0;
+
     let (queue, original, mut imported) = (device.queue(), signal(1, n), [0; 2]);
-    let (input, output) = (queue.upload(&device.pool(), &original), device.pool().buffer(8 * n));
+    let (input, output) = (queue.upload(&device.pool(), &original).unwrap(), device.pool().buffer(8 * n));
     for (seed, mut random) in rounds(600) {
         let damaged = if random.bool() {
             blobs::rewritten(&choices, |_, value| damage(value, &mut random))
@@ -144,15 +140,16 @@ fn any_blob_with_a_right_checksum_is_refused_or_harmless() {
             damage(&mut body, &mut random);
             blobs::sealed(&body)
         };
-        let outcome = device.import_tuning(&damaged);
+        // SAFETY: the blob holds no code.
+        let outcome = unsafe { device.import_tuning(&damaged) };
         imported[usize::from(outcome.is_ok())] += 1;
         if let Err(failure) = outcome {
-            assert_eq!(failure.status, KFFT_ERROR_BAD_DATA, "seed {seed}");
+            assert_eq!(failure.status(), Status::BadData, "seed {seed}");
             continue;
         }
-        let plan = device.plan(&desc).unwrap_or_else(|failure| panic!("seed {seed}: {failure:?}"));
+        let plan = builder.build(&device).unwrap_or_else(|failure| panic!("seed {seed}: {failure:?}"));
         if seed % 8 == 0 {
-            queue.set(&output, 0).and_then(|()| queue.fft(&plan, KFFT_FORWARD, &input, &output)).unwrap();
+            queue.set(&output, 0).and_then(|()| queue.forward(&plan, &input, &output)).unwrap();
             assert_accurate(&queue.contents(&output), &spectrum(&original, n));
         }
     }

@@ -44,7 +44,7 @@ impl MemoryCap {
         take_turn();
         let status = std::fs::read_to_string("/proc/self/status").unwrap();
         let kibibytes = status.split_once("VmData:").unwrap().1.split_whitespace().next().unwrap();
-        limit(kibibytes.parse::<u64>().unwrap() * KIB + 1024 * MIB, 16 << 20);
+        limit((kibibytes.parse::<usize>().unwrap() * KIB + 1024 * MIB) as u64, 16 << 20);
         Self
     }
 }
@@ -57,48 +57,53 @@ impl Drop for MemoryCap {
 
 #[test]
 fn tables_that_the_host_cannot_compute_are_refused() {
-    let (device, _cap) = (Device::open(), MemoryCap::new());
+    let (device, _cap) = (TestDevice::open(), MemoryCap::new());
     // Primes. The second's tables may not even fit the device.
-    assert_fails(device.plan_1d(1, 4_000_037), KFFT_ERROR_OUT_OF_HOST_MEMORY, &["table"]);
-    let status = device.plan_1d(1, 1_000_000_007).err().unwrap().status;
-    assert!([KFFT_ERROR_OUT_OF_HOST_MEMORY, KFFT_ERROR_OUT_OF_DEVICE_MEMORY].contains(&status));
+    assert_fails(device.plan_1d(1, 4_000_037), Status::OutOfHostMemory, &["table"]);
+    let status = device.plan_1d(1, 1_000_000_007).err().unwrap().status();
+    assert!([Status::OutOfHostMemory, Status::OutOfDeviceMemory].contains(&status));
     device.plan_1d(1, 101).unwrap();
 }
 
 #[test]
 fn a_batch_in_millions_of_slices_is_refused() {
-    let (device, _cap) = (Device::open(), MemoryCap::new());
+    let (device, _cap) = (TestDevice::open(), MemoryCap::new());
     // Every item reads the same signal and keeps one bin, so the arrays are small.
-    let mut desc = kfft_plan_desc { rank: 2, axes: 2, prepare: KFFT_PREPARE_NOTHING, ..Default::default() };
-    desc.shape[..2].copy_from_slice(&[1 << 22, 1 << 17]);
-    (desc.signal_strides[1], desc.spectrum_extent[1]) = (1, 1);
-    let (plan, pool, queue) = (device.plan(&desc).unwrap(), device.pool(), device.queue());
+    let builder =
+        Plan::builder(Kind::Complex, Precision::F32, &[1 << 22, 1 << 17]).axes(&[1]).prepare(Prepare::NOTHING);
+    let plan = builder.signal_strides(&[0, 1]).spectrum_extent(&[0, 1]).build(&device).unwrap();
+    let (pool, queue) = (device.pool(), device.queue());
     let (input, output, scratch) = (pool.buffer(MIB), pool.buffer(32 * MIB), pool.buffer(2 * MIB));
-    let desc = kfft_exec_desc { scratch: scratch.raw, ..Default::default() };
-    assert_fails(
-        queue.execute(&plan, KFFT_FORWARD, &desc, &input, &output),
-        KFFT_ERROR_OUT_OF_HOST_MEMORY,
-        &["slices"],
-    );
+    let arguments = Arguments::new(&input, &output).scratch(&scratch);
+    assert_fails(queue.execute(&plan, Operation::Forward, &arguments), Status::OutOfHostMemory, &["slices"]);
     assert_eq!(queue.held(), (0, 0));
 }
 
 #[test]
 fn a_blob_that_the_host_cannot_hold_is_refused() {
-    let device = Device::open();
+    let device = TestDevice::open();
     let record = [&b"KFFTTUNE\x01\0\0\0\x01\0\0\0k"[..], &(20u32 << 20).to_le_bytes(), &vec![0; 20 << 20]].concat();
     let (blob, cap) = (blobs::sealed(&record), MemoryCap::new());
-    assert_fails(device.import_tuning(&blob), KFFT_ERROR_OUT_OF_HOST_MEMORY, &["record"]);
+    // SAFETY: the blob holds no code.
+    let import = || unsafe { device.import_tuning(&blob) };
+    assert_fails(import(), Status::OutOfHostMemory, &["record"]);
     drop(cap);
-    device.import_tuning(&blob).unwrap();
+    import().unwrap();
     let _cap = MemoryCap::new();
-    assert_fails(device.export_tuning(), KFFT_ERROR_OUT_OF_HOST_MEMORY, &["blob"]);
+    assert_fails(device.export_tuning(), Status::OutOfHostMemory, &["blob"]);
+}
+
+#[test]
+fn a_vector_that_the_host_cannot_hold_is_refused() {
+    let device = TestDevice::open();
+    let (buffer, queue, _cap) = (device.pool().buffer(20 * MIB), device.queue(), MemoryCap::new());
+    assert_fails(queue.read_to_vec(&buffer), Status::OutOfHostMemory, &["20971520 bytes"]);
 }
 
 #[test]
 fn a_module_that_the_host_cannot_hold_is_refused() {
     // A million instructions that do nothing.
     let code = [glsl("void main() {}"), (1u32 << 16).to_ne_bytes().repeat(1 << 20)].concat();
-    let (device, _cap) = (Device::open(), MemoryCap::new());
-    assert_fails(device.kernel(&code), KFFT_ERROR_OUT_OF_HOST_MEMORY, &["instructions"]);
+    let (device, _cap) = (TestDevice::open(), MemoryCap::new());
+    assert_fails(device.kernel(&code), Status::OutOfHostMemory, &["instructions"]);
 }

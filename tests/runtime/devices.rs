@@ -6,30 +6,37 @@ use crate::call;
 use crate::support::toolchain::{self, Linkage};
 use crate::support::*;
 
-fn list() -> Vec<kfft_device_info> {
+fn list() -> Vec<DeviceInfo> {
     take_turn();
-    let count = returned(|count| call!(kfft_device_list(std::ptr::null_mut(), 0, count))).unwrap();
-    let mut infos = vec![kfft_device_info::default(); count as usize + 1];
-    assert_eq!(returned(|again| call!(kfft_device_list(infos.as_mut_ptr(), count + 1, again))), Ok(count));
-    assert_eq!(text(infos.pop().unwrap().name.as_ptr()), "", "an entry past the count was written");
-    infos
+    Device::list().unwrap()
 }
 
-fn usable() -> Vec<kfft_device_info> {
-    let usable = Vec::from_iter(list().into_iter().filter(|info| info.features & KFFT_FEATURE_USABLE != 0));
+fn usable() -> Vec<DeviceInfo> {
+    let usable = Vec::from_iter(list().into_iter().filter(|info| info.features.contains(Features::USABLE)));
     assert!(!usable.is_empty(), "no usable Vulkan device");
     usable
+}
+
+#[test]
+fn the_list_leaves_entries_past_its_count_alone() {
+    let count = list().len();
+    let mut infos = vec![kfft_device_info::default(); count + 1];
+    assert_eq!(
+        returned(|again| call!(kfft_device_list(infos.as_mut_ptr(), count as u32 + 1, again))),
+        Ok(count as u32)
+    );
+    assert_eq!(text(infos[count].name.as_ptr()), "");
 }
 
 #[test]
 fn the_list_describes_each_device() {
     for (index, info) in (0..).zip(list()) {
         assert_eq!(info.index, index);
-        assert_eq!(text(info.rejection.as_ptr()).is_empty(), info.features & KFFT_FEATURE_USABLE != 0);
+        assert_eq!(info.rejection.is_none(), info.features.contains(Features::USABLE));
     }
     for info in usable() {
-        assert!(!text(info.name.as_ptr()).is_empty() && !text(info.driver.as_ptr()).trim().is_empty());
-        assert!(info.device_type != KFFT_DEVICE_TYPE_OTHER && info.uuid != [0; 16] && info.memory_bytes >= 64 * MIB);
+        assert!(!info.name.is_empty() && !info.driver.trim().is_empty());
+        assert!(info.device_type != DeviceType::Other && info.uuid != [0; 16] && info.memory_bytes >= 64 * MIB);
         assert!(info.max_shared_bytes >= 16384 && info.max_threads >= 128);
         assert!(info.subgroup_size.is_power_of_two() && info.hardware_queues >= 1);
     }
@@ -37,29 +44,24 @@ fn the_list_describes_each_device() {
 
 #[test]
 fn a_device_is_chosen_by_index_or_uuid() {
-    let desc = kfft_device_desc::default();
-    for kfft_device_info { index, uuid, name, .. } in usable() {
-        let by_index = Device::with(kfft_device_desc { select: KFFT_SELECT_INDEX, index, ..desc }).unwrap().info();
+    for DeviceInfo { index, uuid, name, .. } in usable() {
+        let by_index = TestDevice::with(profile::builder().index(index)).unwrap().info().unwrap();
         assert_eq!((by_index.index, by_index.uuid, by_index.name), (index, uuid, name));
-        assert_eq!(
-            Device::with(kfft_device_desc { select: KFFT_SELECT_UUID, uuid, ..desc }).unwrap().info().uuid,
-            uuid
-        );
+        assert_eq!(TestDevice::with(profile::builder().uuid(uuid)).unwrap().info().unwrap().uuid, uuid);
     }
-    let name = text(list()[0].name.as_ptr());
-    let by_index = Device::with(kfft_device_desc { select: KFFT_SELECT_INDEX, index: 999, ..desc });
-    assert_fails(by_index, KFFT_ERROR_NO_DEVICE, &["999", &name]);
-    let by_uuid = Device::with(kfft_device_desc { select: KFFT_SELECT_UUID, uuid: [0xab; 16], ..desc });
-    assert_fails(by_uuid, KFFT_ERROR_NO_DEVICE, &["abababab", &name]);
+    let name = list().remove(0).name;
+    let by_index = TestDevice::with(profile::builder().index(999));
+    assert_fails(by_index, Status::NoDevice, &["999", &name]);
+    let by_uuid = TestDevice::with(profile::builder().uuid([0xab; 16]));
+    assert_fails(by_uuid, Status::NoDevice, &["abababab", &name]);
 }
 
 #[test]
 fn a_descriptor_can_make_a_device_smaller() {
-    let flags = KFFT_DEVICE_NO_F64 | KFFT_DEVICE_NO_F16 | KFFT_DEVICE_NO_INT64;
-    let desc = kfft_device_desc { flags, max_shared_bytes: 16384, max_threads: 128, ..Default::default() };
-    let info = Device::with(desc).unwrap().info();
+    let flags = DeviceFlags::NO_F64 | DeviceFlags::NO_F16 | DeviceFlags::NO_INT64;
+    let info = TestDevice::with(small_workgroups().flags(flags)).unwrap().info().unwrap();
     assert_eq!((info.max_shared_bytes, info.max_threads), (16384, 128));
-    assert_eq!(info.features & (KFFT_FEATURE_F64 | KFFT_FEATURE_F16), 0);
+    assert_eq!(info.features & (Features::F64 | Features::F16), Features::empty());
 }
 
 #[test]
@@ -74,7 +76,7 @@ fn the_environment_chooses_the_default_device_or_explains_its_absence() {
         assert!(["KFFT_ERROR_NO_DEVICE"].iter().chain(words).all(|word| report.contains(word)), "{report}");
     };
     let info = usable().pop().unwrap();
-    let (name, uuid) = (text(info.name.as_ptr()), info.uuid.map(|byte| format!("{byte:02x}")).concat());
+    let (name, uuid) = (info.name, info.uuid.map(|byte| format!("{byte:02x}")).concat());
     for value in [info.index.to_string(), uuid, name.to_uppercase()] {
         assert_eq!(open("KFFT_DEVICE", &value), format!("opened {name}\n"));
     }

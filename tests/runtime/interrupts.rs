@@ -1,10 +1,9 @@
 //! The interrupt callback ends every kind of wait, and leaves the device usable.
 
 use std::cell::Cell;
-use std::ffi::c_void;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
-use crate::call;
 use crate::support::*;
 
 thread_local! {
@@ -12,41 +11,36 @@ thread_local! {
     static PATIENCE: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
-/// `user` counts the questions on other threads.
-unsafe extern "C" fn interrupt(user: *mut c_void) -> i32 {
+/// The questions on threads that are not the test's.
+static STRAYS: AtomicU32 = AtomicU32::new(0);
+
+fn interrupt() -> bool {
     let Some(left) = PATIENCE.get() else {
-        // SAFETY: the counter outlives the device.
-        unsafe { &*user.cast::<AtomicU32>() }.fetch_add(1, Ordering::Relaxed);
-        return 0;
+        STRAYS.fetch_add(1, Ordering::Relaxed);
+        return false;
     };
     PATIENCE.set(Some(left.wrapping_sub(1)));
-    (left == 0).into()
+    left == 0
 }
 
 #[test]
 fn every_wait_can_be_interrupted_on_the_callers_thread_and_repeated() {
-    const LEN: u64 = 40 * MIB;
-    let strays = AtomicU32::new(0);
-    let desc = kfft_device_desc {
-        flags: KFFT_DEVICE_FORCE_STAGING,
-        interrupt: Some(interrupt),
-        interrupt_user: std::ptr::from_ref(&strays).cast_mut().cast(),
-        ..Default::default()
-    };
-    let device = Device::with(desc).unwrap();
+    const LEN: usize = 40 * MIB;
+    let device = TestDevice::with(profile::builder().flags(DeviceFlags::FORCE_STAGING).interrupt(interrupt)).unwrap();
     let (pool, semaphore, other) = (device.host_pool(), device.semaphore(), device.queue());
-    let (queue, buffer, ones) = (device.bounded_queue(0, 3, 0), pool.buffer(LEN), vec![1; LEN as usize]);
-    let (mark, turn) = (Cell::new(0), Cell::new(0));
-    let waits: [&dyn Fn() -> Outcome<()>; 9] = [
+    let (queue, buffer, ones) = (device.bounded_queue(3, 0), pool.buffer(LEN), vec![1; LEN]);
+    let (mark, turn) = (Cell::new(queue.mark().unwrap()), Cell::new(0));
+    queue.finish().unwrap();
+    let waits: [&dyn Fn() -> Result<()>; 9] = [
         &|| queue.finish(),
         &|| queue.elapsed(mark.get(), mark.get()).map(drop),
         &|| queue.set(&buffer, 1),
-        &|| check(kfft_device_finish(device.raw, KFFT_FOREVER)),
-        &|| semaphore.wait(turn.get(), KFFT_FOREVER),
+        &|| device.finish(),
+        &|| semaphore.wait(turn.get()),
         &|| buffer.mapped(|_| ()),
-        &|| other.read(&buffer, LEN - 1, 1).map(drop),
+        &|| other.fetch(&buffer, LEN - 1, 1).map(drop),
         // These run on several threads, of which only the last meets the held command.
-        &|| other.read(&buffer, 0, LEN).map(drop),
+        &|| other.fetch(&buffer, 0, LEN).map(drop),
         &|| other.write(&buffer, 0, &ones),
     ];
     for (index, wait) in waits.iter().enumerate() {
@@ -54,48 +48,35 @@ fn every_wait_can_be_interrupted_on_the_callers_thread_and_repeated() {
         PATIENCE.set(Some(u32::MAX));
         other.set(&buffer, 1).and_then(|()| other.finish()).unwrap();
         queue
-            .await_signal(&semaphore, turn.get())
+            .wait_semaphore(&semaphore, turn.get())
             .and_then(|()| queue.fill(&buffer, 30 * MIB, 10 * MIB, &[1]))
             .unwrap();
         mark.set(queue.mark().unwrap());
         PATIENCE.set(Some(1));
-        assert_fails(wait(), KFFT_ERROR_INTERRUPTED, &["interrupt"]);
+        assert_fails(wait(), Status::Interrupted, &["interrupt"]);
 
         PATIENCE.set(Some(u32::MAX));
         let bystander = device.queue();
-        assert_eq!(bystander.contents(&bystander.upload(&pool, &[5; 9])), [5; 9], "after wait {index}");
+        assert_eq!(bystander.contents(&bystander.upload(&pool, &[5; 9]).unwrap()), [5; 9], "after wait {index}");
         semaphore.signal(turn.get()).and_then(|()| wait()).and_then(|()| queue.finish()).unwrap();
         assert_bytes(&other.contents(&buffer), &ones, index);
     }
-    assert_eq!(strays.load(Ordering::Relaxed), 0);
+    assert_eq!(STRAYS.load(Ordering::Relaxed), 0);
 }
 
 #[test]
 fn a_long_transfer_of_many_short_waits_can_be_interrupted() {
     /// Holds up each part of a transfer, on the thread that records it, so that all of them take long enough.
-    unsafe extern "C" fn dawdle(_: *mut c_void, _: i32, line: *const std::ffi::c_char) {
-        if text(line).starts_with("op ") {
-            std::thread::sleep(std::time::Duration::from_millis(10));
+    fn dawdle(_: LogLevel, line: &str) {
+        if line.starts_with("op ") {
+            std::thread::sleep(Duration::from_millis(10));
         }
     }
-    unsafe extern "C" fn always(_: *mut c_void) -> i32 {
-        1
-    }
     take_turn();
-    let desc = kfft_device_desc {
-        flags: KFFT_DEVICE_FORCE_STAGING,
-        log: Some(dawdle),
-        log_level: KFFT_LOG_TRACE,
-        interrupt: Some(always),
-        ..Default::default()
-    };
-    let device = created(|out| call!(kfft_device_create(&desc, out))).unwrap();
-    let pool = created(|out| call!(kfft_pool_create(device, std::ptr::null(), out))).unwrap();
-    let queue = created(|out| call!(kfft_queue_create(device, std::ptr::null(), out))).unwrap();
-    let buffer = created(|out| call!(kfft_buffer_create(pool, 128 * MIB, 0, out))).unwrap();
-    let mut bytes = vec![1_u8; 128 * MIB as usize];
-    let written = call!(kfft_queue_write(queue, buffer, 0, bytes.as_ptr().cast(), 128 * MIB));
-    let read = call!(kfft_queue_read(queue, buffer, 0, bytes.as_mut_ptr().cast(), 128 * MIB));
-    check(kfft_device_shutdown(device)).unwrap();
-    [written, read].into_iter().for_each(|outcome| assert_fails(outcome, KFFT_ERROR_INTERRUPTED, &["interrupt"]));
+    let builder = Device::builder().flags(DeviceFlags::FORCE_STAGING).log(LogLevel::Trace, dawdle).interrupt(|| true);
+    let device = &builder.open().unwrap();
+    let (queue, buffer, mut bytes) = (device.queue(), device.pool().buffer(128 * MIB), vec![1; 128 * MIB]);
+    let (written, read) = (queue.write(&buffer, 0, &bytes), queue.read(&buffer, 0, &mut bytes));
+    device.shutdown().unwrap();
+    [written, read].into_iter().for_each(|outcome| assert_fails(outcome, Status::Interrupted, &["interrupt"]));
 }

@@ -41,6 +41,8 @@ fn the_header_keeps_to_portable_types() {
 
 #[test]
 fn the_versions_agree() {
+    let (major, minor, patch) = version();
+    assert_eq!(format!("{major}.{minor}.{patch}"), env!("CARGO_PKG_VERSION"));
     let part = |name: &str| {
         constants(HEADER).into_iter().find(|(constant, _)| *constant == format!("KFFT_VERSION_{name}")).unwrap().1
     };
@@ -56,6 +58,7 @@ fn every_status_has_its_number_and_its_name() {
                  BAD_DATA INTERNAL INTERRUPTED";
     for (status, name) in (1..).zip(names.split(' ')) {
         assert_eq!(text(kfft_status_name(status)), format!("KFFT_ERROR_{name}"));
+        assert_eq!(Status::from_raw(status).unwrap().name(), format!("KFFT_ERROR_{name}"));
     }
     for (name, status) in
         constants(HEADER).into_iter().filter(|(name, _)| *name == "KFFT_OK" || name.starts_with("KFFT_ERROR_"))
@@ -122,7 +125,7 @@ fn another_copy_of_the_library_refuses_this_ones_handles() {
         let release: Option<Release> = std::mem::transmute(libc::dlsym(copy, c"kfft_device_release".as_ptr()));
         (create.unwrap(), release.unwrap())
     };
-    let (own, foreign) = (Device::open(), created(|out| crate::call!(create(std::ptr::null(), out))).unwrap());
-    assert_eq!([release(own.raw), kfft_device_release(foreign)], [KFFT_ERROR_INVALID_HANDLE; 2]);
+    let (own, foreign) = (TestDevice::open(), created(|out| crate::call!(create(std::ptr::null(), out))).unwrap());
+    assert_eq!([release(own.as_raw()), kfft_device_release(foreign)], [KFFT_ERROR_INVALID_HANDLE; 2]);
     assert_eq!(release(foreign), KFFT_OK);
 }

@@ -1,4 +1,4 @@
-//! Devices, pools, buffers and queues through the C ABI, and the library as a C program meets it.
+//! Devices, pools, buffers and queues through the Rust API and the C ABI, and the library as a C program meets it.
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -11,10 +11,10 @@ use fastrand::Rng;
 
 use crate::support::*;
 
-const THREADS: u64 = 3;
+const THREADS: usize = 3;
 const STEPS: usize = 500;
-const STRIPE_BYTES: u64 = 1001;
-const CAP: u64 = 512 * KIB;
+const STRIPE_BYTES: usize = 1001;
+const CAP: usize = 512 * KIB;
 
 /// None where nothing has written an uninitialised buffer.
 type Bytes = Vec<Option<u8>>;
@@ -23,57 +23,57 @@ type Bytes = Vec<Option<u8>>;
 struct Tracked {
     buffer: Buffer,
     allocation: Rc<RefCell<Bytes>>,
-    start: u64,
-    len: u64,
+    start: usize,
+    len: usize,
 }
 
 impl Tracked {
     fn new(buffer: Buffer, initial: Option<u8>) -> Self {
         let len = buffer.len();
-        Self { buffer, allocation: Rc::new(RefCell::new(vec![initial; len as usize])), start: 0, len }
+        Self { buffer, allocation: Rc::new(RefCell::new(vec![initial; len])), start: 0, len }
     }
 
-    fn span(&self, offset: u64, len: u64) -> Range<usize> {
-        (self.start + offset) as usize..(self.start + offset + len) as usize
+    fn span(&self, offset: usize, len: usize) -> Range<usize> {
+        self.start + offset..self.start + offset + len
     }
 
     /// None if reading them must be refused.
-    fn get(&self, offset: u64, len: u64) -> Option<Vec<u8>> {
+    fn get(&self, offset: usize, len: usize) -> Option<Vec<u8>> {
         self.allocation.borrow()[self.span(offset, len)].iter().copied().collect()
     }
 
-    fn set(&self, offset: u64, bytes: &[u8]) {
-        let span = self.span(offset, bytes.len() as u64);
+    fn set(&self, offset: usize, bytes: &[u8]) {
+        let span = self.span(offset, bytes.len());
         self.allocation.borrow_mut()[span].iter_mut().zip(bytes).for_each(|(slot, &byte)| *slot = Some(byte));
     }
 
     /// Where `len` bytes fit.
-    fn offset_for(&self, len: u64, random: &mut Rng) -> u64 {
-        let offset = random.u64(0..=self.len - len);
+    fn offset_for(&self, len: usize, random: &mut Rng) -> usize {
+        let offset = random.usize(0..=self.len - len);
         if random.bool() { offset } else { offset / 16 * 16 }
     }
 
-    fn verify(&self, queue: &Queue, offset: u64, len: u64) {
-        let outcome = queue.read(&self.buffer, offset, len);
+    fn verify(&self, queue: &Queue, offset: usize, len: usize) {
+        let outcome = queue.fetch(&self.buffer, offset, len);
         match self.get(offset, len) {
             Some(expected) => assert_bytes(&outcome.unwrap(), &expected, (offset, len)),
-            None => assert_fails(outcome, KFFT_ERROR_UNINITIALIZED, &[]),
+            None => assert_fails(outcome, Status::Uninitialized, &[]),
         }
     }
 
     /// Applies a command that stores `bytes`, or must be refused if there are none.
-    fn expect(&self, offset: u64, bytes: Option<Vec<u8>>, outcome: Outcome<()>) {
+    fn expect(&self, offset: usize, bytes: Option<Vec<u8>>, outcome: Result<()>) {
         match bytes {
             Some(bytes) => outcome.map(|()| self.set(offset, &bytes)).unwrap(),
-            None => assert_fails(outcome, KFFT_ERROR_UNINITIALIZED, &[]),
+            None => assert_fails(outcome, Status::Uninitialized, &[]),
         }
     }
 }
 
 /// Small and large lengths alike.
-fn length(most: u64, random: &mut Rng) -> u64 {
+fn length(most: usize, random: &mut Rng) -> usize {
     let bits = random.u32(4..20);
-    random.u64(0..=most.min(1 << bits))
+    random.usize(0..=most.min(1 << bits))
 }
 
 struct Worker<'shared> {
@@ -99,11 +99,12 @@ impl Worker<'_> {
     }
 
     fn create(&mut self) {
-        let flags = [0, 0, 0, KFFT_BUFFER_UNINITIALIZED, KFFT_BUFFER_DEDICATED][self.random.usize(..5)];
+        let plain = BufferFlags::empty();
+        let flags = [plain, plain, plain, BufferFlags::UNINITIALIZED, BufferFlags::DEDICATED][self.random.usize(..5)];
         let pool = self.random.choice(self.pools).unwrap();
-        match pool.buffer_with(length(40_000, &mut self.random), flags) {
-            Ok(buffer) => self.live.push(Tracked::new(buffer, (flags != KFFT_BUFFER_UNINITIALIZED).then_some(0))),
-            Err(failure) => assert_eq!(failure.status, KFFT_ERROR_POOL_LIMIT, "{failure:?}"),
+        match <Buffer>::with_flags(pool, length(40_000, &mut self.random), flags) {
+            Ok(buffer) => self.live.push(Tracked::new(buffer, (flags != BufferFlags::UNINITIALIZED).then_some(0))),
+            Err(failure) => assert_eq!(failure.status(), Status::PoolLimit, "{failure:?}"),
         }
     }
 
@@ -134,16 +135,16 @@ impl Worker<'_> {
         let len = length(target.len, random);
         let to = target.offset_for(len, random);
         let period = 1 + length(255, random);
-        let repeats = (len / period) as usize;
-        let filled = repeats as u64 * period;
+        let repeats = len / period;
+        let filled = repeats * period;
         match random.u32(0..9) {
             0 => target.verify(queue, to, len),
             1 => {
-                let bytes = noise(random.u64(..), len);
+                let bytes = noise(random.usize(..), len);
                 target.expect(to, Some(bytes.clone()), queue.write(&target.buffer, to, &bytes));
             }
             2 | 3 => {
-                let pattern = if random.bool() { noise(to, period) } else { vec![random.u8(0..2); period as usize] };
+                let pattern = if random.bool() { noise(to, period) } else { vec![random.u8(0..2); period] };
                 target.expect(to, Some(pattern.repeat(repeats)), queue.fill(&target.buffer, to, filled, &pattern));
             }
             4 if period <= source.len && repeats > 0 => {
@@ -151,14 +152,14 @@ impl Worker<'_> {
                 let bytes = source.get(from, period).map(|pattern| pattern.repeat(repeats));
                 target.expect(to, bytes, queue.fill_from(&source.buffer, from, period, &target.buffer, to, filled));
             }
-            5 if len > 0 && target.buffer.info().memory == KFFT_MEMORY_HOST => {
-                let (view, bytes) = (target.buffer.view(to, len).unwrap(), noise(random.u64(..), len));
+            5 if len > 0 && target.buffer.info().unwrap().memory == Memory::Host => {
+                let (view, bytes) = (target.buffer.view(to, len).unwrap(), noise(random.usize(..), len));
                 let swap = |mapped: &mut [u8]| {
                     target.get(to, len).inspect(|expected| assert_bytes(mapped, expected, "a mapping"));
                     mapped.copy_from_slice(&bytes);
                 };
                 view.mapped(swap).unwrap();
-                view.commit();
+                view.commit().unwrap();
                 target.set(to, &bytes);
             }
             _ => {
@@ -170,18 +171,17 @@ impl Worker<'_> {
     }
 }
 
-fn run(seeds: Range<u64>, desc: kfft_device_desc) {
+fn run(seeds: Range<usize>, builder: DeviceBuilder) {
     for seed in seeds {
-        let device = Device::with(desc).unwrap();
-        let forgetful = kfft_pool_desc { flags: KFFT_POOL_RETAIN_NOTHING, ..Default::default() };
-        let pools = [device.pool(), device.host_pool(), device.capped_pool(CAP), device.pool_with(forgetful).unwrap()];
-        let queues =
-            [device.queue(), device.queue(), device.bounded_queue(0, 3, 0), device.bounded_queue(0, 0, 40_000)];
-        let common = pools[seed as usize % 2].buffer(THREADS * STRIPE_BYTES);
+        let device = TestDevice::with(builder.clone()).unwrap();
+        let forgetful = Pool::builder().retention(0).build(&device).unwrap();
+        let pools = [device.pool(), device.host_pool(), device.capped_pool(CAP), forgetful];
+        let queues = [device.queue(), device.queue(), device.bounded_queue(3, 0), device.bounded_queue(0, 40_000)];
+        let common = pools[seed % 2].buffer(THREADS * STRIPE_BYTES);
         std::thread::scope(|scope| {
             for thread in 0..THREADS {
                 let stripe = common.view(thread * STRIPE_BYTES, STRIPE_BYTES).unwrap();
-                let (pools, queues, random) = (&pools, &queues, Rng::with_seed(seed * THREADS + thread));
+                let (pools, queues, random) = (&pools, &queues, Rng::with_seed((seed * THREADS + thread) as u64));
                 let work = move || Worker { pools, queues, random, live: vec![Tracked::new(stripe, Some(0))] }.run();
                 std::thread::Builder::new().name(format!("seed {seed}, {thread}")).spawn_scoped(scope, work).unwrap();
             }
@@ -191,24 +191,26 @@ fn run(seeds: Range<u64>, desc: kfft_device_desc) {
             queue.finish().unwrap();
             assert_eq!((queue.held(), queue.load().unwrap().staged_bytes), ((0, 0), 0));
         }
-        assert!(pools.iter().all(|pool| (pool.stats().used_bytes, pool.stats().pending_bytes) == (0, 0)));
-        assert!(pools[2].stats().peak_reserved_bytes <= CAP && pools[3].stats().reserved_bytes == 0);
+        assert!(
+            pools.iter().all(|pool| (pool.stats().unwrap().used_bytes, pool.stats().unwrap().pending_bytes) == (0, 0))
+        );
+        assert!(pools[2].stats().unwrap().peak_reserved_bytes <= CAP && pools[3].stats().unwrap().reserved_bytes == 0);
         let conflicts = ordering::check(&device.trace()).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));
-        assert!(conflicts > STEPS && pools[0].stats().reused_count > 0, "seed {seed} tests too little");
+        assert!(conflicts > STEPS && pools[0].stats().unwrap().reused_count > 0, "seed {seed} tests too little");
     }
 }
 
 #[test]
 fn random_commands_match_byte_arrays() {
-    run(0..8, Default::default());
+    run(0..8, profile::builder());
 }
 
 #[test]
 fn they_match_with_staging_forced() {
-    run(100..108, kfft_device_desc { flags: KFFT_DEVICE_FORCE_STAGING, ..Default::default() });
+    run(100..108, profile::builder().flags(DeviceFlags::FORCE_STAGING));
 }
 
 #[test]
 fn they_match_with_few_groups_per_dispatch() {
-    run(200..208, kfft_device_desc { max_groups: 2, ..Default::default() });
+    run(200..208, profile::builder().max_groups(2));
 }

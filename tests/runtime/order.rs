@@ -6,11 +6,11 @@ use crate::support::*;
 /// The first command is not submitted before the second needs it, so no trace depends on timing.
 fn traces_of_hazards(queue_count: usize) -> [Vec<String>; 3] {
     [(true, false), (false, true), (true, true)].map(|(first_writes, second_writes)| {
-        let device = Device::open();
+        let device = TestDevice::open();
         let (pool, queues) = (device.host_pool(), Vec::from_iter((0..queue_count).map(|_| device.queue())));
         let (shared, other) = (pool.buffer(200), pool.buffer(200));
         shared.mapped(|bytes| bytes.fill(1)).unwrap();
-        let touch = |queue: &Queue, offset: u64, writes: bool| match writes {
+        let touch = |queue: &Queue, offset: usize, writes: bool| match writes {
             true => queue.fill(&shared, offset, 100, &[2]).unwrap(),
             false => queue.copy(&shared, offset, &other, offset, 100).unwrap(),
         };
@@ -61,12 +61,12 @@ fn the_checker_rejects_a_wait_ahead_of_its_signal_an_early_free_and_unknown_line
 
 #[test]
 fn commands_that_share_no_written_bytes_do_not_wait_for_each_other() {
-    let device = Device::open();
+    let device = TestDevice::open();
     let (pool, queues) = (device.pool(), [device.queue(), device.queue()]);
-    let (source, target) = (queues[0].upload(&pool, &noise(1, 64)), pool.buffer(4 * 64));
+    let (source, target) = (queues[0].upload(&pool, &noise(1, 64)).unwrap(), pool.buffer(4 * 64));
     queues[0].finish().unwrap();
     for part in 0..4 {
-        queues[part as usize % 2].copy(&source, 0, &target, 64 * part, 64).unwrap();
+        queues[part % 2].copy(&source, 0, &target, 64 * part, 64).unwrap();
     }
     queues.iter().for_each(|queue| queue.finish().unwrap());
     assert!(!device.trace().iter().any(|line| line.starts_with("barrier") || line.contains("wait=")));
@@ -75,18 +75,18 @@ fn commands_that_share_no_written_bytes_do_not_wait_for_each_other() {
 
 #[test]
 fn pattern_fills_on_different_queues_do_not_wait_for_each_other() {
-    let device = Device::open();
+    let device = TestDevice::open();
     let (buffer, queues) = (device.pool().buffer(600), [device.queue(), device.queue()]);
     queues[0].fill(&buffer, 0, 300, &[1, 2, 3]).unwrap();
     queues[1].fill(&buffer, 300, 300, &[4, 5, 6]).unwrap();
     queues[1].finish().unwrap();
     assert_eq!(queues[0].held(), (1, 300));
-    assert_eq!(queues[1].read(&buffer, 297, 6).unwrap(), [1, 2, 3, 4, 5, 6]);
+    assert_eq!(queues[1].fetch(&buffer, 297, 6).unwrap(), [1, 2, 3, 4, 5, 6]);
 }
 
 #[test]
 fn reused_memory_carries_its_last_use_to_its_next_owner() {
-    let device = Device::open();
+    let device = TestDevice::open();
     let (pool, elsewhere) = (device.capped_pool(KIB), device.pool());
     let (first, second) = (device.queue(), device.queue());
     let (old, copy) = (pool.buffer(KIB), elsewhere.buffer(KIB));
@@ -94,15 +94,19 @@ fn reused_memory_carries_its_last_use_to_its_next_owner() {
     first.copy(&old, 0, &copy, 0, KIB).unwrap();
     drop(old);
     let new = pool.buffer(KIB);
-    assert_eq!((new.info().reused, device.traced("submit")), (1, 0), "the last owner's work has not even started");
+    assert_eq!(
+        (new.info().unwrap().reused, device.traced("submit")),
+        (true, 0),
+        "the last owner's work has not even started"
+    );
     second.set(&new, 6).unwrap();
-    assert_bytes(&second.contents(&new), &[6; KIB as usize], "the next owner");
-    assert_bytes(&second.contents(&copy), &[5; KIB as usize], "the last owner");
+    assert_bytes(&second.contents(&new), &[6; KIB], "the next owner");
+    assert_bytes(&second.contents(&copy), &[5; KIB], "the last owner");
 }
 
 #[test]
 fn a_released_queue_still_orders_and_completes_its_work() {
-    let device = Device::open();
+    let device = TestDevice::open();
     let buffer = device.pool().buffer(1000);
     for round in 0..100 {
         device.queue().fill(&buffer, round, 1000 - round, &[round as u8]).unwrap();

@@ -1,13 +1,20 @@
 //! A Vulkan program with a device of its own, under the validation layers.
 
-use std::ffi::c_void;
-use std::sync::Mutex;
+use std::ffi::{c_char, c_void};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use ash::{ext, vk};
+use kestrelfft::{Buffer, Device, DeviceBuilder, Result, VulkanApplication};
 
-use super::*;
-use crate::call;
+use super::device::TestDevice;
+use super::profile;
+use super::raw::text;
+
+/// The layers (1.3.239, at least) report this fault of their own if one thread polls a semaphore while another signals
+/// it from the host. The library never does both, but an application or CUDA's stand-in does one while it does the
+/// other.
+pub const LAYERS_OWN_RACE: &str = "UNASSIGNED-VkSemaphore-state-timeout";
 
 /// Makes a Vulkan call.
 macro_rules! vulkan {
@@ -29,8 +36,10 @@ pub struct Observed {
 
 pub struct Application {
     pub device: ash::Device,
-    pub native: kfft_vulkan_device,
-    pub observed: Box<Observed>,
+    pub observed: Arc<Observed>,
+    physical_device: vk::PhysicalDevice,
+    queue: vk::Queue,
+    queue_family: u32,
     features: Box<Features>,
     commands: vk::CommandPool,
     buffers: Mutex<Vec<(vk::Buffer, vk::DeviceMemory)>>,
@@ -63,16 +72,17 @@ unsafe extern "system" fn hear(
     vk::FALSE
 }
 
-unsafe extern "C" fn lock(observed: *mut c_void, _: vk::Queue) {
-    let observed = vulkan!(&*observed.cast::<Observed>());
-    while observed.is_locked.swap(true, Ordering::Acquire) {
-        std::thread::yield_now();
+impl Observed {
+    fn lock(&self) {
+        while self.is_locked.swap(true, Ordering::Acquire) {
+            std::thread::yield_now();
+        }
+        self.locks.fetch_add(1, Ordering::Relaxed);
     }
-    observed.locks.fetch_add(1, Ordering::Relaxed);
-}
 
-unsafe extern "C" fn unlock(observed: *mut c_void, _: vk::Queue) {
-    assert!(vulkan!(&*observed.cast::<Observed>()).is_locked.swap(false, Ordering::Release));
+    fn unlock(&self) {
+        assert!(self.is_locked.swap(false, Ordering::Release));
+    }
 }
 
 impl Features {
@@ -91,8 +101,8 @@ impl Application {
     /// `decline` turns off some of what the library asks for.
     pub fn without(decline: impl FnOnce(&mut Features)) -> Self {
         // The GPU that the other tests use.
-        let index = Device::open().info().index as usize;
-        let (observed, mut features) = <(Box<Observed>, Box<Features>)>::default();
+        let index = TestDevice::open().info().unwrap().index;
+        let (observed, mut features) = <(Arc<Observed>, Box<Features>)>::default();
         let user = std::ptr::from_ref(&*observed).cast_mut().cast();
         let version = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
         let (layers, extensions) = ([c"VK_LAYER_KHRONOS_validation".as_ptr()], [ext::debug_utils::NAME.as_ptr()]);
@@ -112,52 +122,54 @@ impl Application {
         let families = vulkan!(instance.get_physical_device_queue_family_properties(physical_device));
         let computes = |family: &vk::QueueFamilyProperties| family.queue_flags.contains(vk::QueueFlags::COMPUTE);
         let queue_family = families.iter().position(computes).unwrap() as u32;
-        let mut native = kfft_vulkan_device {
-            queue_family,
-            instance: instance.handle(),
-            physical_device,
-            user,
-            ..Default::default()
-        };
+        let gpu = VulkanApplication::new(instance.handle(), physical_device);
         let Features { core, v11, v12, extensions } = &mut *features;
-        call!(kfft_vulkan_get_features(&native, core, v11, v12)).unwrap();
-        extensions.resize(KFFT_VULKAN_MAX_EXTENSIONS as usize, std::ptr::null());
-        let names = extensions.as_mut_ptr();
-        let count =
-            returned(|count| call!(kfft_vulkan_get_extensions(&native, names, KFFT_VULKAN_MAX_EXTENSIONS, count)));
-        extensions.truncate(count.unwrap() as usize);
+        vulkan!(gpu.enable_features(core, v11, v12)).unwrap();
+        extensions.extend(vulkan!(gpu.extensions()).unwrap().iter().map(|name| name.as_ptr()));
         decline(&mut features);
 
         let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(queue_family).queue_priorities(&[1.0])];
         let device = vulkan!(instance.create_device(physical_device, &features.create_info(&queues), None)).unwrap();
-        (native.device, native.queue) = (device.handle(), vulkan!(device.get_device_queue(queue_family, 0)));
-        native.lock_queue = Some(lock);
-        native.unlock_queue = Some(unlock);
+        let queue = vulkan!(device.get_device_queue(queue_family, 0));
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(queue_family);
         let commands = vulkan!(device.create_command_pool(&pool, None)).unwrap();
         let (buffers, semaphores) = Default::default();
-        Self { device, native, observed, features, commands, buffers, semaphores, messenger, instance }
+        Self {
+            device,
+            observed,
+            physical_device,
+            queue,
+            queue_family,
+            features,
+            commands,
+            buffers,
+            semaphores,
+            messenger,
+            instance,
+        }
     }
 
-    /// Passes `work` the description for adopting this device.
-    pub fn described<T>(&mut self, work: impl FnOnce(kfft_vulkan_device) -> T) -> T {
+    /// Passes `work` the description for adopting this device, without a lock for its queue.
+    pub fn described<T>(&mut self, work: impl FnOnce(VulkanApplication) -> T) -> T {
         let info = self.features.create_info(&[]);
-        work(kfft_vulkan_device { create_info: std::ptr::from_ref(&info).cast(), ..self.native })
+        let gpu = VulkanApplication::new(self.instance.handle(), self.physical_device);
+        work(gpu.device(self.device.handle(), &info).queue(self.queue, self.queue_family))
     }
 
-    pub fn adopt(&mut self) -> Device {
-        self.adopt_with(Default::default(), |_| ()).unwrap()
+    pub fn adopt(&mut self) -> TestDevice {
+        self.adopt_with(profile::builder()).unwrap()
     }
 
-    pub fn adopt_with(
-        &mut self,
-        desc: kfft_device_desc,
-        change: impl FnOnce(&mut kfft_vulkan_device),
-    ) -> Outcome<Device> {
-        self.described(|mut native| {
-            change(&mut native);
-            Device::journalled(desc, |desc, out| call!(kfft_vulkan_adopt(&native, desc, out)))
+    pub fn adopt_with(&mut self, builder: DeviceBuilder) -> Result<TestDevice> {
+        let (locker, unlocker) = (self.observed.clone(), self.observed.clone());
+        self.described(|described| {
+            Self::adopt_as(builder, &described.queue_lock(move |_| locker.lock(), move |_| unlocker.unlock()))
         })
+    }
+
+    /// `described` is of an application that outlives the device.
+    pub fn adopt_as(builder: DeviceBuilder, described: &VulkanApplication) -> Result<TestDevice> {
+        TestDevice::journalled(builder, |builder| vulkan!(builder.adopt(described)))
     }
 
     /// A buffer in coherent memory that holds `contents`. It lasts as long as the application.
@@ -166,8 +178,7 @@ impl Application {
         let raw = vulkan!(device.create_buffer(&vk::BufferCreateInfo::default().size(len as u64).usage(usage), None))
             .unwrap();
         let needs = vulkan!(device.get_buffer_memory_requirements(raw));
-        let types =
-            vulkan!(self.instance.get_physical_device_memory_properties(self.native.physical_device)).memory_types;
+        let types = vulkan!(self.instance.get_physical_device_memory_properties(self.physical_device)).memory_types;
         let is_coherent =
             |index: &u32| types[*index as usize].property_flags.contains(vk::MemoryPropertyFlags::HOST_COHERENT);
         let kind = (0..32).filter(|index| needs.memory_type_bits >> index & 1 != 0).find(is_coherent).unwrap();
@@ -219,8 +230,8 @@ impl Application {
     }
 
     pub fn run(&self, commands: vk::CommandBuffer) {
-        let kfft_vulkan_device { queue, user, .. } = self.native;
-        vulkan!(lock(user, queue));
+        let queue = self.queue;
+        self.observed.lock();
         vulkan!(self.device.queue_submit(
             queue,
             &[vk::SubmitInfo::default().command_buffers(&[commands])],
@@ -228,7 +239,7 @@ impl Application {
         ))
         .unwrap();
         vulkan!(self.device.queue_wait_idle(queue)).unwrap();
-        vulkan!(unlock(user, queue));
+        self.observed.unlock();
     }
 }
 
@@ -245,9 +256,8 @@ impl Mapped {
         vulkan!(std::slice::from_raw_parts(self.address, self.len)).to_vec()
     }
 
-    pub fn wrap(&self, device: &Device) -> Outcome<Buffer> {
-        let (raw, len) = (self.raw, self.len as u64);
-        device.child(kfft_buffer_release, |out| call!(kfft_vulkan_wrap_buffer(device.raw, raw, len, self.usage, out)))
+    pub fn wrap(&self, device: &Device) -> Result<Buffer> {
+        vulkan!(Buffer::from_vulkan(device, self.raw, self.len, self.usage))
     }
 }
 

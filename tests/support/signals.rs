@@ -14,20 +14,28 @@ pub fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect()
 }
 
+pub fn noise(seed: usize, len: usize) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    fastrand::Rng::with_seed(seed as u64).fill(&mut bytes);
+    bytes
+}
+
 /// Complex and uniform.
-pub fn signal(seed: u64, points: u64) -> Vec<u8> {
-    let mut random = fastrand::Rng::with_seed(seed);
+pub fn signal(seed: usize, points: usize) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(seed as u64);
     bytes((0..2 * points).map(|_| random.f32() - 0.5))
 }
 
-/// The forward transform of each row of `n` complex points.
-pub fn spectrum(signal: &[u8], n: u64) -> Vec<u8> {
-    let (values, n) = (floats(signal), n as usize);
-    let points = Vec::from_iter(values.chunks(2).map(|pair| Complex64::new(pair[0].into(), pair[1].into())));
+pub fn dft(points: &[Complex64]) -> Vec<Complex64> {
+    let n = points.len();
     let roots = Vec::from_iter((0..n).map(|k| Complex64::cis(-std::f64::consts::TAU * k as f64 / n as f64)));
-    let bin = |row: &[Complex64], k: usize| (0..n).map(|j| row[j] * roots[j * k % n]).sum::<Complex64>();
-    let bins = points.chunks(n).flat_map(|row| (0..n).map(move |k| bin(row, k)));
-    bytes(bins.flat_map(|bin| [bin.re as f32, bin.im as f32]))
+    (0..n).map(|k| (0..n).map(|j| points[j] * roots[j * k % n]).sum()).collect()
+}
+
+/// The forward transform of each row of `n` complex points.
+pub fn spectrum(signal: &[u8], n: usize) -> Vec<u8> {
+    let points = Vec::from_iter(floats(signal).chunks(2).map(|pair| Complex64::new(pair[0].into(), pair[1].into())));
+    bytes(points.chunks(n).flat_map(dft).flat_map(|bin| [bin.re as f32, bin.im as f32]))
 }
 
 /// Asserts the relative L2 error that one f32 transform may have.

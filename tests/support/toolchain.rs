@@ -89,3 +89,8 @@ pub fn spirv(source: &str, version: &str) -> Vec<u8> {
     fs::remove_dir_all(directory).unwrap();
     module
 }
+
+/// Compiles GLSL whose first line is left out.
+pub fn glsl(source: &str) -> Vec<u8> {
+    spirv(&format!("#version 460\n{source}"), "vulkan1.2")
+}

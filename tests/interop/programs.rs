@@ -1,0 +1,47 @@
+//! Runs C programs. Those for CUDA get the toolkit that KFFT_TEST_CUDA names, or else the stand-in in `fake_cuda/`.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use crate::support::toolchain::{self, Linkage};
+use crate::support::{LAYERS_OWN_RACE, take_turn};
+
+const FAKE: &str = "tests/interop/fake_cuda";
+
+static LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
+    let directory = toolchain::scratch_directory("fake-cuda");
+    let mut cc = toolchain::command("cc");
+    cc.args(toolchain::STRICT).args(["-std=c99", "-O2", "-shared", "-fPIC", "-o"]).arg(directory.join("libcuda.so.1"));
+    toolchain::output(cc.args(["driver", "loader", "runtime"].map(|file| format!("{FAKE}/{file}.c"))).arg("-lm"));
+    std::os::unix::fs::symlink("libcuda.so.1", directory.join("libvulkan.so.1")).unwrap();
+    directory
+});
+
+pub fn with_cuda(source: &str, flags: &[&str]) -> Command {
+    let Ok(toolkit) = std::env::var("KFFT_TEST_CUDA") else { return with_stand_in(source, flags) };
+    take_turn();
+    let paths =
+        [format!("-isystem{toolkit}/include"), format!("-L{toolkit}/lib64"), format!("-Wl,-rpath,{toolkit}/lib64")];
+    let own = [&paths[0], &paths[1], &paths[2], "-lcufft", "-lcudart"];
+    let mut command = toolchain::command(toolchain::build_with(source, Linkage::Shared, &[flags, &own].concat()));
+    command.env("VK_LAYER_MESSAGE_ID_FILTER", LAYERS_OWN_RACE);
+    command
+}
+
+pub fn with_stand_in(source: &str, flags: &[&str]) -> Command {
+    take_turn();
+    let own = ["-I", FAKE, "-L", LIBRARIES.to_str().unwrap(), "-l:libcuda.so.1"];
+    let mut command = toolchain::command(toolchain::build_with(source, Linkage::Shared, &[flags, &own].concat()));
+    command.env("LD_LIBRARY_PATH", &*LIBRARIES).env("KFFT_DEVICE", "llvmpipe").env_remove("CUDA_VISIBLE_DEVICES");
+    command.env("VK_LAYER_MESSAGE_ID_FILTER", LAYERS_OWN_RACE);
+    command
+}
+
+/// Runs a program that opens the default device, so the loader adds the layer, which then prints its messages.
+pub fn assert_all_correct(program: &mut Command) {
+    // A child process would hold the descriptors that other tests count.
+    take_turn();
+    let printed = toolchain::stdout(program.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"));
+    assert!(printed.ends_with("All correct.\n") && !printed.contains("Validation"), "{program:?}:\n{printed}");
+}
