@@ -12,7 +12,7 @@ C_SOURCES += $(wildcard tests/install/*.c)
 SHELL_SOURCES += $(addprefix packaging/,dist install seal-archive source-date)
 SHELL_SOURCES += $(wildcard tests/install/*.sh tests/cpp/*.sh)
 
-.PHONY: shipped install uninstall dist check distcheck test-install test-cmake test-cpp lint-cpp
+.PHONY: shipped install uninstall dist check distcheck test-install test-cmake test-rust test-cpp lint-cpp
 
 SCRIPT_ENV = VERSION=$(VERSION) TARGET='$(TARGET)' RELEASE='$(RELEASE)' SHIPPED='$(SHIPPED)' CARGO='$(CARGO)'
 
@@ -47,7 +47,7 @@ check: INSTALL_PACKAGES := no
 check: export CARGO_NET_OFFLINE := true
 check: test-library test-fftw test-install test-cpp
 
-test: test-install test-cmake test-cpp
+test: test-install test-cmake test-rust test-cpp
 
 test-install: packages-test shipped
 	@$(SCRIPT_ENV) tests/install/files.sh
@@ -55,6 +55,9 @@ test-install: packages-test shipped
 
 test-cmake: packages-test
 	@$(SCRIPT_ENV) tests/install/cmake.sh
+
+test-rust: packages-test
+	@$(SCRIPT_ENV) tests/install/rust.sh
 
 test-cpp: packages-test library
 	@$(SCRIPT_ENV) CXX='$(CXX)' CXX_FLAGS='$(CXX_FLAGS) -Werror' tests/cpp/run.sh

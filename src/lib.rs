@@ -1,7 +1,7 @@
 //! FFTs on any GPU with Vulkan: complex, real, cosine and sine transforms of any length, and convolutions.
 //!
-//! Open a [`Device`], and make a [`Pool`], a [`Queue`] and a [`Plan`] of it. Take [`Buffer`]s from the pool, and let the
-//! queue write, transform and read them.
+//! Open a [`Device`], and make a [`Pool`], a [`Queue`] and a [`Plan`] of it. Take [`Buffer`]s from the pool, and let
+//! the queue write, transform and read them.
 //!
 //! ```
 //! use kestrelfft::num_complex::Complex32;
@@ -54,3 +54,7 @@ pub use api::*;
 #[doc(hidden)]
 pub use ffi::*;
 pub use {ash, bytemuck, half, num_complex};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;

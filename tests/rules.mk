@@ -2,7 +2,7 @@
 # make gpu-kit      what must also run on a GPU, as a directory for a machine without Rust
 # make freeze       record this release's ABI in tests/abi
 
-DEVICE_TESTS := runtime faults interop robustness transforms
+DEVICE_TESTS := api runtime faults interop robustness transforms
 GPU_KIT := $(TARGET)/gpu-kit
 
 .PHONY: test-long gpu-kit freeze
