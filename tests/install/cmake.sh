@@ -15,7 +15,7 @@ mkdir "$places" "$scratch/bin"
 cp -R tests/install "$places/project"
 copy_source "$places/repository"
 git -C "$places/repository" init --quiet --initial-branch=main
-git -C "$places/repository" add --all
+git -C "$places/repository" add --all --force
 git -C "$places/repository" -c user.name=test -c user.email= commit --quiet --message=Test
 
 # The build must not need a shader compiler.
