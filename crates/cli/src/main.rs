@@ -14,7 +14,7 @@ use clap::{Parser, Subcommand};
 
 /// Lists, checks, times and tunes the devices that KestrelFFT runs on.
 #[derive(Parser)]
-#[command(version)]
+#[command(name = "kestrelfft", version)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

@@ -40,6 +40,11 @@ fn assert_between(cells: &[&str], least: f64, most: f64) {
 }
 
 #[test]
+fn the_version_names_the_command() {
+    assert_eq!(run("--version", 0), format!("kestrelfft {}\n", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
 fn info_lists_devices_and_chooses_by_index_uuid_or_name() {
     let listing = run("info", 0);
     let chosen = Vec::from_iter(listing.lines().skip_while(|line| !line.ends_with("[chosen]")));
