@@ -3,7 +3,7 @@
 //! This is the one place that knows. The layers over the C ABI ask through `kfft_process_status`.
 
 use std::sync::Once;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
 use crate::error::{Result, error};
 use crate::os::{self, is_main_thread};
@@ -15,6 +15,7 @@ const LEAVING: u8 = 2;
 const EXITING: u8 = 3;
 
 static STATE: AtomicU8 = AtomicU8::new(RUNNING);
+static HAS_USED_DRIVER: AtomicBool = AtomicBool::new(false);
 
 /// Refuses a call if drivers can no longer be used.
 #[inline]
@@ -33,12 +34,23 @@ pub fn ensure_running() -> Result<()> {
 
 /// From now on a forked child is refused: it would have a driver's state and locks, but not its threads.
 pub fn before_driver() -> Result<()> {
+    // In a static link, the program's own constructors may run before the library's.
+    watch_forks();
+    HAS_USED_DRIVER.store(true, Ordering::SeqCst);
+    ensure_running()
+}
+
+// The first use of a driver would be too late: a fork that has begun skips the handlers that are registered meanwhile.
+os::at_load!(watch_forks);
+
+extern "C" fn watch_forks() {
     extern "C" fn in_child() {
-        STATE.store(FORKED, Ordering::Relaxed);
+        if HAS_USED_DRIVER.load(Ordering::Relaxed) {
+            STATE.store(FORKED, Ordering::Relaxed);
+        }
     }
     static REGISTERED: Once = Once::new();
     REGISTERED.call_once(|| os::at_fork_in_child(in_child));
-    ensure_running()
 }
 
 /// Ends the exit of a forked child before the handlers that are registered by now, with its streams flushed.

@@ -12,6 +12,7 @@ pub const CUDA_DRIVER: &str = "libcuda.so.1";
 macro_rules! at_load {
     ($function:path) => {
         #[used]
+        #[allow(unsafe_code)]
         #[unsafe(link_section = ".init_array")]
         static AT_LOAD: extern "C" fn() = $function;
     };

@@ -26,6 +26,15 @@ fn a_forked_child_is_refused_and_its_parent_goes_on() {
 }
 
 #[test]
+fn a_child_is_refused_if_the_first_use_of_a_driver_falls_within_its_fork() {
+    take_turn();
+    for linkage in [Linkage::Shared, Linkage::Static] {
+        let program = toolchain::build_with("tests/robustness/c/fork_race.c", linkage, &["-pthread"]);
+        assert_eq!(toolchain::stdout(&mut toolchain::command(program)), "All correct.\n");
+    }
+}
+
+#[test]
 fn on_a_cpu_driver_a_process_ends_with_its_last_thread_once_its_devices_are_closed() {
     take_turn();
     let program = toolchain::build_with("tests/robustness/c/last_thread.c", Linkage::Shared, &["-pthread"]);
