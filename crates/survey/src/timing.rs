@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 use kestrelfft::survey::Stopwatch;
-use kestrelfft_compiler::planner::{self, Breadth};
+use kestrelfft_compiler::planner::{self, Breadth, Schedule};
 use kestrelfft_compiler::target::Target;
 
 use crate::record::{Gpu, Kernel, name_of, parse_problem};
@@ -14,6 +14,10 @@ const BREADTH: Breadth = Breadth { decompositions: 3, schedules: 120 };
 /// Above this many microseconds, an extra trip through memory is timed only if its estimate is within the factor.
 const LARGE_US: f64 = 100.0;
 const CLOSE: f64 = 1.25;
+
+/// A schedule that is estimated at more than this times the best is never picked, and not timed. Many of those spill
+/// heavily, and NVIDIA's driver 580 has hung in one.
+const HOPELESS: f64 = 1.5;
 
 /// `problems` has one on each line. The best decomposition gets `schedules` for each kernel, and the others half.
 pub fn survey(problems: &str, schedules: usize, mut out: impl Write) -> Result<()> {
@@ -45,7 +49,9 @@ pub fn survey(problems: &str, schedules: usize, mut out: impl Write) -> Result<(
 }
 
 /// Keeps the best `count / 2`, and as many spread over the rest: the model must also learn what is bad.
-fn thin_out<T>(ranked: &mut Vec<T>, count: usize) {
+fn thin_out(ranked: &mut Vec<(Schedule, f64)>, count: usize) {
+    let limit = HOPELESS * ranked[0].1;
+    ranked.retain(|(_, estimate)| *estimate <= limit);
     let rest = ranked.split_off(ranked.len().min(count / 2));
     let step = rest.len().div_ceil(count / 2).max(1);
     ranked.extend(rest.into_iter().step_by(step));
