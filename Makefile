@@ -61,4 +61,5 @@ clean:
 packages-%:
 	@$(if $(filter no,$(INSTALL_PACKAGES)),:,scripts/install-packages $(PACKAGES_$*))
 
-include shaders/rules.mk crates/survey/rules.mk examples-c/rules.mk native/fftw/rules.mk bindings/python/rules.mk packaging/rules.mk tests/rules.mk
+include shaders/rules.mk crates/survey/rules.mk examples-c/rules.mk native/fftw/rules.mk
+include bindings/python/rules.mk packaging/rules.mk tests/rules.mk

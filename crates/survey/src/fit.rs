@@ -22,8 +22,8 @@ const SMALL_COST: f64 = 0.05;
 /// A smaller gain is noise, and would let the costs that a survey says little about wander.
 const LEAST_GAIN: f64 = 2e-4;
 
-/// A pick that jumps between near ties would fit noise. So the fit sees a schedule as picked with odds that fall as this
-/// power of its estimate: one that is estimated 1% slower has half the odds.
+/// A pick that jumps between near ties would fit noise. So the fit sees a schedule as picked with odds that fall as
+/// this power of its estimate: one that is estimated 1% slower has half the odds.
 const SHARPNESS: i32 = 70;
 
 /// Means over the kernels, as parts of a time.

@@ -7,7 +7,8 @@
 //! ```
 //!
 //! The sum is a convolution. For `m` bins, `k - j` takes `n + m - 1` values, so a cyclic convolution of at least that
-//! length gives it: `2n - 1` for a complex signal, and about `3n / 2` for a real one. The spectrum of `conj c` is a table.
+//! length gives it: `2n - 1` for a complex signal, and about `3n / 2` for a real one. The spectrum of `conj c` is a
+//! table.
 //!
 //! It costs two transforms of the padded length and three products. Where that length fits a workgroup it is one trip
 //! through memory. Where it needs two kernels it is three, since the product joins the middle two into one.

@@ -8,7 +8,8 @@
 //!              second DFT    twiddle             first DFT
 //! ```
 //!
-//! So the first digit is the slowest of the signal and the fastest of the spectrum. More digits split `b` in the same way.
+//! So the first digit is the slowest of the signal and the fastest of the spectrum. More digits split `b` in the same
+//! way.
 //!
 //! It costs a trip through memory for each digit, and a complex product per point between them. The first kernel
 //! transposes, so the others can work in place. *Fused* digits share one kernel, which lets one of them be a prime for

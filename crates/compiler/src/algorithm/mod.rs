@@ -1,7 +1,7 @@
 //! Writes a problem out as a [`Chain`], by the methods that a [`Decomposition`] names.
 //!
-//! Each algorithm is stated once, going forward, in a file of its own. A complex inverse is that chain conjugated, and a
-//! real inverse is its adjoint. A convolution is the chain, a product, and the adjoint.
+//! Each algorithm is stated once, going forward, in a file of its own. A complex inverse is that chain conjugated, and
+//! a real inverse is its adjoint. A convolution is the chain, a product, and the adjoint.
 
 mod bluestein;
 mod chain;

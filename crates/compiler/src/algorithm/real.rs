@@ -6,7 +6,8 @@
 //! `X[k] = E[k] + exp(-2πi k / n) O[k]`. This last step *untangles*, at the cost of one more exchange between threads.
 //!
 //! Any other signal is transformed as a complex one with zeros for imaginary parts, and *pruned*: the compiler drops
-//! the arithmetic on those zeros and on the bins that are not kept. That halves the first stage, but not the middle ones.
+//! the arithmetic on those zeros and on the bins that are not kept. That halves the first stage, but not the middle
+//! ones.
 //!
 //! Two rows never share a complex transform, since a NaN or a huge value would leak from one into the other.
 

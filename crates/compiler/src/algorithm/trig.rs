@@ -1,7 +1,8 @@
 //! Cosine and sine transforms, each as a DFT between changes of order and phase. Scaled as SciPy's are.
 //!
 //! A cosine or sine transform of `n` points is the DFT of a longer signal: the input with its reflection. Only type 1
-//! computes that DFT. The others use the symmetry to get by with one of at most `n` points. With `w(m) = exp(-2πi / m)`:
+//! computes that DFT. The others use the symmetry to get by with one of at most `n` points. With
+//! `w(m) = exp(-2πi / m)`:
 //!
 //! | Type | Steps | Its DFT |
 //! |---|---|---|
@@ -12,10 +13,10 @@
 //! | IV, even `n` | Make `x[2j] + i x[n-1-2j]` one point, with a phase before and after. | complex, `n / 2` |
 //! | IV, odd `n` | Reorder as for type II, with signs, and a phase before and after. | complex, `n` |
 //!
-//! Type II is Makhoul's algorithm. In `y[k] = 2 Σ x[j] cos(π k (2j + 1) / 2n)`, list the even points and then the odd ones
-//! backwards: `v = x0 x2 x4 x5 x3 x1`. At place `m` of `v` the angle is then `π k (4m + 1) / 2n`, up to sign and whole
-//! turns, so `y[k] = 2 Re(w(4n)^k V[k])`. The same product's imaginary part is `-y[n - k] / 2`, so the lower bins of `V`
-//! give all of `y`.
+//! Type II is Makhoul's algorithm. In `y[k] = 2 Σ x[j] cos(π k (2j + 1) / 2n)`, list the even points and then the odd
+//! ones backwards: `v = x0 x2 x4 x5 x3 x1`. At place `m` of `v` the angle is then `π k (4m + 1) / 2n`, up to sign and
+//! whole turns, so `y[k] = 2 Re(w(4n)^k V[k])`. The same product's imaginary part is `-y[n - k] / 2`, so the lower bins
+//! of `V` give all of `y`.
 //!
 //! The changes of order ride on the kernel's load and store, and each phase is one complex product per point. So a
 //! transform takes as many trips through memory as its DFT.

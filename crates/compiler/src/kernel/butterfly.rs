@@ -1,8 +1,8 @@
 //! One symbolic generator for the forward DFT of any small length: the *butterfly*, or codelet, that a thread computes.
 //!
 //! It runs the textbook recursion on symbolic values, and the IR folds the constants into multiply-adds. Lengths with
-//! coprime factors go by Good and Thomas, prime powers by Cooley and Tukey, and odd primes by the definition. Radix 4, 8
-//! and 16 take 16, 52 and 144 operations; a prime `p` takes about `p²`.
+//! coprime factors go by Good and Thomas, prime powers by Cooley and Tukey, and odd primes by the definition. Radix 4,
+//! 8 and 16 take 16, 52 and 144 operations; a prime `p` takes about `p²`.
 
 use std::sync::OnceLock;
 

@@ -7,8 +7,8 @@
 //! 4. `search` keeps the best decomposition with its best schedules. That is the [`Recipe`].
 //! 5. `passes` carries the recipe out for each [`Variant`] of the caller's buffers, by repeating step 2.
 //!
-//! To offer a new algorithm, list it in `methods`; to offer a new kind of kernel, list it in `schedule_search`. The cost
-//! model then picks it where it pays, provided that `profile` counts what it does.
+//! To offer a new algorithm, list it in `methods`; to offer a new kind of kernel, list it in `schedule_search`. The
+//! cost model then picks it where it pays, provided that `profile` counts what it does.
 
 mod cost;
 mod decompositions;

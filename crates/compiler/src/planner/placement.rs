@@ -1,9 +1,9 @@
 //! Where the data rests between kernels. The output serves wherever it can, so that most plans need no scratch.
 //!
-//! A chain of `n` kernels has `n + 1` *tensors*: the input, the output, and an intermediate at each cut. They are placed
-//! from the last to the first. Each intermediate takes the first of these places that it fits and where it is safe: that
-//! of the tensor after it, the output, the input if that may be overwritten, and one of two scratch areas. A place is
-//! safe unless a kernel would both read and write it with tiles that get in each other's way.
+//! A chain of `n` kernels has `n + 1` *tensors*: the input, the output, and an intermediate at each cut. They are
+//! placed from the last to the first. Each intermediate takes the first of these places that it fits and where it is
+//! safe: that of the tensor after it, the output, the input if that may be overwritten, and one of two scratch areas. A
+//! place is safe unless a kernel would both read and write it with tiles that get in each other's way.
 //!
 //! Take 65,536 complex points, as 256 × 256. The first kernel transposes: it reads columns and writes rows. The second
 //! reads and writes the same columns.
@@ -13,8 +13,8 @@
 //! - In place, the output is the input. The first kernel would write rows over columns that other tiles have yet to
 //!   read, so neither will do, and the intermediate goes into scratch.
 //!
-//! The intermediate of a real inverse in 2D is complex, so it does not fit the real output. It goes into the input if the
-//! caller allows that, and into scratch otherwise.
+//! The intermediate of a real inverse in 2D is complex, so it does not fit the real output. It goes into the input if
+//! the caller allows that, and into scratch otherwise.
 
 use smallvec::{SmallVec, smallvec};
 

@@ -18,8 +18,8 @@ const SCATTERED_SECTORS: f64 = 1.15;
 const DEAL_INSTRUCTIONS: f64 = 8.0;
 const IRREGULAR_ROUND_INSTRUCTIONS: f64 = 5.0;
 
-/// Floating-point operations for each point: of a complex product, of untangling, and of a twiddle between digits, which
-/// is itself a product of table entries.
+/// Floating-point operations for each point: of a complex product, of untangling, and of a twiddle between digits,
+/// which is itself a product of table entries.
 const PRODUCT_OPERATIONS: f64 = 4.0;
 const UNTANGLE_OPERATIONS: f64 = 8.0;
 const TWIDDLE_OPERATIONS: f64 = 11.0;

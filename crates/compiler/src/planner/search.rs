@@ -37,8 +37,8 @@ pub struct Breadth {
     pub schedules: usize,
 }
 
-/// Even a good kernel is estimated at a few percent above its floor, so a decomposition is not worth scheduling unless its
-/// floors would win by this much.
+/// Even a good kernel is estimated at a few percent above its floor, so a decomposition is not worth scheduling unless
+/// its floors would win by this much.
 const WORTHWHILE_GAIN: f64 = 1.07;
 
 /// The best candidates, best first. There is at least one.

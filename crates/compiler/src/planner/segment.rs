@@ -26,7 +26,8 @@ pub struct Segment {
     pub count_per_item: u64,
     /// Loaded and stored, in that order.
     pub bytes: [f64; 2],
-    /// Optional operands that this variant lacks. Slots merge only where these agree too, so that all variants do alike.
+    /// Optional operands that this variant lacks. Slots merge only where these agree too, so that all variants do
+    /// alike.
     absent: Vec<Array>,
 }
 

@@ -20,8 +20,8 @@ macro_rules! costs {
 costs! {
     /// What any dispatch takes, in microseconds.
     launch_us,
-    /// The part of its time that a kernel is charged for each instruction of its code. Among kernels that all run at the
-    /// speed of memory, the short ones compile sooner and disappoint less often.
+    /// The part of its time that a kernel is charged for each instruction of its code. Among kernels that all run at
+    /// the speed of memory, the short ones compile sooner and disappoint less often.
     code_length_share,
 
     // Memory. Each of these is the part by which a load's or a store's bytes grow.

@@ -1,9 +1,9 @@
 //! Which points belong to which workgroup and thread.
 //!
-//! A step works on the tile's *lines* along one slot. Its [`Deal`] cuts each line into `per_line` *shares*: share `s` is
-//! the points `s`, `s + per_line`, and so on, which is what one butterfly reads. The shares of all lines are numbered in
-//! the deal's order of slots, and thread `t` takes number `t`. If there are more shares than threads, it takes another
-//! in each further *round*.
+//! A step works on the tile's *lines* along one slot. Its [`Deal`] cuts each line into `per_line` *shares*: share `s`
+//! is the points `s`, `s + per_line`, and so on, which is what one butterfly reads. The shares of all lines are
+//! numbered in the deal's order of slots, and thread `t` takes number `t`. If there are more shares than threads, it
+//! takes another in each further *round*.
 //!
 //! Take 2 rows of 16 points, radix 4 and 4 threads. Then `per_line` is 4, and there are 8 shares, in two rounds:
 //!

@@ -1,9 +1,9 @@
 //! Passes a tile between threads through shared memory.
 //!
-//! Every thread writes the points that it holds, waits at a barrier, and reads those that it needs next. Shared memory is
-//! scarce, and the less a workgroup takes, the more of them run at once. So there are two ways to need less. A *split*
-//! exchange sends the real parts and then the imaginary parts. An exchange in *slices* sends a part of the tile at a
-//! time. Each costs further barriers: two for every part of every slice.
+//! Every thread writes the points that it holds, waits at a barrier, and reads those that it needs next. Shared memory
+//! is scarce, and the less a workgroup takes, the more of them run at once. So there are two ways to need less. A
+//! *split* exchange sends the real parts and then the imaginary parts. An exchange in *slices* sends a part of the tile
+//! at a time. Each costs further barriers: two for every part of every slice.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

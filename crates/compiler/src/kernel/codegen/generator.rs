@@ -32,7 +32,8 @@ pub struct Fragment {
     pub value: Complex,
 }
 
-/// For Rader's algorithm. The zeroth point of each line bypasses the convolution, in the thread that holds the convolution's bin 0.
+/// For Rader's algorithm. The zeroth point of each line bypasses the convolution, in the thread that holds the
+/// convolution's bin 0.
 #[derive(Default)]
 pub struct ZerothPoints {
     pub prime: u64,

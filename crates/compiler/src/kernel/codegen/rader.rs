@@ -7,8 +7,8 @@
 //! X[g^-b] = x[0] + Σ_a x[g^a] w^(g^-(b - a))        X[0] = x[0] + Σ_a x[g^a]
 //! ```
 //!
-//! So permute, transform, multiply by a table, transform back and permute again. The sum in `X[0]` is bin 0 of the first
-//! transform. For `p = 5` and `g = 2` the inputs go in as `x1 x2 x4 x3`, and the bins come out as `X1 X3 X4 X2`.
+//! So permute, transform, multiply by a table, transform back and permute again. The sum in `X[0]` is bin 0 of the
+//! first transform. For `p = 5` and `g = 2` the inputs go in as `x1 x2 x4 x3`, and the bins come out as `X1 X3 X4 X2`.
 //!
 //! It costs two transforms of `p - 1` points, about half of what Bluestein's algorithm takes, but both permutations
 //! scatter their accesses to shared memory.

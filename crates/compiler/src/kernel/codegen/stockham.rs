@@ -1,9 +1,9 @@
 //! One stage of Stockham's FFT, which transforms any length with small factors inside one workgroup.
 //!
-//! It is Cooley and Tukey's recursion, arranged so that the result is in natural order without a reversal of digits. Once
-//! stages with the product `done` have run, a line of `n` points is `n / done` blocks, and block `b` is the spectrum of
-//! the inputs `b`, `b + n / done`, and so on. A stage of radix `r` merges `r` blocks into one. The thread with share
-//! `s = done * block + phase` does this, where `w = exp(-2πi / (done r))`:
+//! It is Cooley and Tukey's recursion, arranged so that the result is in natural order without a reversal of digits.
+//! Once stages with the product `done` have run, a line of `n` points is `n / done` blocks, and block `b` is the
+//! spectrum of the inputs `b`, `b + n / done`, and so on. A stage of radix `r` merges `r` blocks into one. The thread
+//! with share `s = done * block + phase` does this, where `w = exp(-2πi / (done r))`:
 //!
 //! ```text
 //! reads       x[s + j n / r]                          for j in 0..r
