@@ -30,7 +30,8 @@ fn every_timing_of_a_survey_reaches_the_fit_which_rewrites_the_table() {
 
 #[test]
 fn bad_files_are_refused_with_the_cause() {
-    let gpu = include_str!("../h100.jsonl").lines().next().unwrap();
+    let empty_survey = run(&["time", file("no-problems.txt", "")]).unwrap();
+    let gpu = empty_survey.trim_end();
     for (command, contents, cause) in [
         ("time", "c2c:f32:8\nc2c:f33:8", "c2c:f33:8"),
         ("fit", "", "first line"),
