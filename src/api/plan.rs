@@ -66,7 +66,7 @@ impl Plan {
     pub fn builder(kind: Kind, precision: Precision, shape: &[usize]) -> PlanBuilder {
         let rank = shape.len().try_into().unwrap_or(u32::MAX);
         let desc = kfft_plan_desc { kind: kind as i32, precision: precision as i32, rank, ..Default::default() };
-        PlanBuilder { desc, precision, refusal: None }.lengths("shape", shape, |desc| &mut desc.shape)
+        PlanBuilder { desc: Box::new(desc), precision, refusal: None }.lengths("shape", shape, |desc| &mut desc.shape)
     }
 
     /// The sizes of one operation. Nothing is compiled, unless the plan has yet to [measure](PlanFlags::MEASURE) it.
@@ -150,7 +150,8 @@ pub struct PlanInfo {
 #[derive(Clone)]
 #[must_use]
 pub struct PlanBuilder {
-    desc: kfft_plan_desc,
+    /// Boxed because every setter moves the builder, and this is a kilobyte.
+    desc: Box<kfft_plan_desc>,
     precision: Precision,
     /// The first mistake that the descriptor cannot express.
     refusal: Option<Error>,
@@ -278,7 +279,7 @@ impl PlanBuilder {
 
     /// The descriptor for the functions of [`ffi`](crate::ffi).
     pub fn to_raw(&self) -> Result<kfft_plan_desc> {
-        self.refusal.clone().map_or(Ok(self.desc), Err)
+        self.refusal.clone().map_or(Ok(*self.desc), Err)
     }
 
     fn elements<Stored: Pod, Computed: Pod>(&self) -> Elements {
