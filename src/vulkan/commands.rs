@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ash::vk;
 use smallvec::SmallVec;
 
+use super::adapter::DeviceType;
 use super::encoder::Encoder;
 use super::gpu::Gpu;
 use super::semaphore::Semaphore;
@@ -83,20 +84,25 @@ impl CommandBuffer {
         let (signals, signal_values): (Few<_>, Few<_>) = first.into_iter().chain([last]).map(native).unzip();
         let stages = Few::from_elem(vk::PipelineStageFlags::ALL_COMMANDS, waits.len());
         let (gpu, buffers) = (&self.encoder.gpu, [self.encoder.raw]);
+        // Lavapipe still touches the semaphores that it waited for after it has given the same submission's signals.
+        // They may be destroyed once `last` is seen, so there `last` must come from a later one.
+        let lingers = gpu.properties.device_type == DeviceType::Cpu && !waits.is_empty();
+        let with_work = if lingers { signals.len() - 1 } else { 1 };
         let values = vk::TimelineSemaphoreSubmitInfo::default();
-        let mut of_work = values.wait_semaphore_values(&wait_values).signal_semaphore_values(&signal_values[..1]);
-        let mut of_sequel = values.signal_semaphore_values(&signal_values[1..]);
+        let mut of_work =
+            values.wait_semaphore_values(&wait_values).signal_semaphore_values(&signal_values[..with_work]);
+        let mut of_sequel = values.signal_semaphore_values(&signal_values[with_work..]);
         // The signals of one of these have no order among themselves.
         let infos = [
             vk::SubmitInfo::default()
                 .wait_semaphores(&waits)
                 .wait_dst_stage_mask(&stages)
                 .command_buffers(&buffers)
-                .signal_semaphores(&signals[..1])
+                .signal_semaphores(&signals[..with_work])
                 .push_next(&mut of_work),
-            vk::SubmitInfo::default().signal_semaphores(&signals[1..]).push_next(&mut of_sequel),
+            vk::SubmitInfo::default().signal_semaphores(&signals[with_work..]).push_next(&mut of_sequel),
         ];
-        let infos = &infos[..signals.len()];
+        let infos = &infos[..1 + signals.len() - with_work];
         gpu.queues[self.pool.hardware_queue].locked(|queue| {
             // SAFETY: the lock gives exclusive use of the queue, and everything in `infos` is alive.
             gpu.call("vkQueueSubmit", |device| unsafe { device.queue_submit(queue, infos, vk::Fence::null()) })
