@@ -7,16 +7,10 @@ places="$scratch/a place with spaces"
 checkout=$places/fetched/kestrelfft-src
 export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=256
 export CARGO_INCREMENTAL=1
-# An enclosing git command, such as a hook, would point git at the real repository.
-unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
-export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 
 mkdir "$places" "$scratch/bin"
 cp -R tests/install "$places/project"
-copy_source "$places/repository"
-git -C "$places/repository" init --quiet --initial-branch=main
-git -C "$places/repository" add --all --force
-git -C "$places/repository" -c user.name=test -c user.email= commit --quiet --message=Test
+snapshot "$places/repository" --force
 
 # The build must not need a shader compiler.
 for name in glslang glslangValidator; do ln -s /bin/false "$scratch/bin/$name"; done

@@ -58,6 +58,20 @@ copy_source() {
         tar --extract --directory="$1"
 }
 
+# Commits such a copy to the branch main of a new repository. From then on, git ignores the user's settings.
+# Usage: snapshot DIRECTORY ARGUMENT..., with the arguments for git add
+snapshot() {
+    # An enclosing git command, such as a hook, would point git at the real repository.
+    unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
+    export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+    repository=$1
+    shift
+    copy_source "$repository"
+    git -C "$repository" init --quiet --initial-branch=main
+    git -C "$repository" add --all "$@"
+    git -C "$repository" -c user.name=test -c user.email=test@example.invalid commit --quiet --message=Snapshot
+}
+
 # Usage: compile OUTPUT NAME.c ARGUMENT...
 compile() {
     output=$1 source=$2

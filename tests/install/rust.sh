@@ -4,24 +4,14 @@
 
 cargo=${CARGO:-cargo}
 
-# Commits the working tree as it is, changed or not under git, to a new repository.
-# Usage: snapshot DIRECTORY
-snapshot() {
-    copy_source "$1"
-    git init --quiet "$1"
-    # A source archive's crates are no part of the project's repository.
-    git -C "$1" add --all -- . ':!vendor' ':!.cargo'
-    git -C "$1" -c user.name=test -c user.email=test@example.invalid commit --quiet --message=Snapshot
-}
-
 # The first block of the page in this language.
 first_block() {
     sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`\$/q;/^\`/!p}" "$root/docs/rust.md"
 }
 
 test_the_first_program_of_the_page_runs_in_a_new_crate() {
-    export GIT_CONFIG_GLOBAL=/dev/null
-    snapshot "$PWD/repository"
+    # A source archive's crates are no part of the project's repository.
+    snapshot "$PWD/repository" -- . ':!vendor' ':!.cargo'
     # Offline, cargo would not even clone a local repository. So it is given the locked crates in place of a registry,
     # and a home of its own for the clone.
     mkdir home

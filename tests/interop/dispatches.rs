@@ -1,6 +1,7 @@
 //! Dispatches of the caller's kernels: their results, their order and their refusals.
 
 use crate::call;
+use crate::support::raw::bound;
 use crate::support::signals::{bytes, floats, words};
 use crate::support::*;
 
@@ -21,11 +22,6 @@ void main() { uint i = gl_WorkGroupID.x + 2 * gl_WorkGroupID.y + 4 * gl_WorkGrou
 
 const READ: u32 = KFFT_ACCESS_READ;
 const WRITE: u32 = KFFT_ACCESS_WRITE;
-
-fn bound(buffer: &Buffer, binding: u32, access: u32) -> kfft_kernel_buffer {
-    let (buffer, pass) = (buffer.as_raw(), KFFT_PASS_BINDING);
-    kfft_kernel_buffer { buffer, access, pass, set: 0, binding, push_offset: 0, reserved: 0 }
-}
 
 fn addressed(buffer: &Buffer, push_offset: u32, access: u32) -> kfft_kernel_buffer {
     kfft_kernel_buffer { pass: KFFT_PASS_ADDRESS, push_offset, ..bound(buffer, 0, access) }

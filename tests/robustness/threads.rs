@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::call;
-use crate::support::raw::owned;
+use crate::support::raw::{bound, owned};
 use crate::support::signals::*;
 use crate::support::*;
 
@@ -69,16 +69,7 @@ fn eight_threads_share_everything_and_get_right_results() {
             begun.lock().unwrap().push((output, spectrum(&original, N)));
         };
         let finish = |(buffer, expected): (Buffer, Vec<u8>)| {
-            let (access, pass) = (KFFT_ACCESS_READ | KFFT_ACCESS_WRITE, KFFT_PASS_BINDING);
-            let argument = kfft_kernel_buffer {
-                buffer: buffer.as_raw(),
-                access,
-                pass,
-                set: 0,
-                binding: 0,
-                push_offset: 0,
-                reserved: 0,
-            };
+            let argument = bound(&buffer, 0, KFFT_ACCESS_READ | KFFT_ACCESS_WRITE);
             let mut actual = vec![0u8; expected.len()];
             let desc = kfft_dispatch_desc { buffers: &argument, buffer_count: 1, ..Default::default() };
             persist(&mut |queue| {

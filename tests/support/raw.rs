@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 
 use ash::vk;
-use kestrelfft::Result;
+use kestrelfft::{Buffer, KFFT_PASS_BINDING, Result, kfft_kernel_buffer};
 
 /// Makes a call that takes pointers.
 #[macro_export]
@@ -34,6 +34,12 @@ pub fn created<H>(call: impl FnOnce(&mut *mut H) -> Result<()>) -> Result<*mut H
 pub fn owned<H, T>(from_raw: unsafe fn(*mut H) -> T, call: impl FnOnce(&mut *mut H) -> Result<()>) -> Result<T> {
     // SAFETY: the handle is new, so nothing else will release it.
     created(call).map(|handle| unsafe { from_raw(handle) })
+}
+
+/// A buffer for a binding of set 0.
+pub fn bound(buffer: &Buffer, binding: u32, access: u32) -> kfft_kernel_buffer {
+    let (buffer, pass) = (buffer.as_raw(), KFFT_PASS_BINDING);
+    kfft_kernel_buffer { buffer, access, pass, set: 0, binding, push_offset: 0, reserved: 0 }
 }
 
 /// Copies a string that the library returned.
