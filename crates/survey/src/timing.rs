@@ -27,8 +27,9 @@ pub fn survey(problems: &str, schedules: usize, mut out: impl Write) -> Result<(
     let stopwatch = Stopwatch::open()?;
     let gpu = Gpu { name: stopwatch.device_name().into(), limits: stopwatch.limits() };
     writeln!(out, "{}", serde_json::to_string(&gpu)?)?;
+    let target = Target::new(&gpu.limits);
     for (text, problem) in problems {
-        let mut candidates = planner::rank(&problem, &Target::new(&gpu.limits), BREADTH)?;
+        let mut candidates = planner::rank(&problem, &target, BREADTH)?;
         let (fewest, best) = (candidates[0].kernels.len(), candidates[0].time());
         candidates.retain(|other| best < LARGE_US || other.kernels.len() == fewest || other.time() < CLOSE * best);
         for (rank, candidate) in candidates.iter_mut().enumerate() {

@@ -23,9 +23,7 @@ use smallvec::{SmallVec, smallvec};
 use super::generator::{Generator, Point};
 use crate::kernel::ir::{Index, Program, Truth, UintOp};
 use crate::kernel::spec::{Deal, Dim, KernelSpec, argument};
-
-/// The planner keeps an open slot below this length.
-const MAX_COUNT: u64 = 1 << 31;
+use crate::problem::MAX_COUNT;
 
 /// The coordinates of the tile's first point: the workgroup's number, taken apart along the slots of the grid.
 pub fn tile_origin(program: &mut Program, spec: &KernelSpec) -> SmallVec<[Index; 4]> {
@@ -40,7 +38,7 @@ pub fn tile_origin(program: &mut Program, spec: &KernelSpec) -> SmallVec<[Index;
                 let (count, spare, by) =
                     (program.argument(argument::COUNT), program.uint(lanes as u32 - 1), program.uint(lanes as u32));
                 let rounded = program.uint_op(UintOp::Add, count, spare);
-                (program.uint_op(UintOp::Divide, rounded, by), MAX_COUNT.div_ceil(lanes))
+                (program.uint_op(UintOp::Divide, rounded, by), (MAX_COUNT + 1).div_ceil(lanes))
             }
         };
         let is_last = position + 1 == spec.grid.len();
