@@ -650,9 +650,6 @@ kfft_status kfft_queue_fill_from(kfft_queue *queue,
  */
 #define KFFT_FORMAT_SPLIT 512
 
-/** An array of the load formula that is cut into frames as the input is. */
-#define KFFT_ARRAY_FRAMED 1
-
 /** What an input reads as beyond the ends of a framed signal, here of 1 2 3. Zeros: 0 0 | 1 2 3 | 0 0. */
 #define KFFT_EDGE_ZERO 0
 
@@ -664,26 +661,6 @@ kfft_status kfft_queue_fill_from(kfft_queue *queue,
 
 /** 2 3 | 1 2 3 | 1 2 */
 #define KFFT_EDGE_WRAP 3
-
-/**
- * An array that formulas read or write by name. It is indexed like the input's buffer in `load`, like the whole
- * spectrum in `middle`, and like the output's buffer in `store`.
- */
-typedef struct kfft_array_desc {
-    const char *name;
-    /** KFFT_FORMAT_ constants. 0: real f32, or f64 in an f64 plan. */
-    uint32_t format;
-    /** Bit i set: the array repeats along axis i, whatever its stride there. */
-    uint32_t broadcast;
-    /** KFFT_ARRAY_ bits. */
-    uint32_t flags;
-    /** Must be 0. */
-    uint32_t reserved;
-    /** For KFFT_FORMAT_SPLIT; otherwise 0. */
-    int64_t imag_offset;
-    /** In its elements. All 0: packed row-major over the axes along which it does not repeat. */
-    int64_t strides[KFFT_MAX_RANK];
-} kfft_array_desc;
 
 /**
  * Cuts a long signal into frames: point i of frame f is the signal's point start + f * hop + i. In the buffer, `axis`
@@ -698,11 +675,38 @@ typedef struct kfft_frames {
     uint64_t hop;
     /** Half a frame before the signal, for centred frames. */
     int64_t start;
-    /** A KFFT_EDGE_ constant for an input. An output has 0, and drops what lies beyond its ends. */
+    /**
+     * A KFFT_EDGE_ constant for an input. An output has 0, and drops what lies beyond its ends, or it wraps a
+     * single frame.
+     */
     int32_t edge;
     /** Must be 0. */
     uint32_t reserved;
 } kfft_frames;
+
+/**
+ * An array that formulas read or write by name. It is indexed like the input's buffer in `load`, like the whole
+ * spectrum in `middle`, and like the output's buffer in `store`.
+ */
+typedef struct kfft_array_desc {
+    const char *name;
+    /** KFFT_FORMAT_ constants. 0: real f32, or f64 in an f64 plan. */
+    uint32_t format;
+    /** Bit i set: the array repeats along axis i, whatever its stride there. */
+    uint32_t broadcast;
+    uint32_t frames_count;
+    /** Must be 0. */
+    uint32_t reserved;
+    /** For KFFT_FORMAT_SPLIT; otherwise 0. */
+    int64_t imag_offset;
+    /** In its elements. All 0: packed row-major over the axes along which it does not repeat. */
+    int64_t strides[KFFT_MAX_RANK];
+    /**
+     * Cuts it into frames, pads it or rolls it, at most once along each axis, as for the input or the output. It is
+     * then not used after a sum.
+     */
+    const struct kfft_frames *frames;
+} kfft_array_desc;
 
 /* ---- Describing a transform ---- */
 
@@ -953,6 +957,11 @@ typedef struct kfft_plan_info {
     /** How many named arrays and scalars an execution must give. */
     uint32_t array_count;
     uint32_t scalar_count;
+    /**
+     * What the cost model expects the device to take, out of place. It serves to compare plans, and may be far off on
+     * a GPU that the model was not fitted to.
+     */
+    uint64_t estimated_nanoseconds;
 } kfft_plan_info;
 
 /** One of a plan's named arrays. */

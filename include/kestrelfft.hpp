@@ -154,7 +154,7 @@ inline constexpr std::uint32_t format_of = detail::format(static_cast<const Elem
 /// Declares a packed array of `Element` for a plan's formulas. It repeats along the axes whose bits `broadcast` has.
 template <class Element>
 constexpr kfft_array_desc array_of(const char *name, std::uint32_t broadcast = 0) {
-    return {name, format_of<Element>, broadcast, 0, 0, 0, {}};
+    return {name, format_of<Element>, broadcast, 0, 0, 0, {}, nullptr};
 }
 
 class device : public detail::owner<kfft_device, kfft_device_release> {

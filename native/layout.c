@@ -139,11 +139,12 @@ SIZE(kfft_plan_desc, 1096);
 FIELD(kfft_array_desc, name, 0, 8);
 FIELD(kfft_array_desc, format, 8, 12);
 FIELD(kfft_array_desc, broadcast, 12, 16);
-FIELD(kfft_array_desc, flags, 16, 20);
+FIELD(kfft_array_desc, frames_count, 16, 20);
 FIELD(kfft_array_desc, reserved, 20, 24);
 FIELD(kfft_array_desc, imag_offset, 24, 32);
 FIELD(kfft_array_desc, strides, 32, 96);
-SIZE(kfft_array_desc, 96);
+FIELD(kfft_array_desc, frames, 96, 104);
+SIZE(kfft_array_desc, 104);
 
 FIELD(kfft_frames, axis, 0, 4);
 FIELD(kfft_frames, frame_axis, 4, 8);
@@ -168,7 +169,8 @@ FIELD(kfft_plan_info, filter_format, 64, 68);
 FIELD(kfft_plan_info, window_format, 68, 72);
 FIELD(kfft_plan_info, array_count, 72, 76);
 FIELD(kfft_plan_info, scalar_count, 76, 80);
-SIZE(kfft_plan_info, 80);
+FIELD(kfft_plan_info, estimated_nanoseconds, 80, 88);
+SIZE(kfft_plan_info, 88);
 
 FIELD(kfft_array_info, struct_size, 0, 4);
 FIELD(kfft_array_info, format, 4, 8);

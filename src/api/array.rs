@@ -2,6 +2,7 @@
 
 use super::error::{Error, Result};
 use super::format::Format;
+use super::frames::Frames;
 use super::transform::MAX_RANK;
 use crate::ffi::*;
 
@@ -17,13 +18,13 @@ pub struct Array {
     format: Option<Format>,
     broadcast: Vec<usize>,
     strides: Option<Vec<isize>>,
-    is_framed: bool,
+    pub(super) frames: Vec<Frames>,
 }
 
 impl Array {
     /// An array of this name.
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), format: None, broadcast: Vec::new(), strides: None, is_framed: false }
+        Self { name: name.into(), format: None, broadcast: Vec::new(), strides: None, frames: Vec::new() }
     }
 
     /// What its elements are.
@@ -41,12 +42,13 @@ impl Array {
         Self { strides: Some(strides.into()), ..self }
     }
 
-    /// Cuts an array of the `load` formula into frames as the input is.
-    pub fn framed(self) -> Self {
-        Self { is_framed: true, ..self }
+    /// Cuts one more of its axes into frames, pads it or rolls it. It is then not used after a sum.
+    pub fn frames(mut self, frames: Frames) -> Self {
+        self.frames.push(frames);
+        self
     }
 
-    /// The descriptor for a plan of `rank` axes, without its name.
+    /// The descriptor for a plan of `rank` axes, without its name and its frames.
     pub(super) fn to_raw(&self, rank: usize) -> Result<kfft_array_desc> {
         let name = &self.name;
         if let Some(axis) = self.broadcast.iter().find(|&&axis| axis >= rank.min(MAX_RANK)) {
@@ -64,10 +66,11 @@ impl Array {
             name: std::ptr::null(),
             format,
             broadcast: self.broadcast.iter().fold(0, |bits, axis| bits | 1 << axis),
-            flags: if self.is_framed { KFFT_ARRAY_FRAMED } else { 0 },
+            frames_count: 0,
             reserved: 0,
             imag_offset,
             strides,
+            frames: std::ptr::null(),
         })
     }
 }

@@ -47,7 +47,7 @@ impl Frames {
         Self { start, ..self }
     }
 
-    /// What an input reads as beyond its ends. An output takes none, and drops those points.
+    /// What an input reads as beyond its ends. An output drops those points, or it wraps a single frame.
     pub fn edge(self, edge: Edge) -> Self {
         Self { edge, ..self }
     }

@@ -75,6 +75,7 @@ impl Plan {
             window_format: Format::from_raw(raw.window_format),
             array_count: raw.array_count as usize,
             scalar_count: raw.scalar_count as usize,
+            estimated_time: std::time::Duration::from_nanos(raw.estimated_nanoseconds),
         })
     }
 
@@ -160,4 +161,6 @@ pub struct PlanInfo {
     pub array_count: usize,
     /// How many scalars an execution must give.
     pub scalar_count: usize,
+    /// What the cost model expects the device to take. It serves to compare plans.
+    pub estimated_time: std::time::Duration,
 }

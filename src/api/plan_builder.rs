@@ -56,11 +56,12 @@ struct Pointees {
     arrays: Vec<kfft_array_desc>,
     /// Shared, so that the `arrays` of a clone still point to them.
     array_names: Vec<Arc<CStr>>,
+    array_frames: Vec<Arc<[kfft_frames]>>,
     input_frames: Vec<kfft_frames>,
     output_frames: Vec<kfft_frames>,
 }
 
-// SAFETY: its only pointers are to `array_names`, which never change.
+// SAFETY: its only pointers are to `array_names` and `array_frames`, which never change.
 unsafe impl Send for Pointees {}
 // SAFETY: as for Send.
 unsafe impl Sync for Pointees {}
@@ -244,11 +245,16 @@ impl PlanBuilder {
     /// Adds an array that the formulas name. Each execution [gives its buffer](crate::Arguments::array).
     pub fn array(mut self, array: Array) -> Self {
         let name = Arc::<CStr>::from(self.text("the name of an array", &array.name).unwrap_or_default());
+        let list: Arc<[_]> = Arc::from_iter(array.frames.iter().map(|frames| frames.to_raw()));
+        let (frames, frames_count) = pointer_and_count(&list);
         match array.to_raw(self.desc.rank as usize) {
-            Ok(desc) => self.pointees.arrays.push(kfft_array_desc { name: name.as_ptr(), ..desc }),
+            Ok(desc) => {
+                self.pointees.arrays.push(kfft_array_desc { name: name.as_ptr(), frames, frames_count, ..desc })
+            }
             Err(error) => _ = self.refusal.get_or_insert(error),
         }
         self.pointees.array_names.push(name);
+        self.pointees.array_frames.push(list);
         self.names.arrays.push(array.name);
         self
     }

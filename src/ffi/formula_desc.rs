@@ -7,7 +7,7 @@ use kestrelfft_compiler::formula::MAX_TEXT_BYTES;
 use kestrelfft_compiler::problem::{Edge, Framing};
 use kestrelfft_compiler::{Format, Number, Parts};
 
-use super::arguments::{check_flags, constant, text};
+use super::arguments::{array, check_flags, constant, text};
 use crate::error::{Result, ensure, error};
 
 /// The most axes that an array may have.
@@ -33,9 +33,6 @@ pub const KFFT_FORMAT_COMPLEX: u32 = 256;
 /// many numbers after the real parts the imaginary ones lie, and may be negative. 0: as many as one plane spans.
 pub const KFFT_FORMAT_SPLIT: u32 = 512;
 
-/// An array of the load formula that is cut into frames as the input is.
-pub const KFFT_ARRAY_FRAMED: u32 = 1;
-
 /// What an input reads as beyond the ends of a framed signal, here of 1 2 3. Zeros: 0 0 | 1 2 3 | 0 0.
 pub const KFFT_EDGE_ZERO: i32 = 0;
 /// 3 2 | 1 2 3 | 2 1
@@ -55,14 +52,16 @@ pub struct kfft_array_desc {
     pub format: u32,
     /// Bit i set: the array repeats along axis i, whatever its stride there.
     pub broadcast: u32,
-    /// KFFT_ARRAY_ bits.
-    pub flags: u32,
+    pub frames_count: u32,
     /// Must be 0.
     pub reserved: u32,
     /// For KFFT_FORMAT_SPLIT; otherwise 0.
     pub imag_offset: i64,
     /// In its elements. All 0: packed row-major over the axes along which it does not repeat.
     pub strides: [i64; KFFT_MAX_RANK],
+    /// Cuts it into frames, pads it or rolls it, at most once along each axis, as for the input or the output. It is
+    /// then not used after a sum.
+    pub frames: *const kfft_frames,
 }
 
 /// Cuts a long signal into frames: point i of frame f is the signal's point start + f * hop + i. In the buffer, `axis`
@@ -78,7 +77,8 @@ pub struct kfft_frames {
     pub hop: u64,
     /// Half a frame before the signal, for centred frames.
     pub start: i64,
-    /// A KFFT_EDGE_ constant for an input. An output has 0, and drops what lies beyond its ends.
+    /// A KFFT_EDGE_ constant for an input. An output has 0, and drops what lies beyond its ends, or it wraps a
+    /// single frame.
     pub edge: i32,
     /// Must be 0.
     pub reserved: u32,
@@ -106,10 +106,9 @@ pub(super) fn placing(name: &str, strides: &[i64], format: u32, imag_offset: i64
 }
 
 impl kfft_array_desc {
-    /// Its name is NULL or ends in a NUL.
+    /// Its name is NULL or ends in a NUL, and it has as many frames as it says.
     pub(super) unsafe fn array(&self, index: usize, rank: usize) -> Result<Array> {
         let field = |name: &str| format!("arrays[{index}].{name}");
-        check_flags(&field("flags"), self.flags, KFFT_ARRAY_FRAMED)?;
         check_flags(&field("reserved"), self.reserved, 0)?;
         ensure!(!self.name.is_null(), InvalidArgument, "{} is NULL", field("name"));
         Ok(Array {
@@ -117,14 +116,23 @@ impl kfft_array_desc {
             name: unsafe { text(&field("name"), self.name, MAX_TEXT_BYTES) }?.unwrap_or_default(),
             placing: placing(&field("format"), &self.strides[..rank], self.format, self.imag_offset)?,
             broadcast: self.broadcast,
-            is_framed: self.flags != 0,
+            // SAFETY: passed on from the caller.
+            frames: unsafe { framings(&field("frames"), self.frames, self.frames_count, rank) }?,
         })
     }
 }
 
+/// `list` is NULL, or has `count` entries.
+pub(super) unsafe fn framings(name: &str, list: *const kfft_frames, count: u32, rank: usize) -> Result<Vec<Framing>> {
+    ensure!(count as usize <= rank, InvalidArgument, "{name}_count is {count}, but the rank is {rank}");
+    // SAFETY: passed on from the caller.
+    let list = unsafe { array(name, list, count.into()) }?;
+    list.iter().enumerate().map(|(index, frames)| frames.framing(name, index)).collect()
+}
+
 impl kfft_frames {
     /// `name` is the list's, and `index` its place there.
-    pub(super) fn framing(&self, name: &str, index: usize) -> Result<Framing> {
+    fn framing(&self, name: &str, index: usize) -> Result<Framing> {
         let (Self { length, hop, start, .. }, edges) = (*self, [Edge::Zero, Edge::Reflect, Edge::Nearest, Edge::Wrap]);
         check_flags(&format!("{name}[{index}].reserved"), self.reserved, 0)?;
         let edge = constant(&format!("{name}[{index}].edge"), self.edge, "KFFT_EDGE_", &edges)?;

@@ -48,6 +48,9 @@ pub struct kfft_plan_info {
     /// How many named arrays and scalars an execution must give.
     pub array_count: u32,
     pub scalar_count: u32,
+    /// What the cost model expects the device to take, out of place. It serves to compare plans, and may be far off on
+    /// a GPU that the model was not fitted to.
+    pub estimated_nanoseconds: u64,
 }
 sized_struct!(kfft_plan_info, 56);
 
@@ -155,6 +158,7 @@ pub unsafe extern "C" fn kfft_plan_get_info(
             window_format: format(WINDOW),
             array_count: (problem.operands.len() - NAMED) as u32,
             scalar_count: problem.formulas.scalars as u32,
+            estimated_nanoseconds: (catalog.estimated_us(plan, problem)? * 1e3) as u64,
         });
         Ok(())
     })

@@ -9,7 +9,7 @@ use kestrelfft_compiler::planner::Variant;
 use kestrelfft_compiler::problem::{Axis, Kind, Norm, Operation, Role, Trig, WINDOW};
 
 use super::arguments::{array, check_flags, constant, nonzero_or, sized_struct, text};
-use super::formula_desc::{KFFT_MAX_RANK, kfft_array_desc, kfft_frames, placing};
+use super::formula_desc::{KFFT_MAX_RANK, framings, kfft_array_desc, kfft_frames, placing};
 use crate::error::{Result, ensure, error};
 use crate::transform::{Effort, Plan};
 
@@ -228,12 +228,8 @@ impl kfft_plan_desc {
         check_flags("reserved", self.reserved, 0)?;
         let count = self.array_count;
         ensure!(count as usize <= MAX_ARRAYS, Unsupported, "array_count is {count}; the most is {MAX_ARRAYS}");
-        let framings = |name: &str, list: *const kfft_frames, count: u32| -> Result<_> {
-            ensure!(count as usize <= rank, InvalidArgument, "{name}_count is {count}, but the rank is {rank}");
-            // SAFETY: passed on from the caller.
-            let list = unsafe { array(name, list, count.into()) }?;
-            list.iter().enumerate().map(|(index, frames)| frames.framing(name, index)).collect()
-        };
+        // SAFETY: passed on from the caller.
+        let framings = |name: &str, list, count| unsafe { framings(name, list, count, rank) };
         // SAFETY: passed on from the caller.
         let text = |name: &str, pointer| unsafe { text(name, pointer, MAX_TEXT_BYTES) };
         // SAFETY: passed on from the caller.

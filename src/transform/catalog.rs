@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kestrelfft_compiler::Precision;
 use kestrelfft_compiler::descriptor::Descriptor;
-use kestrelfft_compiler::planner::{self, Passes, Recipe, Variant};
+use kestrelfft_compiler::planner::{self, Pass, Passes, Recipe, Variant};
 use kestrelfft_compiler::problem::{INPUT, Problem};
 use kestrelfft_compiler::target::Target;
 use parking_lot::Mutex;
@@ -90,6 +90,16 @@ impl Catalog {
             false => 0,
         };
         Ok(input_copy + Workspace::footprint(self.passes(plan, &variant)?.scratch_bytes(problem.batch())))
+    }
+
+    /// For the whole batch, out of place.
+    pub fn estimated_us(&self, plan: &Plan, problem: &Problem) -> Result<f64> {
+        if problem.is_empty {
+            return Ok(0.0);
+        }
+        let groups = |pass: &Pass| pass.kernel.groups(pass.count_per_item.saturating_mul(problem.batch())) as f64;
+        let passes = self.passes(plan, &Variant::usual(problem.operation).settled(problem))?;
+        Ok(passes.list.iter().map(|pass| groups(pass) * pass.us_per_group).sum())
     }
 
     /// Cached plans were chosen without these records, so later requests plan anew.

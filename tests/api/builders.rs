@@ -44,7 +44,7 @@ fn a_clone_owns_all_that_its_descriptor_points_to() {
     let builder = builder.output_format(c.imag_offset(3)).filter_format(d.imag_offset(4));
     let builder = builder.window_format(e.imag_offset(5)).operation(Operation::Inverse).global_shape(&[6, 7]);
     let builder = builder.load("replaced").load("l").middle("m").store("s").scalar("p").scalar("q");
-    let second = Array::new("v").format(a.imag_offset(8)).broadcast(&[1]).strides(&[-9, 10]).framed();
+    let second = Array::new("v").format(a.imag_offset(8)).broadcast(&[1]).strides(&[-9, 10]).frames(Frames::new(1, 16));
     let builder = builder.array(Array::new("u").format(Format::complex(Number::F16))).array(second);
     let builder = builder.input_frames(Frames::new(1, 11).every(2, 12).start(-13).edge(Edge::Wrap));
     let builder = shared(builder.output_frames(Frames::new(0, 14)).output_frames(Frames::new(1, 15)));
@@ -62,8 +62,10 @@ fn a_clone_owns_all_that_its_descriptor_points_to() {
     // SAFETY: the builder is alive, and the lists have those counts.
     let (u, v, input, output) =
         unsafe { (*desc.arrays, *desc.arrays.add(1), *desc.input_frames, *desc.output_frames.add(1)) };
-    assert_eq!((text(u.name), u.format, u.flags), ("u".into(), KFFT_FORMAT_F16 | KFFT_FORMAT_COMPLEX, 0));
-    assert_eq!((text(v.name), v.format, v.flags), ("v".into(), formats[0], KFFT_ARRAY_FRAMED));
+    assert_eq!((text(u.name), u.format, u.frames_count), ("u".into(), KFFT_FORMAT_F16 | KFFT_FORMAT_COMPLEX, 0));
+    assert_eq!((text(v.name), v.format, v.frames_count), ("v".into(), formats[0], 1));
+    // SAFETY: as above.
+    assert_eq!(unsafe { (*v.frames).length }, 16);
     assert_eq!((v.broadcast, v.imag_offset, &v.strides[..3]), (2, 8, &[-9, 10, 0][..]));
     assert_eq!((input.axis, input.length, input.frame_axis, input.hop), (1, 11, 2, 12));
     assert_eq!((input.start, input.edge, output.length, output.hop), (-13, KFFT_EDGE_WRAP, 15, 0));

@@ -65,3 +65,16 @@ fn new_scalars_and_origins_compile_nothing() {
     assert_eq!(outputs.map(|output| floats(&queue.contents(&output))), cases.map(|case| case.3));
     assert_eq!(device.logged("compiling"), compiled);
 }
+
+#[test]
+fn the_estimated_time_follows_the_work() {
+    let device = open(|builder| builder);
+    let time = |shape: &[usize]| {
+        let plan = Plan::builder(Kind::Complex, Precision::F32, shape).axes(&[1]).prepare(Prepare::NOTHING);
+        plan.build(&device).unwrap().info(Operation::Forward).unwrap().estimated_time.as_secs_f64()
+    };
+    assert_eq!(time(&[0, 1024]), 0.0);
+    assert!((1.9..2.1).contains(&(time(&[1 << 17, 1024]) / time(&[1 << 16, 1024]))));
+    assert!(time(&[1 << 16, 1021]) > time(&[1 << 16, 1024]), "a prime length costs more");
+    assert!(time(&[1 << 6, 1 << 20]) > 1.5 * time(&[1 << 16, 1024]), "so does a second pass");
+}

@@ -132,6 +132,20 @@ fn every_cast_rounds_once_and_saturates(device: &WatchedDevice) {
     assert_none(pairs.filter(|(from, to)| from != to).filter_map(|(from, to)| cast(device, from, to)));
 }
 
+fn f16_and_bf16_round_as_their_formats_do(device: &WatchedDevice) {
+    let tiny = (0..48).flat_map(|steps| [1.0, -1.0, 43.0].map(|scale| scale * f64::from(steps) * 2f64.powi(-26)));
+    for (number, from) in [Number::F16, Number::Bf16].into_iter().flat_map(|to| [(to, Number::F32), (to, Number::F64)])
+    {
+        let input = [edges(from), encode(from, tiny.clone())].concat();
+        let store = format!("{number}(x)");
+        let output = map(device, Precision::F32, Some(&store), &[("x", real(from), &input)], real(Number::F32));
+        let expected = decode(number, &encode(number, decode(from, &input)));
+        let pairs = decode(Number::F32, &output).into_iter().zip(expected);
+        let wrong = pairs.filter(|(a, b)| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan()));
+        assert_none(wrong.map(|(actual, expected)| format!("{store} of {from} is {actual:?}, not {expected:?}")));
+    }
+}
+
 fn a_real_input_to_a_complex_transform_keeps_its_real_bins_exact(device: &WatchedDevice) {
     for (transform, load) in [
         ("c2c:f32:360:batch=3", None),
@@ -160,5 +174,6 @@ fn a_real_input_to_a_complex_transform_keeps_its_real_bins_exact(device: &Watche
 on_each_device!(
     a_map_copies_and_transposes_the_bits_of_every_format,
     every_cast_rounds_once_and_saturates,
+    f16_and_bf16_round_as_their_formats_do,
     a_real_input_to_a_complex_transform_keeps_its_real_bins_exact,
 );

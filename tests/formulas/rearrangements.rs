@@ -1,7 +1,7 @@
 //! Transposes and overlap-adds that are large enough for several tiles, with their margins and their merged frames.
 
 use kestrelfft_verify::Random;
-use kestrelfft_verify::job::{Array, Format, Frames, Job, Number, Parts};
+use kestrelfft_verify::job::{Array, Edge, Format, Frames, Job, Number, Parts};
 use kestrelfft_verify::trial::WatchedDevice;
 
 use crate::jobs::{assert_some_recipe_has, check_all, job};
@@ -67,4 +67,29 @@ fn frames_that_a_workgroup_merges(device: &WatchedDevice) {
     assert_some_recipe_has(&check_all(device, jobs), &["merged="]);
 }
 
-on_each_device!(transposes_of_any_format_and_pitch, frames_that_a_workgroup_merges);
+/// Each formula reads an array that is rolled, padded or cut into frames in a way of its own. Outputs are rolled too.
+fn with_framed_arrays(random: &mut Random) -> Job {
+    let shape = random.pick(&["64", "45", "37", "167", "12x10", "9000"]);
+    let transform = format!("{}:{shape}:batch=5:convolve", random.pick(&["c2c:f32", "r2c:f32", "c2c:f64"]));
+    let mut job = job(&transform, ["x * a", "x * b", ""], ["a", "b", "c"].map(Array::new).into());
+    let lens = job.problem.shape.clone();
+    for array in &mut job.arrays[2..] {
+        let axis = random.below(lens.len());
+        let (len, hop) = (lens[axis], if axis == 0 { 0 } else { random.pick(&[0, 0, 3]) });
+        let (length, start) = (random.pick(&[len, len / 2, len + 9]), random.below(len) as isize - len as isize / 2);
+        array.frames.push(Frames { axis, length, frame_axis: 0, hop, start, edge: random.pick(Edge::ALL) });
+    }
+    let axis = random.below(lens.len());
+    let (length, start) = (lens[axis] + random.pick(&[0, 0, 3]), random.below(lens[axis]) as isize - 2);
+    let roll = Frames { axis, length, start, edge: Edge::Wrap, ..Frames::default() };
+    job.output_frames.extend(random.one_in(2).then_some(roll));
+    job.arrays.push(Array { frames: vec![Frames { start: 1, ..roll }], ..Array::new("d") });
+    job.store = Some("d = abs(x); x + c".into());
+    job
+}
+
+fn arrays_with_frames_of_their_own(device: &WatchedDevice) {
+    check_all(device, (0..16).map(|seed| (format!("frames {seed}"), with_framed_arrays(&mut Random::new(seed, 0)))));
+}
+
+on_each_device!(transposes_of_any_format_and_pitch, frames_that_a_workgroup_merges, arrays_with_frames_of_their_own);

@@ -24,16 +24,19 @@ pub struct Described {
 impl Described {
     /// Four overlapping frames of six points, whose spectra are laid end to end. Two arrays are read and one written.
     pub fn new() -> Self {
-        let array = |name: &'static std::ffi::CStr, broadcast, flags| kfft_array_desc {
+        let array = |name: &'static std::ffi::CStr, broadcast, frames: &'static [kfft_frames]| kfft_array_desc {
             name: name.as_ptr(),
             format: 0,
             broadcast,
-            flags,
+            frames_count: frames.len() as u32,
             reserved: 0,
             imag_offset: 0,
             strides: [0; MAX_RANK],
+            frames: if frames.is_empty() { std::ptr::null() } else { frames.as_ptr() },
         };
-        let frames = |length, hop| kfft_frames { axis: 1, frame_axis: 0, length, hop, start: 0, edge: 0, reserved: 0 };
+        const fn frames(length: u64, hop: u64) -> kfft_frames {
+            kfft_frames { axis: 1, frame_axis: 0, length, hop, start: 0, edge: 0, reserved: 0 }
+        }
         let desc = kfft_plan_desc {
             rank: 2,
             axes: 1 << 1,
@@ -47,7 +50,7 @@ impl Described {
             output_frames_count: 1,
             ..Default::default()
         };
-        let arrays = [array(c"window", 1, 0), array(c"mask", 0, KFFT_ARRAY_FRAMED), array(c"power", 0, 0)];
+        let arrays = [array(c"window", 1, &[]), array(c"mask", 0, const { &[frames(15, 3)] }), array(c"power", 0, &[])];
         Self { desc, arrays, input_frames: [frames(15, 3); 2], output_frames: [frames(24, 6); 2], nulls: [false; 3] }
     }
 

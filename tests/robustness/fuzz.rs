@@ -144,7 +144,7 @@ fn with_formulas(random: &mut Rng) -> Described {
         match random.u32(..16) {
             0..3 => *format_field = format(random),
             3 => (*format_field, *imag_offset) = (random.u32(1..=12) | KFFT_FORMAT_SPLIT, value as i64),
-            4 => (array.broadcast, array.flags) = (random.u32(..5), random.u32(..2)),
+            4 => (array.broadcast, array.frames_count) = (random.u32(..5), random.u32(..2)),
             5..7 => {
                 let strides = [&mut array.strides, &mut desc.signal_strides, &mut desc.spectrum_strides];
                 *random.choice(strides).unwrap() = [(); 8].map(|()| number(random) as i64);

@@ -143,7 +143,8 @@ impl Descriptor {
         for array @ Array { name, placing, broadcast, .. } in &job.arrays {
             key += &format!(" | {name}: {} {broadcast} {:?}", self.format_of(array), placing.strides);
         }
-        job.input_frames.iter().chain(&job.output_frames).fold(key, |key, framing| {
+        let of_arrays = job.arrays.iter().flat_map(|array| &array.frames);
+        job.input_frames.iter().chain(&job.output_frames).chain(of_arrays).fold(key, |key, framing| {
             key + &format!(" | frames {} {} {} {}", framing.axis, framing.length, framing.hop, framing.start)
         })
     }

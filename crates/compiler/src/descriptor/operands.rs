@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use super::arithmetic::Arithmetic;
 use super::shapes::{End, Shapes, joined};
-use super::side::{Placing, check_output};
+use super::side::{Placing, check_output, frames};
 use super::types::{Array, Descriptor};
 use crate::error::{Error, Result, ensure};
 use crate::format::Format;
 use crate::formula::{Stage, Use};
+use crate::problem::{Edge, Storage, Sum, WINDOW};
 use crate::problem::{FILTER, Frames, INPUT, Kind, NAMED, OUTPUT, Operand, OperandId, Operation, PerAxis, PerOperand};
-use crate::problem::{Storage, Sum, WINDOW};
 
 /// An array to be laid out.
 struct Request<'a> {
@@ -127,6 +127,9 @@ impl Descriptor {
 
     fn main_output(&self, shapes: &Shapes, format: Format, uses: &[Use], sum: Option<&Sum>) -> Result<Operand> {
         check_stages("out", uses)?;
+        let mut added = sum.iter().flat_map(|sum| &sum.frames);
+        let drops = added.all(|frames| frames.framing.edge == Edge::Zero);
+        ensure!(drops, Invalid, "an edge is set in output_frames, but overlap_add drops what lies beyond the ends");
         let mut request = of_end(&shapes.output, format);
         let is_summed = uses.iter().any(|used| used.stage == Stage::Totals);
         if let Some(sum) = sum.filter(|_| is_summed) {
@@ -158,14 +161,19 @@ impl Descriptor {
             let first = own(stage);
             return Err(Error::Invalid(format!("{name} has shape {first:?} in one place, but {other:?} in another")));
         }
-        let is_loaded = uses.iter().all(|used| used.stage == Stage::Load) && !shapes.input.frames.is_empty();
-        ensure!(
-            is_loaded || !array.is_framed,
-            Invalid,
-            "{name} is framed, so it needs input_frames, and only load can use it"
-        );
-        let (axes, frames) = (shapes.at(stage), if array.is_framed { &shapes.input.frames[..] } else { &[] });
-        let extents = if array.is_framed { joined(axes, frames) } else { extents(shapes, stage, sum) };
+        let is_framed = !array.frames.is_empty();
+        let (is_written, is_total) =
+            (uses.iter().any(|used| used.is_written), uses.iter().any(|used| used.stage == Stage::Totals));
+        ensure!(!(is_framed && is_total), Invalid, "{name} has frames, so it cannot be used after a sum");
+        let axes = shapes.at(stage);
+        let frames = &frames((&format!("the frames of {name}"), is_written), &array.frames, axes, self.batch_axes())?;
+        let overlap = is_written && frames.iter().any(|frames| frames.depth() > 1);
+        ensure!(!overlap, Invalid, "{name} is written, but its frames overlap");
+        let cut = |frames: &Frames| [Some(frames.framing.axis), frames.framing.frame_axis];
+        if let Some(axis) = frames.iter().flat_map(cut).flatten().find(|axis| broadcast >> axis & 1 == 1) {
+            return Err(Error::Invalid(format!("{name} has frames along axis {axis}, so it cannot repeat along it")));
+        }
+        let extents = if is_framed { joined(axes, frames) } else { extents(shapes, stage, sum) };
         let (placing, format) = (&array.placing, self.format_of(array));
         let request = Request { name: &name, placing, format, axes, extents, frames, shared: 0, broadcast };
         request.operand(name.clone().into(), uses)

@@ -47,7 +47,12 @@ impl Descriptor {
         let fixed = if self.kind == Kind::Map { 0 } else { self.batch_axes() };
         let end = |side: Side, is_spectrum: bool, name: &str, framings: &[_]| -> Result<_> {
             let axes = side.shape(&if is_spectrum { bins.clone() } else { self.lens() }, fixed)?;
-            Ok(End { frames: frames(name, framings, &axes, self.batch_axes())?, side, axes, is_spectrum })
+            Ok(End {
+                frames: frames((name, name == "output_frames"), framings, &axes, self.batch_axes())?,
+                side,
+                axes,
+                is_spectrum,
+            })
         };
         let (input, output) = match operation {
             Operation::Forward => (&self.signal, self.spectrum.clone()),

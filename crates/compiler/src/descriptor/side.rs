@@ -130,7 +130,12 @@ pub(super) fn check_output(layout: &Layout, name: &str) -> Result<()> {
 }
 
 /// Checks the framings called `name` against the shape that they cut.
-pub(super) fn frames(name: &str, framings: &[Framing], shape: &[Storage], batch_axes: u32) -> Result<Vec<Frames>> {
+pub(super) fn frames(
+    (name, is_written): (&str, bool),
+    framings: &[Framing],
+    shape: &[Storage],
+    batch_axes: u32,
+) -> Result<Vec<Frames>> {
     let (mut taken, rank) = (0u32, shape.len());
     let check = |(index, &framing): (usize, &Framing)| {
         let Framing { axis, frame_axis, length, hop, start, edge } = framing;
@@ -146,9 +151,13 @@ pub(super) fn frames(name: &str, framings: &[Framing], shape: &[Storage], batch_
         let is_batch = frame_axis.is_none_or(|axis| batch_axes >> axis & 1 == 1);
         ensure!(is_batch, Invalid, "{name}[{index}].frame_axis is transformed, but frames lie along a batch axis");
         ensure!(length > 0, Invalid, "{name}[{index}].length is 0, but a signal needs a point");
-        let may_extend = edge == Edge::Zero || name == "input_frames";
-        ensure!(may_extend, Invalid, "{name}[{index}].edge is set, but an output drops what lies beyond its ends");
         let (count, points) = (frame_axis.map_or(1, |axis| shape[axis].extent), shape[axis].extent);
+        let rolls = edge == Edge::Wrap && frame_axis.is_none() && points <= length;
+        ensure!(
+            edge == Edge::Zero || rolls || !is_written,
+            Invalid,
+            "{name}[{index}].edge is set, but an output can only wrap a single frame that fits its signal"
+        );
         let reach = count.saturating_sub(1).saturating_mul(hop).saturating_add(points);
         ensure!(
             length.max(reach).max(hop).max(start.unsigned_abs()) <= MAX_COUNT,

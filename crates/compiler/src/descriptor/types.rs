@@ -11,7 +11,7 @@ pub struct Array {
     pub placing: Placing,
     /// A bit for each axis along which it repeats.
     pub broadcast: u32,
-    pub is_framed: bool,
+    pub frames: Vec<Framing>,
 }
 
 /// What a plan does beside its transform.

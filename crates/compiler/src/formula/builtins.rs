@@ -2,12 +2,14 @@
 
 use std::f64::consts::E;
 
+use super::formats::rounded_to_half;
 use super::functions::complex::Complex;
 use super::functions::{atan2, exp, expm1, hypot, log, log1p, pow, round, sin_cos, sqrt, tanh, trunc};
 use super::integer::{ALL, Integer};
 use super::op::{Op, Type};
 use super::quantity::{Part, Quantity};
 use super::value::Value;
+use crate::format::Number;
 
 /// Beyond these, repeated products of floats would be less accurate than the general way.
 const MOST_REAL_FACTORS: i64 = 4;
@@ -16,7 +18,8 @@ const MOST_FACTORS: i64 = 64;
 /// How many arguments a function takes, and whether they may be complex.
 pub fn signature(name: &str) -> Option<(usize, bool)> {
     Some(match name {
-        "real" | "imag" | "conj" | "abs" | "abs2" | "angle" | "isnan" | "isfinite" | "f32" | "f64" => (1, true),
+        "real" | "imag" | "conj" | "abs" | "abs2" | "angle" | "isnan" | "isfinite" => (1, true),
+        "f16" | "bf16" | "f32" | "f64" => (1, true),
         "sqrt" | "exp" | "log" | "log2" | "log10" | "sin" | "cos" | "tanh" => (1, true),
         "expm1" | "log1p" | "floor" | "ceil" | "trunc" | "round" | "sign" | "int" => (1, false),
         "pow" => (2, true),
@@ -51,6 +54,11 @@ pub fn apply<'a>(name: &str, arguments: &[Quantity<'a>], precision: Type) -> Res
             let zero = Part::Integer(Integer::constant(z.floats(precision).any().graph, 0));
             let zero = if z.integer().is_some() { zero } else { Part::Float(zero.float(z.float_type(precision))) };
             Quantity { raises: z.raises, ..if is_real { z.re } else { z.im }.unwrap_or(zero).into() }
+        }
+        ("f16" | "bf16", _) => {
+            let (z, number) = (arguments[0], if name == "f16" { Number::F16 } else { Number::Bf16 });
+            let [re, im] = [z.re, z.im].map(|part| part.map(|part| rounded_to_half(number, part)));
+            Quantity::new(Complex { re, im }, z.is_complex, false)
         }
         _ => integers
             .and_then(|integers| of_integers(name, &integers, condition))

@@ -58,6 +58,18 @@ pub fn encode(number: Number, part: Part) -> Vec<Value> {
     }]
 }
 
+/// The f32 that `part` would read back as from an f16 or a bf16. It needs no 16-bit storage.
+pub fn rounded_to_half(number: Number, part: Part) -> Value {
+    if number == Number::Bf16 {
+        return as_float(decode(number, &encode(number, part)));
+    }
+    let (float, step) = (rounded_to_odd(part), 2f64.powi(-24));
+    let normal = float.with_high((float.high() + 0xfff + (float.high() >> 13 & 1)) & !0x1fff);
+    let subnormal = round(float * (1.0 / step)) * step;
+    let finite = normal.unless(float.abs().lt(1024.0 * step), subnormal);
+    finite.unless(!float.abs().lt(65520.0), float * f64::INFINITY)
+}
+
 /// In the type that it has, if any.
 fn as_float(part: Part) -> Value {
     if let Part::Float(float) = part { float } else { part.float(Type::F32) }

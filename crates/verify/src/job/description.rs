@@ -38,7 +38,7 @@ pub struct Array {
     /// Only the input and the output have more than strides.
     pub layout: LayoutOptions,
     pub broadcast: Vec<usize>,
-    pub framed: bool,
+    pub frames: Vec<Frames>,
     /// How many numbers its view lies past an aligned address.
     pub view: usize,
     /// How many numbers into that view it begins.
@@ -148,12 +148,12 @@ impl fmt::Display for Array {
             ("origin", origin),
             ("shift", shift),
             ("broadcast", &self.broadcast),
-            ("framed", &self.framed),
+            ("frames", &self.frames),
             ("view", &self.view),
             ("offset", &self.offset),
         ];
         let texts = fields.into_iter().map(|(name, value)| (name, format!("{value:?}")));
-        let mut set = texts.filter(|(_, text)| !matches!(text.as_str(), "0" | "[]" | "false"));
+        let mut set = texts.filter(|(_, text)| !matches!(text.as_str(), "0" | "[]"));
         set.try_for_each(|(name, text)| write!(out, ", {name} {text}"))
     }
 }

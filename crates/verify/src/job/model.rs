@@ -156,8 +156,8 @@ impl<'j> Model<'j> {
         for (nth, (array, [read, written])) in job.arrays.iter().zip(self.uses()).enumerate() {
             let frames: &[Frames] = match nth {
                 Job::OUTPUT if !self.adds_frames => &job.output_frames,
-                _ if nth == Job::INPUT || array.framed => &job.input_frames,
-                _ => &[],
+                Job::INPUT => &job.input_frames,
+                _ => &array.frames,
             };
             let usual = if nth == Job::INPUT { &self.input } else { &self.output };
             let mut lens = unframed(&written.or(read).unwrap_or(usual).lens(), frames);

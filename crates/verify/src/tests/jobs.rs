@@ -57,7 +57,7 @@ fn every_feature_is_drawn() {
         ("a broadcast", |array| !array.broadcast.is_empty()),
         ("an unaligned view", |array| array.view % 2 == 1),
         ("imaginary parts first", |array| array.imag_offset < 0),
-        ("a framed array", |array| array.framed),
+        ("a framed array", |array| !array.frames.is_empty()),
     ];
     of_arrays.iter().for_each(|(name, has)| wants(name, &|job, _| job.arrays.iter().any(has)));
     let of_jobs: [Feature<Job>; 13] = [

@@ -62,7 +62,7 @@ fn named_array(array: &Array) -> kestrelfft::Array {
     if !array.layout.strides.is_empty() {
         named = named.strides(&array.layout.strides);
     }
-    if array.framed { named.framed() } else { named }
+    array.frames.iter().map(frames).fold(named, kestrelfft::Array::frames)
 }
 
 fn frames(frames: &Frames) -> kestrelfft::Frames {

@@ -195,11 +195,13 @@ impl<'a> Writer<'a> {
             array.format =
                 std::iter::repeat_with(|| random_format(kind == 'C', random)).find(|&format| kind_of(format) == kind);
         }
-        array.framed = self.scope.is_load && !self.job.input_frames.is_empty() && random.one_in(2);
-        let is_cut = |axis: usize| array.framed && self.job.input_frames.iter().any(|frames| frames.axis == axis);
+        if self.scope.is_load && !self.job.input_frames.is_empty() && random.one_in(2) {
+            array.frames = self.job.input_frames.clone();
+        }
+        let is_cut = |axis: usize| array.frames.iter().any(|of| of.axis == axis || of.hop > 0 && of.frame_axis == axis);
         array.broadcast = (0..self.scope.lens.len()).filter(|&axis| !is_cut(axis) && random.one_in(3)).collect();
         let text = Text::new(kind, array.name.clone() + if random.one_in(5) { "[...]" } else { "" });
-        if !array.framed {
+        if array.frames.is_empty() {
             self.readable.push((self.scope.lens.clone(), text.clone()));
         }
         self.job.arrays.push(array);

@@ -3,6 +3,7 @@
 use super::tree::{Expression, Leaf};
 use super::value::{Kind, Value, Width};
 use super::{functions, operators};
+use crate::job::format::Number;
 
 /// `double` says whether all of it is in f64, and `leaf` is told the same.
 pub fn evaluate(expression: &Expression, double: bool, leaf: &dyn Fn(&Leaf, bool) -> Value) -> Value {
@@ -20,6 +21,8 @@ pub fn evaluate(expression: &Expression, double: bool, leaf: &dyn Fn(&Leaf, bool
     let width = match name {
         "f64" => return arguments[0].float(true).with_width(Width::Double),
         "f32" => return arguments[0].with_width(Width::Double).float(false).with_width(Width::Single),
+        "f16" => return functions::to_half(arguments[0].float(true), Number::F16).with_width(Width::Single),
+        "bf16" => return functions::to_half(arguments[0].float(true), Number::Bf16).with_width(Width::Single),
         _ if widest == Width::Host => Width::Host,
         _ if double => Width::Double,
         "sin" | "cos" | "exp" => Width::Single,

@@ -7,13 +7,22 @@ use std::f64::consts::{LN_2, LN_10};
 
 use super::operators::{FUNCTION_ROUNDINGS, divide, multiply, product};
 use super::value::{Kind, Value};
+use crate::job::format::Number;
 
-/// All but those of axes and sums.
+/// All but those of axes and sums, and [`TO_HALVES`].
 pub const FUNCTIONS: [&str; 33] = [
     "real", "imag", "conj", "abs", "abs2", "angle", "sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh", "pow",
     "expm1", "log1p", "atan2", "hypot", "complex", "floor", "ceil", "trunc", "round", "sign", "min", "max", "where",
     "isnan", "isfinite", "int", "f32", "f64",
 ];
+
+/// Random jobs leave these out, since so few digits would hide the errors of all else.
+pub const TO_HALVES: [&str; 2] = ["f16", "bf16"];
+
+pub fn to_half(a: Value, number: Number) -> Value {
+    let error = if a.is_exact() { 0.0 } else { a.error + 2.0 * number.ulp(a.magnitude() + a.error) };
+    Value { re: number.round(a.re), im: number.round(a.im), error, ..a }
+}
 
 pub fn apply(name: &str, arguments: &[Value], double: bool) -> Value {
     let like = |a: Value, re: f64| Value::real(re).plus_error(a.error);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::functions::FUNCTIONS;
+use super::functions::{FUNCTIONS, TO_HALVES};
 use super::tree::{Coordinate, Expression, Leaf, Statement, Sum, Summation};
 use super::value::{Value, Width};
 use crate::job::description::Job;
@@ -162,7 +162,11 @@ impl<'a> Parser<'a> {
             "mean" => self.sum(Summation::Mean)?,
             "overlap_add" => self.sum(Summation::OverlapAdd)?,
             _ => {
-                let name = FUNCTIONS.iter().find(|&&known| known == name).ok_or(format!("`{name}` is no function"))?;
+                let name = FUNCTIONS
+                    .iter()
+                    .chain(&TO_HALVES)
+                    .find(|&&known| known == name)
+                    .ok_or(format!("`{name}` is no function"))?;
                 let mut arguments = vec![self.binary(0)?];
                 while self.takes(",") {
                     arguments.push(self.binary(0)?);
