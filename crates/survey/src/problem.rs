@@ -4,7 +4,7 @@
 //! Formulas may name the scalars `s` and `t`, and these arrays:
 //!
 //! - `w` and `v` are real, and `h` is complex. They repeat along the first axis.
-//! - `f` and `g` are real, and have an element for each point.
+//! - `f` and `g` are real, and `k` is complex. They have an element for each point.
 
 use anyhow::{Result, bail, ensure};
 use kestrelfft::{Array, Format, Number, PlanBuilder};
@@ -43,10 +43,11 @@ fn with_clause(builder: PlanBuilder, clause: &str) -> Result<PlanBuilder> {
 fn with_names(builder: PlanBuilder, clauses: &str, precision: Precision) -> PlanBuilder {
     let complex = Format::complex(if precision == Precision::F64 { Number::F64 } else { Number::F32 });
     let is_named = |name: &&str| clauses.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == *name);
-    ["s", "t", "w", "v", "h", "f", "g"].into_iter().filter(is_named).fold(builder, |builder, name| match name {
+    ["s", "t", "w", "v", "h", "f", "g", "k"].into_iter().filter(is_named).fold(builder, |builder, name| match name {
         "s" | "t" => builder.scalar(name),
         "w" | "v" => builder.array(Array::new(name).broadcast(&[0])),
         "h" => builder.array(Array::new(name).format(complex).broadcast(&[0])),
+        "k" => builder.array(Array::new(name).format(complex)),
         _ => builder.array(Array::new(name)),
     })
 }

@@ -37,7 +37,9 @@ pub fn at_least(profile: &Profile, target: &Target) -> f64 {
 pub fn time(profile: &Profile, target: &Target) -> f64 {
     let (family, costs) = (&target.family, &target.family.costs);
     let far_bytes = profile.far_bytes * profile.threads * profile.groups * profile.laps;
-    let memory = (effective_bytes(&profile.trips, family) + costs.far_table_byte * far_bytes) / target.bytes_per_us;
+    let [load, store] = profile.trips;
+    let trips = [Trip { bytes: load.bytes + profile.middle_bytes, ..load }, store];
+    let memory = (effective_bytes(&trips, family) + costs.far_table_byte * far_bytes) / target.bytes_per_us;
 
     let demand = Demand::new(profile, family);
     let per_processor = (profile.groups / target.processors).ceil();
@@ -60,7 +62,8 @@ pub fn time(profile: &Profile, target: &Target) -> f64 {
 pub fn time_per_group(profile: &Profile, target: &Target) -> f64 {
     let groups = 1024.0 * target.processors;
     let trips = profile.trips.map(|trip| Trip { bytes: trip.bytes * groups / profile.groups, ..trip });
-    time(&Profile { groups, trips, ..profile.clone() }, target) / groups
+    let middle_bytes = profile.middle_bytes * groups / profile.groups;
+    time(&Profile { groups, trips, middle_bytes, ..profile.clone() }, target) / groups
 }
 
 /// The value of a cost that kernels with formulas have their own of.
@@ -155,7 +158,8 @@ impl Demand {
     /// Cycles from start to finish.
     fn latency(&self, profile: &Profile, target: &Target) -> f64 {
         let (schedulers, costs) = (target.family.schedulers, &target.family.costs);
-        let bytes = (profile.trips[0].bytes + profile.trips[1].bytes) / profile.groups / profile.laps;
+        let bytes =
+            (profile.trips[0].bytes + profile.middle_bytes + profile.trips[1].bytes) / profile.groups / profile.laps;
         let moving = bytes / costs.latency_bytes_per_cycle;
         let per_scheduler = (self.warps / schedulers).ceil();
         let issuing = self.instructions
@@ -168,7 +172,8 @@ impl Demand {
             + costs.ragged_deal_share * profile.ragged_deals.min(3.0)
             + costs.held_word_share * profile.points * profile.words;
         let fixed = own(profile, costs.latency_cycles, costs.formula_latency_cycles)
-            + costs.formula_length_latency * profile.formula_length;
+            + costs.formula_length_latency * profile.formula_length
+            + own(profile, 0.0, costs.formula_middle_latency) * f64::from(profile.middle_bytes > 0.0) * profile.points;
         (fixed + moving + issuing + costs.latency_per_turn * self.turns + cold) * (1.0 + friction)
     }
 

@@ -7,7 +7,7 @@ use super::radices::twiddle_work;
 use super::segment::Segment;
 use crate::formula::Formula;
 use crate::kernel::{Deal, Dim, Extents, Factor, KernelSpec, LONGEST_PLAIN_SUM, Map, Step, butterfly_operations};
-use crate::problem::{Frames, INPUT, OperandId};
+use crate::problem::{Frames, INPUT, NAMED, OperandId};
 use crate::target::{Family, Target};
 
 /// A warp's access counts as scattered if it touches this many times the cache lines that it must, or the sectors.
@@ -81,6 +81,8 @@ pub struct Profile {
     pub formula_length: f64,
     pub formula_doubles: f64,
     pub has_branches: bool,
+    /// What the middle of a convolution reads of the caller's named arrays, in all and without repeats.
+    pub middle_bytes: f64,
 }
 
 impl Profile {
@@ -111,6 +113,7 @@ impl Profile {
         for step in &spec.steps {
             let before = counter.extents.clone();
             counter.count(step, &before);
+            step.formula().into_iter().for_each(|formula| counter.read_in_middle(formula, segment));
             if step.deal().is_some() {
                 last = Some((step, before, counter.held));
                 first = first.or(last.clone());
@@ -226,6 +229,15 @@ impl<'a> Counter<'a> {
             self.profile.formula_length += singles + doubles;
             self.profile.formula_doubles += doubles * points;
             self.profile.has_branches |= formula.work.has_branches;
+        }
+    }
+
+    fn read_in_middle(&mut self, formula: &Formula, segment: &Segment) {
+        for array in formula.reads().filter(|&id| id >= NAMED).map(|id| self.spec.operand(id)) {
+            let still = (0..array.strides.len()).filter(|&slot| array.strides[slot] == 0 && !segment.is_counted(slot));
+            let repeats: f64 = still.filter_map(|slot| segment.grid_len(slot)).map(|len| len as f64).product();
+            let points = self.extents.points() as f64 * self.profile.groups * self.profile.laps;
+            self.profile.middle_bytes += points * array.element_bytes() as f64 / repeats;
         }
     }
 

@@ -48,8 +48,8 @@ const WORTHWHILE_GAIN: f64 = 1.07;
 pub fn rank(problem: &Problem, target: &Target, breadth: Breadth) -> Result<Vec<Candidate>> {
     let mut ranked: Vec<Candidate> = Vec::new();
     let mut known: Vec<(Segment, Vec<(Schedule, f64)>)> = Vec::new();
-    // Sums differ less in their floors than in how well they fill the device.
-    let gain = if problem.formulas.sum.is_some() { 1.0 } else { WORTHWHILE_GAIN };
+    // Sums differ less in their floors than in how well they fill the device, and middles in how well they hide waits.
+    let gain = if problem.formulas.sum.is_some() || problem.formulas.has_own_middle { 1.0 } else { WORTHWHILE_GAIN };
     // Callers are promised that formulas add no pass.
     let bare = problem.bare().map(|bare| estimate(&bare, target)).transpose()?;
     let most_kernels = bare.map_or(usize::MAX, |recipe| recipe.schedules.len());

@@ -257,7 +257,7 @@ impl Segment {
     }
 
     /// Whether the kernel needs the slot's own coordinate.
-    fn is_counted(&self, slot: Slot) -> bool {
+    pub fn is_counted(&self, slot: Slot) -> bool {
         let is_digit = self.items.iter().any(|item| match (item, item.remap().map(|remap| &remap.map)) {
             (_, Some(Map::Digits(digits)))
             | (Item::Step(Step::Multiply { factor: Factor::Twiddle { later: digits, .. }, .. }), _) => {

@@ -113,4 +113,6 @@ costs! {
     formula_barrier_latency,
     /// Likewise for each instruction in a formula, since most of one point's wait for each other.
     formula_length_latency,
+    /// Likewise for each point of a thread, if the middle of a convolution waits for an array.
+    formula_middle_latency,
 }

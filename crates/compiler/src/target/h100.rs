@@ -51,4 +51,5 @@ pub const COSTS: Costs = Costs {
     formula_branch_registers: 6.12,
     formula_barrier_latency: 6.17,
     formula_length_latency: 20.9,
+    formula_middle_latency: 140.0,
 };
