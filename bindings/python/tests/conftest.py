@@ -2,7 +2,29 @@ import pytest
 
 import kestrelfft as kf
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "libraries", "expressions")
+
+import libraries  # noqa: E402
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"library", "tensors"} & set(item.fixturenames):
+            item.add_marker("torch")
+
+
+@pytest.fixture(params=libraries.AVAILABLE)
+def library(request, monkeypatch):
+    """Each kind of array that can be had here."""
+    return libraries.open_library(request.param, monkeypatch)
+
+
+@pytest.fixture
+def tensors(monkeypatch):
+    if "torch" not in libraries.AVAILABLE:
+        pytest.skip("it needs PyTorch, and a GPU or the stand-in for CUDA")
+    return libraries.open_library("torch", monkeypatch)
 
 
 @pytest.fixture

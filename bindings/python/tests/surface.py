@@ -20,7 +20,8 @@ def describe(name, thing):
 
 
 def surface():
-    return [line for name in sorted(kestrelfft.__all__) for line in describe(name, getattr(kestrelfft, name))]
+    names = sorted(name for name in vars(kestrelfft) if not name.startswith("_"))
+    return [line for name in names for line in describe(name, getattr(kestrelfft, name))]
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""The ctypes declarations agree with kestrelfft.h, which may have more functions, constants and trailing fields."""
+"""The ctypes declarations agree with the headers, which may have more functions, constants and trailing fields."""
 
 import ctypes
 import os
 import re
+from pathlib import Path
 
 import pytest
 from support import REPOSITORY, run
@@ -10,7 +11,8 @@ from support import REPOSITORY, run
 import kestrelfft as kf
 from kestrelfft import _abi
 
-HEADER = REPOSITORY / "include" / "kestrelfft.h"
+# The second includes the first.
+HEADERS = [REPOSITORY / "include" / name for name in ("kestrelfft.h", "kestrelfft_cuda.h")]
 C_TYPES = {
     ctypes.c_char: "char",
     ctypes.c_char_p: "const char *",
@@ -19,6 +21,8 @@ C_TYPES = {
     ctypes.c_uint32: "uint32_t",
     ctypes.c_int64: "int64_t",
     ctypes.c_uint64: "uint64_t",
+    ctypes.POINTER(_abi.ArrayDesc): "const kfft_array_desc *",
+    ctypes.POINTER(_abi.Frames): "const kfft_frames *",
 }
 
 
@@ -32,7 +36,7 @@ def assert_true_in_c(tmp_path):
         assert claims
         source = tmp_path / "claims.c"
         source.write_text("".join(f'_Static_assert({claim}, "{claim}");\n' for claim in claims))
-        run(os.environ.get("CC", "cc"), "-std=c11", "-fsyntax-only", "-include", HEADER, source)
+        run(os.environ.get("CC", "cc"), "-std=c11", "-fsyntax-only", "-include", HEADERS[1], source)
 
     return check
 
@@ -43,10 +47,11 @@ def test_constants(assert_true_in_c):
     assert_true_in_c([f"KFFT_{name} == {value}{'u' * (value > 2**31)}" for name, value in constants.items()])
 
 
-@pytest.mark.parametrize("struct", _abi.Sized.__subclasses__(), ids=c_name)
+@pytest.mark.parametrize("struct", [*_abi.Sized.__subclasses__(), _abi.ArrayDesc, _abi.Frames], ids=c_name)
 def test_struct(struct, assert_true_in_c):
-    claims, end = [f"sizeof({c_name(struct)}) >= {ctypes.sizeof(struct)}"], 0
-    for name, ctype in (*_abi.Sized._fields_, *struct._fields_):
+    is_sized = issubclass(struct, _abi.Sized)
+    claims, end = [f"sizeof({c_name(struct)}) {'>=' if is_sized else '=='} {ctypes.sizeof(struct)}"], 0
+    for name, ctype in (*(_abi.Sized._fields_ if is_sized else ()), *struct._fields_):
         field, member = getattr(struct, name), f"(({c_name(struct)} *)0)->{name}"
         assert field.offset == end, "padding would hide a field that the package does not know"
         end += field.size
@@ -57,7 +62,7 @@ def test_struct(struct, assert_true_in_c):
             member, ctype = f"{member}[0]", ctype._type_
         if ctype is not ctypes.c_void_p:
             claims.append(f"_Generic({member}, {C_TYPES[ctype]}: 1, default: 0)")
-    assert end == ctypes.sizeof(struct) == struct().struct_size
+    assert end == ctypes.sizeof(struct) == getattr(struct(), "struct_size", end)
     assert_true_in_c(claims)
 
 
@@ -73,6 +78,8 @@ def pattern_of(ctype):
 
 @pytest.mark.parametrize("name", _abi.PROTOTYPES)
 def test_prototype(name):
-    declared = re.search(rf"^kfft_status kfft_{name}\(([^)]*)\);", HEADER.read_text(), re.MULTILINE)[1]
+    declared = re.search(rf"^kfft_status kfft_{name}\(([^)]*)\);", "".join(map(Path.read_text, HEADERS)), re.MULTILINE)[
+        1
+    ]
     for parameter, ctype in zip([] if declared == "void" else declared.split(","), _abi.PROTOTYPES[name], strict=True):
         assert re.fullmatch(rf"(const )?{pattern_of(ctype)}\w+", parameter.strip())

@@ -1,5 +1,6 @@
 """Signatures and errors, against SciPy."""
 
+import builtins
 import inspect
 import os
 import pickle
@@ -102,5 +103,6 @@ def test_a_device_without_f64_says_what_to_do(device_without_f64):
 
 
 def test_the_public_names_are_those_of_all():
-    assert {name for name in vars(kf) if not name.startswith("_")} == set(kf.__all__)
-    assert set(kf.__all__) & set(scipy.fft.__all__) == set(FUNCTIONS)
+    assert {name for name in vars(kf) if not name.startswith("_")} == {*kf.__all__, "abs", "sum"}
+    assert not set(kf.__all__) & set(vars(builtins))
+    assert set(kf.__all__) & set(scipy.fft.__all__) == {*FUNCTIONS, "fftshift", "ifftshift"}

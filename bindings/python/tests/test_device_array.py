@@ -86,8 +86,8 @@ def test_wrapping_is_checked(pool):
         kf.DeviceArray(buffer, (5,), "f4")
     with pytest.raises(ValueError, match="shape is -2"):
         kf.DeviceArray(buffer, (-2, -2), "f4")
-    with pytest.raises(TypeError, match="int32"):
-        kf.DeviceArray(buffer, (4,), "i4")
+    with pytest.raises(TypeError, match="object"):
+        kf.DeviceArray(buffer, (2,), "O")
 
 
 def test_it_keeps_to_its_own_device(device_without_f64):

@@ -94,7 +94,7 @@ def test_an_infinite_sum_is_real_too():
     assert kf.fft(np.full(6, np.inf))[0] == np.inf
 
 
-def test_a_series_of_plans_is_mended_on_the_device_at_only_those_bins(monkeypatch):
+def test_a_series_of_plans_is_mended_without_a_pass_of_its_own(monkeypatch):
     signal = kf.to_device(noise((2, 2, 2, 3, 2, 2, 2, 118, 2, 2), "f4"))
     plans = plans_of(monkeypatch, lambda: kf.fftn(signal, axes=(1, 3, 5, 7, 9)))
-    assert [np.prod(plan.shape[: plan.rank]) for plan in plans] == [signal.size, signal.size, 2**9]
+    assert sum(np.prod(plan.shape[: plan.rank]) for plan in plans) == 2 * signal.size

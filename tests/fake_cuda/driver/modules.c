@@ -127,6 +127,9 @@ int cuLinkDestroy(void *handle) {
     return destroy(USE(handle, LINK)), injected;
 }
 
+/* All that follows the first page. */
+static char *const host_memory = (char *)4096;
+
 static region reachable(const void *finder, uint64_t address) {
     const context *place = finder;
     region found = {0, 0, NULL};
@@ -134,6 +137,8 @@ static region reachable(const void *finder, uint64_t address) {
     const allocation *memory = allocation_at(address);
     if (memory && (!memory->gpu || (memory->base.owner ? memory->base.owner == place : memory->gpu == place->gpu)))
         found = (region){memory->address, memory->bytes, &memory->contents};
+    else if (!is_device_address(address) && setting("FAKE_CUDA_HOST_MEMORY", 0))
+        found = (region){(uint64_t)host_memory, (1ull << 56) - (uint64_t)host_memory, &host_memory};
     return pthread_mutex_unlock(&lock), found;
 }
 
@@ -163,5 +168,8 @@ int cuLaunchKernel(void *function, unsigned blocks, unsigned blocks_y, unsigned 
     if (self->kernel.threads && threads != self->kernel.threads) return INVALID_VALUE;
     if (shared_bytes > self->most_shared_bytes) return INVALID_VALUE;
     memcpy(launch.parameters, parameters[0], self->kernel.parameter_bytes);
-    return enqueue(place, &launch.base);
+    TRY(enqueue(place, &launch.base));
+    /* The host does not wait before it reads or frees its own memory. */
+    if (setting("FAKE_CUDA_HOST_MEMORY", 0)) finish(place, place->enqueued);
+    return SUCCESS;
 }

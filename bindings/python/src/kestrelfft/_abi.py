@@ -1,4 +1,4 @@
-"""The part of kestrelfft.h that the package uses. Names are the header's, without their prefix."""
+"""The part of kestrelfft.h and kestrelfft_cuda.h that the package uses. Names are the headers', without the prefix."""
 
 from collections.abc import Sequence
 from ctypes import POINTER, Structure, c_char, c_char_p, c_int32, c_int64, c_uint8, c_uint32, c_uint64, c_void_p, sizeof
@@ -20,7 +20,9 @@ QUEUE_NONBLOCKING = 1
 FORWARD, INVERSE, CONVOLVE = -1, 1, 2
 EXEC_OVERWRITE_INPUT = 1
 KIND_COMPLEX, KIND_REAL, KIND_R2R, KIND_MAP = 0, 1, 2, 3
-FORMAT_F32, FORMAT_F64 = 11, 12
+FORMAT_BOOL, FORMAT_I8, FORMAT_U8, FORMAT_I16, FORMAT_U16, FORMAT_I32, FORMAT_U32, FORMAT_I64 = range(1, 9)
+FORMAT_F16, FORMAT_BF16, FORMAT_F32, FORMAT_F64, FORMAT_COMPLEX = 9, 10, 11, 12, 256
+EDGE_ZERO, EDGE_REFLECT, EDGE_NEAREST, EDGE_WRAP = range(4)
 PRECISION_F32, PRECISION_F64, PRECISION_F16 = 0, 1, 2
 NORM_BACKWARD, NORM_ORTHO, NORM_FORWARD, NORM_NONE = 0, 1, 2, 3
 DCT_1, DCT_2, DCT_3, DCT_4, DST_1, DST_2, DST_3, DST_4 = range(1, 9)
@@ -99,6 +101,36 @@ class ExecDesc(Sized):
     )
 
 
+class CudaExecDesc(Sized):
+    _fields_ = (
+        ("flags", c_uint32),
+        *_each(c_void_p, "filter window scratch"),
+        *_each(c_uint64, "scratch_bytes batch input_bytes output_bytes filter_bytes window_bytes"),
+        *_each(c_void_p, "arrays array_bytes scalars origin"),
+        *_each(c_uint32, "array_count scalar_count"),
+    )
+
+
+class Frames(Structure):
+    _fields_ = (
+        *_each(c_uint32, "axis frame_axis"),
+        *_each(c_uint64, "length hop"),
+        ("start", c_int64),
+        ("edge", c_int32),
+        ("reserved", c_uint32),
+    )
+
+
+class ArrayDesc(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        *_each(c_uint32, "format broadcast frames_count reserved"),
+        ("imag_offset", c_int64),
+        ("strides", _Strides),
+        ("frames", POINTER(Frames)),
+    )
+
+
 class PlanDesc(Sized):
     _fields_ = (
         *_each(c_int32, "kind precision norm"),
@@ -118,6 +150,9 @@ class PlanDesc(Sized):
         *_each(c_int64, "signal_imag_offset spectrum_imag_offset output_imag_offset"),
         *_each(c_int64, "filter_imag_offset window_imag_offset"),
         *_each(c_char_p, "load middle store scalars"),
+        ("arrays", POINTER(ArrayDesc)),
+        *_each(POINTER(Frames), "input_frames output_frames"),
+        *_each(c_uint32, "array_count input_frames_count output_frames_count reserved"),
     )
 
 
@@ -125,6 +160,8 @@ class PlanInfo(Sized):
     _fields_ = (
         ("passes", c_uint32),
         *_each(c_uint64, "input_bytes output_bytes filter_bytes window_bytes scratch_bytes in_place_scratch_bytes"),
+        *_each(c_uint32, "input_format output_format filter_format window_format array_count scalar_count"),
+        ("estimated_nanoseconds", c_uint64),
     )
 
 
@@ -163,5 +200,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "queue_finish": (_handle, c_uint64),
     "queue_mark": (_handle, _out_u64),
     "queue_elapsed": (_handle, c_uint64, c_uint64, _out_u64),
+    "cuda_device_create": (POINTER(DeviceDesc), _address, _out_pointer),
+    "cuda_execute": (_handle, c_int32, POINTER(CudaExecDesc), _address, _address, _address),
     **{f"{noun}_release": (_handle,) for noun in ("device", "pool", "buffer", "plan", "queue")},
 }

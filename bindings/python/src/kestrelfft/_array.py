@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,18 +10,35 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._current import current_device
 from ._errors import Status, UnsupportedError
+from ._functions.context import CURRENT
+from ._functions.rules import NUMPY_RULES, dtype_of
+from ._functions.scalars import NUMBERS
+from ._fusion.program import Program
+from ._graph.layout import Layout
+from ._graph.node import Node
 from ._handles import Buffer, Device, Pool
 from ._memory import DTYPES, TypedBuffer
+from ._runners.job import Job
+from ._runners.kinds import KINDS, kind_of
+from ._runners.vulkan import HostKind, VulkanRunner, download
+from ._tracing.calls import builtin
+from ._tracing.methods import Methods
+from ._tracing.structures import mapped
+from ._tracing.traced import Traced
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class DeviceArray(TypedBuffer):
-    """A C-contiguous array of float32, float64, complex64 or complex128 at the start of a buffer.
+class DeviceArray(TypedBuffer, Methods):
+    """An array in a buffer, with NumPy's operators, slicing and rules for dtypes.
 
-    The transform functions take one and return a new one from the same pool, without waiting for the device. A Queue
-    takes one in place of a buffer, and then checks its dtype and size.
+    The package's functions take one and return a new one from the same pool, without waiting for the device. Slices
+    and transposes are views, whose buffer begins at their lowest address. A Queue takes a C-contiguous one in place of
+    a buffer, and then checks its dtype and size.
+
+    NumPy's functions, and arithmetic with NumPy's arrays and scalars, copy it to the host. `==`, `!=`, bool() and
+    hash() go by its identity.
     """
 
     def __init__(self, buffer: Buffer, shape: Sequence[int], dtype: DTypeLike) -> None:
@@ -38,26 +55,55 @@ class DeviceArray(TypedBuffer):
     def device(self) -> Device:
         return self._buffer.pool.device
 
-    def reshape(self, *shape: int | Sequence[int]) -> DeviceArray:
-        """The same memory in another shape, given as to NumPy's reshape. Each array is released on its own."""
-        # NumPy works out a -1 and checks the size, on an array without memory.
-        reshaped = np.broadcast_to(False, self.size).reshape(*shape)  # type: ignore[arg-type]
-        return DeviceArray(self._buffer.view(), reshaped.shape, self._dtype)
-
     def to_numpy(self) -> NDArray[Any]:
         """Waits for the array's values, and copies them to the host."""
-        array = np.empty(self._shape, self._dtype)
-        self.device.queue.read(self, array)
-        return array
+        if trace := CURRENT.get():
+            trace.has_downloaded = True
+        token = CURRENT.set(None)
+        try:
+            packed = self if self.is_contiguous else self.copy()
+        finally:
+            CURRENT.reset(token)
+        return download(packed._buffer, _KIND.layout(packed))
+
+    def item(self) -> Any:
+        """Waits for its only element, and gives that as a Python number."""
+        if self.size != 1:
+            raise ValueError("can only convert an array of size 1 to a Python scalar")
+        return self.to_numpy().item()
 
     def release(self) -> None:
         """Releases the buffer now, rather than at garbage collection."""
         self._buffer.release()
 
+    def _call(self, function: Callable[..., Node], *args: Any, **kwargs: Any) -> Self:
+        result: Self = builtin(function).call(args, kwargs)
+        return result
+
+    def _combines_with(self, other: Any) -> bool:
+        """NumPy's arrays and scalars do the arithmetic themselves, on the host, unless it is being fused."""
+        kind, is_traced = kind_of(other), CURRENT.get() is not None
+        if kind:
+            return is_traced or not isinstance(kind.take(other)[0], np.ndarray)
+        return isinstance(other, (Traced, *NUMBERS)) and (is_traced or not isinstance(other, np.generic))
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __float__(self) -> float:
+        if self.ndim:
+            raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
+        return float(self.item())
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a DeviceArray cannot become a NumPy array without a copy")
         return np.asarray(self.to_numpy(), dtype)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        # Otherwise np.sum and its like would call the methods of the same name, and give a DeviceArray.
+        args, kwargs = mapped((args, kwargs), lambda x: _ForNumPy(x) if isinstance(x, DeviceArray) else x)
+        return getattr(function, "_implementation", function)(*args, **kwargs)
 
     def __enter__(self) -> Self:
         return self
@@ -67,6 +113,51 @@ class DeviceArray(TypedBuffer):
 
     def __repr__(self) -> str:
         return f"DeviceArray(shape={self._shape}, dtype={self._dtype}, device={self.device.info.name!r})"
+
+
+class _ForNumPy:
+    """A device array without its methods."""
+
+    def __init__(self, array: DeviceArray) -> None:
+        self._array, self.shape, self.ndim, self.size, self.dtype = (
+            array,
+            array.shape,
+            array.ndim,
+            array.size,
+            array.dtype,
+        )
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return self._array.__array__(dtype, copy)
+
+
+def _wrap(buffer: Buffer, layout: Layout) -> DeviceArray:
+    array = DeviceArray.__new__(DeviceArray)
+    array._buffer, array._key, array._dtype = buffer, buffer._key, NUMPY_RULES.native(layout.dtype)
+    array._shape, array._strides = layout.shape, layout.strides
+    return array
+
+
+class _DeviceKind(HostKind):
+    has_views = True
+
+    def take(self, value: DeviceArray) -> tuple[Any, Hashable]:
+        return value, (self, value.device._key, value._shape, value._strides, value._dtype)
+
+    def layout(self, array: Any) -> Layout:
+        return Layout(array._shape, dtype_of(array._dtype), array._strides)
+
+    def version(self, array: Any) -> None:
+        """Its elements matter only to a function that downloads them, which is traced at every call."""
+
+    def location(self, array: Any) -> str:
+        return f"a DeviceArray on {array.device.info.name} (the Device at {id(array.device):#x})"
+
+    def new_runner(self, job: Job, program: Program, arrays: Sequence[Any]) -> VulkanRunner:
+        return VulkanRunner(program, _wrap)
+
+
+_KIND = KINDS[DeviceArray] = _DeviceKind()
 
 
 def working_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -79,10 +170,14 @@ def working_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return working
 
 
-def to_device(x: ArrayLike, pool: Pool | None = None) -> DeviceArray:
-    """Copies `x` into `pool`, by default the current device's, in the dtype in which it would be transformed."""
+def to_device(x: ArrayLike, pool: Pool | None = None, *, dtype: DTypeLike | None = None) -> DeviceArray:
+    """Copies `x` into `pool`, by default the current device's.
+
+    It takes the dtype in which it would be transformed, unless `dtype` names another. With `dtype=x.dtype`, integers
+    and float16 stay narrow.
+    """
     array = np.asarray(x)
-    array = np.asarray(array, working_dtype(array.dtype), order="C")
+    array = np.asarray(array, working_dtype(array.dtype) if dtype is None else dtype_of(dtype).name, order="C")
     buffer = Buffer(current_device().pool if pool is None else pool, array.nbytes)
     on_device = DeviceArray(buffer, array.shape, array.dtype)
     on_device.device.queue.write(on_device, array)

@@ -38,6 +38,12 @@ def current_device() -> Device:
         return _default
 
 
+def chosen_key() -> int:
+    """Tells apart the devices that current_device() may give, without opening one."""
+    chosen = _chosen.get()
+    return 0 if chosen is None else chosen._key
+
+
 @contextlib.contextmanager
 def use_device(device: Device) -> Iterator[Device]:
     """Makes `device` the current one of this thread or task, for a `with` block."""

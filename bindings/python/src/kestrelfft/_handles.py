@@ -31,6 +31,7 @@ from ._plan import (
     PlanInfo,
     PlanNorm,
     Precision,
+    describe,
     list_contents,
     plan_desc,
     store_layouts,
@@ -307,11 +308,7 @@ class Plan(Handle):
 
     def describe(self, operation: Operation = "forward") -> str:
         """The operation's passes on one line, for people. The wording may change."""
-        code, needed = choose(operation, "operation", OPERATIONS), ctypes.c_uint64()
-        self._call("describe", code, None, 0, needed)
-        text = ctypes.create_string_buffer(needed.value)
-        self._call("describe", code, text, len(text), None)
-        return text.value.decode()
+        return describe(self, choose(operation, "operation", OPERATIONS))
 
     def _contents_for(self, operation: Operation) -> dict[str, Contents]:
         """What the operation takes each of its buffers to hold, by the name of the queue's parameter."""
@@ -326,6 +323,8 @@ DeviceData: TypeAlias = Buffer | TypedBuffer
 def _buffer_key(data: DeviceData, name: str) -> int:
     if not isinstance(data, DeviceData):
         raise TypeError(f"{name} must be a kestrelfft.Buffer or DeviceArray, not {type(data).__name__}")
+    if isinstance(data, TypedBuffer) and not data.is_contiguous:
+        raise ValueError(f"{name} is a view that is not C-contiguous; pass its copy(), or its buffer")
     return data._key
 
 

@@ -7,7 +7,9 @@ import functools
 import os
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 from . import _abi, _interrupt
 from ._errors import Error, ForkError, Status, error_for
@@ -54,6 +56,20 @@ def refuse_forked_child() -> None:
         )
 
 
+def direct(name: str) -> Callable[..., int]:
+    """kfft_<name> itself, for a call that never waits. It gives a status for fail()."""
+    function: Callable[..., int] = getattr(_load(), f"kfft_{name}")
+    return function
+
+
+def fail(status: int) -> NoReturn:
+    """Raises the failure of this thread's last call."""
+    message = _load().kfft_last_error().decode(errors="replace")
+    # The library fails every call of such a child, so only a failure needs to ask.
+    refuse_forked_child()
+    raise error_for(status, message)
+
+
 def call(name: str, *arguments: object) -> None:
     """Calls kfft_<name>, and raises its failure."""
     thread = threading.get_ident()
@@ -61,12 +77,8 @@ def call(name: str, *arguments: object) -> None:
     try:
         if _exiting_thread not in (None, thread):
             raise SystemExit  # Ends a daemon thread quietly.
-        library = _load()
-        if status := _interrupt.run(getattr(library, f"kfft_{name}"), arguments):
-            message = library.kfft_last_error().decode(errors="replace")
-            # The library fails every call of such a child, so only a failure needs to ask.
-            refuse_forked_child()
-            raise error_for(status, message)
+        if status := _interrupt.run(direct(name), arguments):
+            fail(status)
     finally:
         _calling_threads.remove(thread)
 

@@ -11,9 +11,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._convert import unsigned
+from ._graph.dtypes import BY_NAME
+from ._graph.layout import packed_strides
 from ._ownership import Handle, key_of
 
-DTYPES = tuple(map(np.dtype, ("float32", "float64", "complex64", "complex128")))
+# Those that both NumPy and a device have.
+DTYPES = frozenset(np.dtype(name) for name in BY_NAME if name not in ("bfloat16", "complex32"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +43,9 @@ class TypedBuffer:
         self._shape = tuple(unsigned(length, "an entry of shape") for length in shape)
         self._dtype = np.dtype(dtype)
         if self._dtype not in DTYPES:
-            raise TypeError(f"dtype is {self._dtype}, but must be one of {', '.join(map(str, DTYPES))}")
+            raise TypeError(f"dtype is {self._dtype}, but a device holds only native numbers of up to 64 bits a part")
+        # In elements. The buffer begins at the lowest address.
+        self._strides = packed_strides(self._shape)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -57,6 +62,16 @@ class TypedBuffer:
     @property
     def size(self) -> int:
         return math.prod(self._shape)
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """In bytes, as NumPy's."""
+        return tuple(stride * self._dtype.itemsize for stride in self._strides)
+
+    @property
+    def is_contiguous(self) -> bool:
+        """Whether it is packed in C's order, as every array is but a view or a transposed result."""
+        return self.size == 0 or self._strides == packed_strides(self._shape)
 
     @property
     def nbytes(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -11,6 +12,7 @@ import numpy as np
 from . import _abi
 from ._contents import Contents
 from ._convert import choose, unsigned, within
+from ._ownership import Handle
 
 Kind: TypeAlias = Literal["complex", "real", "r2r"]
 Precision: TypeAlias = Literal["f16", "f32", "f64"]
@@ -97,6 +99,14 @@ def plan_desc(
     if r2r is not None:
         _store(desc, "r2r", [choose(name, "r2r", _R2R) for name in r2r])
     return desc
+
+
+def describe(plan: Handle, operation: int) -> str:
+    needed = ctypes.c_uint64()
+    plan._call("describe", operation, None, 0, needed)
+    text = ctypes.create_string_buffer(needed.value)
+    plan._call("describe", operation, text, len(text), None)
+    return text.value.decode()
 
 
 def list_contents(desc: _abi.PlanDesc, operation: Operation, info: PlanInfo) -> dict[str, Contents]:

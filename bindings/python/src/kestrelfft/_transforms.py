@@ -4,28 +4,42 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, Protocol, SupportsIndex, TypeVar, cast, overload
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arguments import Integers, Norm, check_workers, lengths_1d, lengths_nd, read_norm, read_type
-from ._array import DeviceArray
+from ._array import DeviceArray, working_dtype
 from ._errors import Status, UnsupportedError
-from ._evaluate import Array, Fourier, Trigonometric, as_array, fourier, trigonometric
+from ._functions.arguments import Integers, Norm, check_workers, lengths_1d, lengths_nd, read_norm, read_type
+from ._functions.context import CURRENT
+from ._functions.transforms import Fourier, Request, Trigonometric, fourier, transform, trigonometric
+from ._graph.layout import Shape
+from ._graph.node import Node
+from ._memory import DTYPES
+from ._public import as_array, name_publicly
+from ._runners.kinds import KINDS
+from ._runners.vulkan import HOST
+from ._tracing.calls import builtin
 
 _P = ParamSpec("_P")
 _Family = TypeVar("_Family")
 
 _DOC = """{summary}
 
-The arguments, dtypes and values are those of scipy.fft.{name}. A DeviceArray gives a DeviceArray;
-anything else is transformed on current_device(), and gives a NumPy array. `x` is never overwritten,
-and `workers` has no effect.
+The arguments, dtypes and values are those of scipy.fft.{name}. A DeviceArray, a CUDA tensor
+or a CuPy array gives one of its own kind; anything else is transformed on current_device(), and
+gives a NumPy array. `x` is never overwritten, and `workers` has no effect.
 """
 
-BY_NAME: dict[str, Callable[..., Array]] = {}
+BY_NAME: dict[str, Callable[..., Any]] = {}
+
+
+class _OnCuda(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> Any: ...
 
 
 class Transform(Protocol[_P]):
-    """A function that gives a DeviceArray for a DeviceArray, and a NumPy array for any other array-like."""
+    """A function that gives an array on a GPU for one that is there, and a NumPy array for any other array-like."""
 
     __name__: str
 
@@ -33,22 +47,41 @@ class Transform(Protocol[_P]):
     def __call__(self, x: DeviceArray, *args: _P.args, **kwargs: _P.kwargs) -> DeviceArray: ...
 
     @overload
+    def __call__(self, x: _OnCuda, *args: _P.args, **kwargs: _P.kwargs) -> Any: ...
+
+    @overload
     def __call__(self, x: ArrayLike, *args: _P.args, **kwargs: _P.kwargs) -> NDArray[Any]: ...
 
 
 def _bind(
-    name: str, template: Callable[Concatenate[_Family, Any, _P], Array], family: _Family, summary: str
+    name: str, template: Callable[Concatenate[_Family, Shape, _P], Request], family: _Family, summary: str
 ) -> Transform[_P]:
-    def function(x: ArrayLike | DeviceArray, *args: _P.args, **kwargs: _P.kwargs) -> Array:
-        return template(family, as_array(x), *args, **kwargs)
+    def of_node(x: Node, *args: _P.args, **kwargs: _P.kwargs) -> Node:
+        return transform(x, template(family, x.shape, *args, **kwargs))
 
-    parameters = list(inspect.signature(template).parameters.values())[1:]
-    vars(function)["__signature__"] = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
-    function.__name__ = function.__qualname__ = name
-    function.__module__ = "kestrelfft"
-    function.__doc__ = _DOC.format(summary=summary, name=name)
+    call = builtin(of_node).call
+
+    def function(x: Any, *args: _P.args, **kwargs: _P.kwargs) -> Any:
+        if KINDS.get(type(x), HOST) is HOST and isinstance(x := as_array(x), np.ndarray):
+            return _of_host_array(np.asarray(x), template(family, x.shape, *args, **kwargs))
+        return call((x, *args), kwargs)
+
+    _, shape, *others = inspect.signature(template).parameters.values()
+    name_publicly(function, name, [shape.replace(name="x"), *others], _DOC.format(summary=summary, name=name))
     BY_NAME[name] = function
     return cast("Transform[_P]", function)
+
+
+def _of_host_array(x: NDArray[Any], request: Request) -> Any:
+    """Sends only the points that the transform reads, and converts what not every device can read."""
+    if not request.how.axes:
+        return x
+    if x.dtype.newbyteorder("=") not in DTYPES or x.dtype.char == "e":
+        x = x.astype(working_dtype(x.dtype))
+    # A fused function must see the array that it captured.
+    if not CURRENT.get():
+        x = x[tuple(map(slice, request.how.input_shape(x.shape)))]
+    return builtin(transform).call((x, request), {})
 
 
 def _check_unused(workers: int | None, plan: object) -> None:
@@ -59,7 +92,7 @@ def _check_unused(workers: int | None, plan: object) -> None:
 
 def _fourier_1d(
     family: Fourier,
-    x: Array,
+    shape: Shape,
     n: SupportsIndex | None = None,
     axis: SupportsIndex = -1,
     norm: Norm | None = None,
@@ -67,14 +100,14 @@ def _fourier_1d(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+) -> Request:
     _check_unused(workers, plan)
-    return fourier(family, x, lengths_1d(x.shape, n, axis, halved=family.takes_half_spectrum), read_norm(norm))
+    return fourier(family, lengths_1d(shape, n, axis, halved=family.takes_half_spectrum), read_norm(norm))
 
 
 def _fourier_nd(
     family: Fourier,
-    x: Array,
+    shape: Shape,
     s: Integers | None = None,
     axes: Integers | None = None,
     norm: Norm | None = None,
@@ -82,14 +115,14 @@ def _fourier_nd(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+) -> Request:
     _check_unused(workers, plan)
-    return fourier(family, x, lengths_nd(x.shape, s, axes, halved=family.takes_half_spectrum), read_norm(norm))
+    return fourier(family, lengths_nd(shape, s, axes, halved=family.takes_half_spectrum), read_norm(norm))
 
 
 def _fourier_2d(
     family: Fourier,
-    x: Array,
+    shape: Shape,
     s: Integers | None = None,
     axes: Integers | None = (-2, -1),
     norm: Norm | None = None,
@@ -97,13 +130,13 @@ def _fourier_2d(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
-    return _fourier_nd(family, x, s, axes, norm, overwrite_x, workers, plan=plan)
+) -> Request:
+    return _fourier_nd(family, shape, s, axes, norm, overwrite_x, workers, plan=plan)
 
 
 def _trigonometric_1d(
     family: Trigonometric,
-    x: Array,
+    shape: Shape,
     type: int = 2,
     n: SupportsIndex | None = None,
     axis: SupportsIndex = -1,
@@ -111,15 +144,15 @@ def _trigonometric_1d(
     overwrite_x: bool = False,
     workers: int | None = None,
     orthogonalize: bool | None = None,
-) -> Array:
+) -> Request:
     check_workers(workers)
-    lengths = lengths_1d(x.shape, n, axis, halved=False)
-    return trigonometric(family, x, read_type(type), lengths, read_norm(norm), orthogonalize)
+    lengths = lengths_1d(shape, n, axis, halved=False)
+    return trigonometric(family, read_type(type), lengths, read_norm(norm), orthogonalize)
 
 
 def _trigonometric_nd(
     family: Trigonometric,
-    x: Array,
+    shape: Shape,
     type: int = 2,
     s: Integers | None = None,
     axes: Integers | None = None,
@@ -127,10 +160,10 @@ def _trigonometric_nd(
     overwrite_x: bool = False,
     workers: int | None = None,
     orthogonalize: bool | None = None,
-) -> Array:
+) -> Request:
     check_workers(workers)
-    lengths = lengths_nd(x.shape, s, axes, halved=False)
-    return trigonometric(family, x, read_type(type), lengths, read_norm(norm), orthogonalize)
+    lengths = lengths_nd(shape, s, axes, halved=False)
+    return trigonometric(family, read_type(type), lengths, read_norm(norm), orthogonalize)
 
 
 _FFT, _IFFT = Fourier("complex", inverse=False), Fourier("complex", inverse=True)

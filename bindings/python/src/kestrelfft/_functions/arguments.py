@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from numbers import Number
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
-from ._convert import choose, within
+from .._convert import choose, within
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"]
 Integers: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
