@@ -85,11 +85,13 @@ def time_backward(job: Job) -> None:
 
 def time_small_calls() -> None:
     x, y, pulse = cplx(4, 256), real(4, 256), cplx(256)
+    power = kf.fuse(lambda x: abs(kf.fft(x)) ** 2)
     compress = kf.fuse(lambda x, pulse: abs(kf.ifft(kf.fft(x) * kf.conj(pulse))))
     calls: dict[str, Callable[[], object]] = {
         "torch.fft.fft(x)": lambda: torch.fft.fft(x),
         "kf.fft(x)": lambda: kf.fft(x),
         'kf.rfft(y, n=512, norm="ortho")': lambda: kf.rfft(y, n=512, norm="ortho"),
+        "A fused power spectrum": lambda: power(x),
         "A fused pulse compression": lambda: compress(x, pulse),
     }
     times = microseconds(list(calls.values()), 2000)

@@ -31,7 +31,16 @@ class Job:
         self.inputs, self._known, self._lines = [], [], []
         shape = tuple(self._random.choices(LENGTHS, k=self._random.choice((1, 2, 2, 3, 3, 4))))
         last = self._input(shape[-3:] if math.prod(shape) > MOST_POINTS else shape)
-        steps = [self._unary, self._binary, self._binary, self._view, self._view, self._transform, self._convolution]
+        steps = [
+            self._unary,
+            self._binary,
+            self._binary,
+            self._view,
+            self._view,
+            self._shift,
+            self._transform,
+            self._convolution,
+        ]
         steps += [self._sum, self._exact][: 1 if double else 2]
         for _ in range(self._random.randint(1, 7)):
             operand = last if self._random.random() < 0.8 else self._random.choice(self._known)
@@ -96,8 +105,11 @@ class Job:
         )
         other = self._input(tuple(shape))
         if shape and self._random.random() < 0.3:
-            other = self._add(
-                self._random.choice(("xp.fftshift({})", "xp.roll({}, 2, -1)", "xp.flip({})")), other, is_exact=True
+            other = (
+                self._add(
+                    self._random.choice(("xp.fftshift({})", "xp.roll({}, 2, -1)", "xp.flip({})")), other, is_exact=True
+                )
+                or other
             )
         return other
 
@@ -168,6 +180,14 @@ class Job:
         )
         return self._add(text, x, is_exact=True)
 
+    def _shift(self, x):
+        axes = tuple(axis for axis in range(x.array.ndim) if self._random.random() < 0.7)
+        return (
+            self._add(f"xp.{self._random.choice(('fftshift', 'ifftshift'))}({{}}, {axes})", x, is_exact=True)
+            if axes
+            else None
+        )
+
     def _sum(self, x):
         axes = tuple(axis for axis in range(x.array.ndim) if self._random.random() < 0.5)
         name, keeps = self._random.choice(("sum", "mean")), self._random.random() < 0.5
@@ -196,7 +216,7 @@ class Job:
         axes, lengths = self._axes(x)
         there, back = self._random.choice((("fft", "ifft"), ("rfft", "irfft"), ("rfft", "irfft"), ("ifft", "fft")))
         x = self._apply_transform(there, x, axes, lengths)
-        for step in self._random.choices((self._unary, self._binary, self._binary), k=2):
+        for step in self._random.choices((self._unary, self._binary, self._binary, self._shift), k=2):
             x = x and (step(x) or x)
         return x and self._apply_transform(back, x, axes, lengths)
 

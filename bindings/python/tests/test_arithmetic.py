@@ -227,6 +227,7 @@ def test_mistakes_raise_what_numpy_does(call):
         lambda x: operator.setitem(x, 0, 1),
         lambda x: x.astype("i4") & 1,
         lambda x: x.astype("u8") < 1,
+        lambda x: kf.equal(x.astype("u8"), x.astype("i8")),
         lambda x: x.astype(np.longdouble),
         lambda x: x.view("i4"),
         lambda x: x.sum(out=x),
@@ -242,3 +243,9 @@ def test_lists_and_numbers_are_taken_as_numpy_takes_them():
     assert_same(kf.add([1, 2], (0.5, 1)), np.array([1.5, 3]))
     assert_same(kf.exp(0), np.array(1.0))
     assert_same(kf.sum(a=[[1, 2], [3, 4]], axis=0), np.array([4, 6]))
+
+
+def test_clip_takes_bounds_beyond_the_range_of_an_integer():
+    x = sample("u1")
+    assert_same(kf.clip(x, -1, 5), np.minimum(x, 5))
+    assert_same(kf.clip(x, min=7, max=300), np.maximum(x, 7))

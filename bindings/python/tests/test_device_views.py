@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 import pytest
-from libraries import to_device
+from libraries import NUMPY, to_device
 from support import noise, plans_of
 
 import kestrelfft as kf
@@ -84,6 +84,8 @@ def test_arithmetic_stays_on_the_device(monkeypatch):
 def test_it_keeps_its_identity():
     a, b = kf.to_device([0.0, 0.0]), kf.to_device([0.0, 0.0])
     assert (a == a, a == b, a != b, bool(a), bool(a[:0]), len({a, b, a})) == (True, False, True, True, True, 2)
+    with pytest.raises(TypeError, match=r"kf\.equal"):
+        operator.contains(a, 0)
     assert kf.equal(a, b).to_numpy().tolist() == [True, True]
 
 
@@ -92,6 +94,7 @@ def test_it_keeps_its_identity():
     [
         *(np.sum, np.mean, np.real, np.imag, np.conj, np.abs, np.transpose, np.squeeze, np.ravel, np.copy, np.max),
         *(np.shape, np.iscomplexobj, np.fft.fft, np.linalg.norm, np.zeros_like),
+        *(np.flip, np.vstack, np.array2string),
         lambda x: np.reshape(x, -1),
         lambda x: np.clip(x, 0, 0.5),
         lambda x: np.swapaxes(x, 0, 1),
@@ -110,11 +113,12 @@ def test_numpy_still_gives_its_own_result(call):
     x = noise((3, 4))
     actual, expected = call(kf.to_device(x)), call(x)
     assert type(actual) is type(expected)
+    assert not isinstance(actual, np.ndarray) or actual.flags.writeable
     np.testing.assert_array_equal(actual, expected, strict=True)
 
 
 def test_numpy_cannot_write_to_a_copy_of_it_unnoticed():
-    with pytest.raises(TypeError):
+    with pytest.raises(ValueError, match="read-only"):
         np.copyto(kf.to_device([1.0]), 2.0)
 
 
@@ -129,3 +133,20 @@ def test_arrays_on_two_devices_are_both_named(combine, device_without_f64):
 def test_a_function_sends_a_numpy_operand_to_the_device_and_its_pool(pool):
     result = kf.maximum(np.array([0.0, 5.0]), kf.to_device([1.0, 2.0], pool))
     assert (result.buffer.pool, result.to_numpy().tolist()) == (pool, [1, 5])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, x: xp.fftn(x, np.array(x.shape) * 2, axes=np.arange(2)),
+        lambda xp, x: xp.fft(x, n=np.array(4)),
+        lambda xp, x: x.reshape(np.array([2, 6]))[np.array(1)],
+        lambda xp, x: xp.roll(x, np.array([1, 2]), (0, 1)),
+        lambda xp, x: xp.pad(x, np.array([[1, 0], [0, 2]]), constant_values=2),
+        lambda xp, x: xp.transpose(x, axes=np.argsort([5, 3])),
+    ],
+)
+def test_numpy_arrays_serve_as_lengths_and_axes(call):
+    x = noise((3, 4))
+    for run in (call, call, kf.fuse(call)):
+        np.testing.assert_allclose(run(kf, kf.to_device(x)).to_numpy(), call(NUMPY, x), atol=1e-14, strict=True)

@@ -6,7 +6,11 @@ import functools
 import inspect
 import math
 import pickle
+import queue
+import sys
 import threading
+import types
+import typing
 import weakref
 
 import numpy as np
@@ -271,12 +275,121 @@ def test_a_traced_value_has_no_elements_yet(function, words):
         kf.fuse(lambda x, scale: function(x * scale))(X, 2.0)
 
 
-def test_a_traced_value_cannot_outlive_its_call():
-    kept = []
-    kf.fuse(lambda x: kept.append(x))(X)
-    for use in (lambda: kept[0] * 2, lambda: kf.fft(kept[0]), lambda: kf.fuse(lambda x: x + kept[0])(X)):
+def test_a_traced_value_cannot_outlive_its_call_unnoticed():
+    hidden = queue.SimpleQueue()
+    kf.fuse(lambda x: hidden.put(x))(X)
+    kept = hidden.get()
+    for use in (lambda: kept * 2, lambda: kf.fft(kept), lambda: kf.fuse(lambda x: x + kept)(X)):
         with pytest.raises(TypeError, match="kept beyond"):
             use()
+
+
+def test_values_that_it_stores_or_returns_in_objects_are_real(library):
+    @dataclasses.dataclass(frozen=True)
+    class Result:
+        total: object
+        parts: object
+
+    state, history = types.SimpleNamespace(total=library.put(W), time=0.0), []
+
+    @kf.fuse
+    def step(x, dt):
+        state.total, state.time = state.total + x * dt, state.time + dt
+        history.append((x * 2, dt))
+        return Result(state.total, collections.OrderedDict(half=x / 2))
+
+    for count in (1, 2, 3):
+        result = step(library.put(W), 0.5)
+        for actual, scale in ((state.total, 1 + count / 2), (result.total, 1 + count / 2), (history[-1][0], 2)):
+            assert_near(library.get(actual), W * scale)
+        assert_near(library.get(result.parts["half"]), W / 2)
+        assert (type(state.time), state.time, len(history)) == (float, count / 2, count)
+
+
+def test_each_call_returns_containers_of_its_own():
+    fused = kf.fuse(lambda x: (x * 2, []))
+    fused(X)[1].append(1)
+    assert fused(X)[1] == []
+
+
+class Base:
+    def apply(self, x):
+        return x * self.gain
+
+
+class Derived(Base):
+    def __init__(self):
+        self.gain, self.lazy, self.made = 2.0, None, GAIN
+        self.table, self.recent, self.flags = collections.OrderedDict(g=2.0), collections.deque([2.0]), set()
+
+    def __matmul__(self, x):
+        return x * self.gain
+
+    def apply(self, x):
+        return super().apply(x)
+
+    def lazily(self, x):
+        if self.lazy is None:
+            self.lazy = 2.0
+        return x * self.lazy
+
+    @functools.cached_property
+    def cached(self):
+        return 2.0
+
+
+@pytest.mark.parametrize(
+    ("function", "change"),
+    [
+        (lambda x, it: it @ x, lambda it: setattr(it, "gain", 5.0)),
+        (lambda x, it: it.apply(x), lambda it: setattr(it, "gain", 5.0)),
+        (lambda x, it: x * next(iter(vars(it).values())), lambda it: setattr(it, "gain", 5.0)),
+        (lambda x, it: x * getattr(it, "absent", 2.0), lambda it: setattr(it, "absent", 5.0)),
+        (lambda x, it: it.lazily(x), lambda it: setattr(it, "lazy", 5.0)),
+        (lambda x, it: x * it.cached, lambda it: setattr(it, "cached", 5.0)),
+        (lambda x, it: x * it.table["g"], lambda it: it.table.update(g=5.0)),
+        (lambda x, it: x * it.recent[-1], lambda it: it.recent.append(5.0)),
+        (lambda x, it: x * (5.0 if 1 in it.flags else 2.0), lambda it: it.flags.add(1)),
+        (lambda x, it: x * Derived().made, lambda it: globals().update(GAIN=5.0)),
+    ],
+)
+@pytest.mark.parametrize("is_argument", [False, True])
+def test_no_way_to_a_captured_number_goes_stale(function, change, is_argument, monkeypatch):
+    monkeypatch.setitem(globals(), "GAIN", 2.0)
+    it = Derived()
+    (fused, traces), arguments = (
+        counted(function if is_argument else lambda x: function(x, it)),
+        (X, it)[: 1 + is_argument],
+    )
+    for _ in range(2):
+        assert_near(fused(*arguments), X * 2)
+    change(it)
+    assert_near(fused(*arguments), X * 5)
+    assert len(traces) == 2
+
+
+def test_a_module_that_it_imports_and_a_random_generator(monkeypatch):
+    monkeypatch.setitem(sys.modules, "settings", settings := types.ModuleType("settings"))
+    generator, twin = np.random.default_rng(0), np.random.default_rng(0)
+
+    def imports(x):
+        import settings
+
+        return x * settings.gain
+
+    first, second = kf.fuse(imports), kf.fuse(lambda x: x * generator.random())
+    for gain in (2.0, 3.0):
+        settings.gain = gain
+        assert_near(first(X), X * gain)
+        assert_near(second(X), X * twin.random())
+
+
+def test_a_scalar_of_a_captured_array_that_meets_an_argument():
+    taps = np.ones(8, "f4")
+    fused = kf.fuse(lambda x, gain: x * taps * (gain / taps.sum()))
+    for _ in range(2):
+        assert_near(fused(X, 8.0), X)
+        taps *= 2
 
 
 @pytest.mark.parametrize(
@@ -361,3 +474,14 @@ def test_a_captured_device_array_is_traced_again_only_if_it_is_downloaded(device
         assert_near(direct(X), X * values * math.pi)
         assert_near(scaled_by_first(X), X * values * values[0])
     assert len(traces) == 1
+
+
+class Settings(typing.NamedTuple):
+    gain: float
+
+
+def test_it_says_if_it_is_traced_at_every_call():
+    settings = Settings(2.0)
+    usual = kf.fuse(lambda x: x * Settings(1.0).gain * settings.gain * np.pi * TAPS)
+    assert "traced anew" not in usual.describe(X)
+    assert "traced anew, since the function makes an array" in kf.fuse(lambda x: x * np.hanning(8)).describe(X)

@@ -98,3 +98,12 @@ def test_a_series_of_plans_is_mended_without_a_pass_of_its_own(monkeypatch):
     signal = kf.to_device(noise((2, 2, 2, 3, 2, 2, 2, 118, 2, 2), "f4"))
     plans = plans_of(monkeypatch, lambda: kf.fftn(signal, axes=(1, 3, 5, 7, 9)))
     assert sum(np.prod(plan.shape[: plan.rank]) for plan in plans) == 2 * signal.size
+
+
+@pytest.mark.parametrize(("there", "back"), [("fft", "ifft"), ("ifft", "fft")])
+def test_between_two_fused_transforms(there, back):
+    def job(xp, x):
+        return getattr(xp, back)(xp.angle(getattr(xp, there)(x)))
+
+    x = np.array([-1.0, -2, -3, -1])
+    assert_close(kf.fuse(job)(kf, x), job(kf, x), slack=2)

@@ -41,6 +41,8 @@ JOBS = {
     "shifted ends": (lambda xp, x, w: xp.fftshift(xp.fft(xp.ifftshift(x) * w)) * w, 1, ((3, 63), "c16"), ((63,), "f8")),
     "rolls": (lambda xp, x, w: xp.roll(xp.fft(xp.roll(x, 3, 1), 70)[:, ::-1], 5, 1)[:, :64].T, 1, ROWS, ROW),
     "shifted crop": (lambda xp, x, w: xp.fftshift(xp.fft(x, 99)[:, 7:71]) * w, 1, ROWS, ROW),
+    "zero filling": (lambda xp, x: centred(xp, xp.fft2, xp.pad(x, ((2, 2), (4, 4)))), 1, ((4, 8), "c16")),
+    "shift between": (lambda xp, x, w: xp.ifft(xp.fftshift(xp.fft(x), -1) * w), 1, ROWS, ROW),
     "two results": (lambda xp, x: (abs(xp.fft(x)), xp.angle(xp.fft(x)), xp.fft(x)), 1, ROWS),
     "two maps": (lambda xp, x, w: (x + w, x * w), 1, ROWS, ROW),
     "broadcast": (lambda xp, w, x: xp.ifft(xp.fft(w) * x), 1, ROW, ROWS),

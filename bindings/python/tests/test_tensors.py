@@ -75,7 +75,9 @@ def test_any_strides_and_lazy_signs(tensors, view):
     [
         lambda t, x, w: t.exp(x).abs().square().sum(dim=0, keepdim=True).sqrt(),
         lambda t, x, w: w.unsqueeze(-1) * x.transpose(0, 1).permute(0, 1) + x.size(0) * x.dim(),
-        lambda t, x, w: t.where(x.real > 0, x, w).mean(-1),
+        lambda t, x, w: t.where(x.real > 0, x, other=w).mean(-1) * x.sum(dim=[]),
+        lambda t, x, w: t.polar(w.relu(), t.sigmoid(w * 200)).expand(3, -1) * x.mH.t().flip(0, 1).movedim(0, 0),
+        lambda t, x, w: (*x.chunk(3, -1), *x.unbind(), x[:0].flatten(1)),
         lambda t, x, w: t.view_as_real(x).flatten(1).view(3, -1, 4).clamp(min=0).pow(2).double(),
         lambda t, x, w: t.view_as_complex(t.view_as_real(x) * 2).to(t.complex128),
         lambda t, x, w: t.complex(w, w.flip(0)).roll(2, 0).conj().contiguous() * t.arange(8, device=x.device),
@@ -264,7 +266,54 @@ def test_a_number_from_a_captured_tensor_follows_it(tensors):
     x, taps = tensors.put(np.ones(2)), tensors.put(np.ones(2))
     fused = kf.fuse(lambda x: x * taps * taps[0].item())
     assert tensors.get(fused(x)).tolist() == [1, 1]
-    taps *= 2
+    taps.data.mul_(2)
     assert tensors.get(fused(x)).tolist() == [4, 4]
     taps = tensors.put(np.full(2, 3.0)).add_(0)
     assert tensors.get(fused(x)).tolist() == [9, 9]
+
+
+def test_the_layers_of_a_captured_sequence_are_watched(tensors, torch):
+    class Gain(torch.nn.Module):
+        gain = 2.0
+
+        def forward(self, x):
+            return x * self.gain * torch.is_grad_enabled()
+
+    layers, x = torch.nn.Sequential(Gain(), Gain()), tensors.put(np.ones(2))
+    fused = kf.fuse(lambda x: layers(x))
+    for gain in (2.0, 5.0):
+        layers[1].gain = gain
+        assert tensors.get(fused(x)).tolist() == [2 * gain] * 2
+    with torch.no_grad():
+        assert not fused(x).any()
+
+
+def test_a_function_of_a_number_is_in_double_precision(tensors):
+    assert tensors.get(kf.fuse(lambda x, s: x * kf.sqrt(s))(tensors.put(np.ones(1)), 2.0)) == pytest.approx(
+        2**0.5, rel=1e-15
+    )
+
+
+def test_the_gradient_through_an_empty_array_is_zero(torch, leaf):
+    for x, function in ((leaf(0, 8), kf.fft), (leaf(8), kf.fuse(lambda x: x[:0].sum()))):
+        torch.testing.assert_close(*torch.autograd.grad(function(x).abs().sum(), x), torch.zeros_like(x))
+
+
+def test_parameters_that_a_method_does_not_use_need_no_new_trace(tensors, torch):
+    traces = []
+
+    class Layer(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.weight, self.head = torch.nn.Parameter(tensors.put(np.ones(2))), torch.nn.Linear(2, 2)
+
+        @kf.fuse
+        def scale(self, x):
+            traces.append(None)
+            return x.float() * self.weight if x.ndim else x
+
+    layer = Layer()
+    for count in (2, 3):
+        layer.weight.data += 1
+        assert tensors.get(layer.scale(tensors.put(np.ones(2)))).tolist() == [count] * 2
+    assert len(traces) == 1

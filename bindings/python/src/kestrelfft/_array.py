@@ -24,7 +24,7 @@ from ._runners.vulkan import HostKind, VulkanRunner, download
 from ._tracing.calls import builtin
 from ._tracing.methods import Methods
 from ._tracing.structures import mapped
-from ._tracing.traced import Traced
+from ._tracing.traced import SHAPE_QUERIES, Traced
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -58,7 +58,7 @@ class DeviceArray(TypedBuffer, Methods):
     def to_numpy(self) -> NDArray[Any]:
         """Waits for the array's values, and copies them to the host."""
         if trace := CURRENT.get():
-            trace.has_downloaded = True
+            trace.note_download()
         token = CURRENT.set(None)
         try:
             packed = self if self.is_contiguous else self.copy()
@@ -90,10 +90,19 @@ class DeviceArray(TypedBuffer, Methods):
     def __bool__(self) -> bool:
         return True
 
+    def __int__(self) -> int:
+        return int(self._number())
+
     def __float__(self) -> float:
+        return float(self._number())
+
+    def __complex__(self) -> complex:
+        return complex(self._number())
+
+    def _number(self) -> Any:
         if self.ndim:
             raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
-        return float(self.item())
+        return self.item()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -102,8 +111,15 @@ class DeviceArray(TypedBuffer, Methods):
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         # Otherwise np.sum and its like would call the methods of the same name, and give a DeviceArray.
-        args, kwargs = mapped((args, kwargs), lambda x: _ForNumPy(x) if isinstance(x, DeviceArray) else x)
-        return getattr(function, "_implementation", function)(*args, **kwargs)
+        def on_host(x: Any) -> Any:
+            if not isinstance(x, DeviceArray):
+                return x
+            # It is read-only, since a write to this copy would be lost.
+            return np.broadcast_to(np.zeros((), x.dtype) if function in SHAPE_QUERIES else x.to_numpy(), x.shape)
+
+        args, kwargs = mapped((args, kwargs), on_host)
+        result = getattr(function, "_implementation", function)(*args, **kwargs)
+        return mapped(result, lambda x: x.copy("K") if isinstance(x, np.ndarray) and not x.flags.writeable else x)
 
     def __enter__(self) -> Self:
         return self
@@ -115,22 +131,6 @@ class DeviceArray(TypedBuffer, Methods):
         return f"DeviceArray(shape={self._shape}, dtype={self._dtype}, device={self.device.info.name!r})"
 
 
-class _ForNumPy:
-    """A device array without its methods."""
-
-    def __init__(self, array: DeviceArray) -> None:
-        self._array, self.shape, self.ndim, self.size, self.dtype = (
-            array,
-            array.shape,
-            array.ndim,
-            array.size,
-            array.dtype,
-        )
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return self._array.__array__(dtype, copy)
-
-
 def _wrap(buffer: Buffer, layout: Layout) -> DeviceArray:
     array = DeviceArray.__new__(DeviceArray)
     array._buffer, array._key, array._dtype = buffer, buffer._key, NUMPY_RULES.native(layout.dtype)
@@ -139,16 +139,13 @@ def _wrap(buffer: Buffer, layout: Layout) -> DeviceArray:
 
 
 class _DeviceKind(HostKind):
-    has_views = True
+    has_views = notes_downloads = True
 
     def take(self, value: DeviceArray) -> tuple[Any, Hashable]:
         return value, (self, value.device._key, value._shape, value._strides, value._dtype)
 
     def layout(self, array: Any) -> Layout:
         return Layout(array._shape, dtype_of(array._dtype), array._strides)
-
-    def version(self, array: Any) -> None:
-        """Its elements matter only to a function that downloads them, which is traced at every call."""
 
     def location(self, array: Any) -> str:
         return f"a DeviceArray on {array.device.info.name} (the Device at {id(array.device):#x})"

@@ -9,7 +9,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 from ._fusion.launches import PlanSpec
 from ._runners.plans import OwnPlan, descriptor
-from ._tracing.calls import Function
+from ._tracing.calls import Entry, Function
 
 _P = ParamSpec("_P")
 _Result = TypeVar("_Result")
@@ -45,12 +45,13 @@ class Fused(Generic[_P, _Result]):
 
     def passes(self, /, *args: _P.args, **kwargs: _P.kwargs) -> int:
         """How many kernels a call with these arguments runs, not counting any copy from or to the host."""
-        return sum(plan.info().passes for _, plan in self._plans(args, kwargs))
+        return sum(plan.info().passes for _, plan in _plans(*self._prepare(args, kwargs)))
 
     def describe(self, /, *args: _P.args, **kwargs: _P.kwargs) -> str:
         """The plans of such a call, with their kernels and formulas, for people. The wording may change."""
-        lines = []
-        for spec, plan in self._plans(args, kwargs):
+        entry, arrays = self._prepare(args, kwargs)
+        lines = [f"Each call is traced anew, since the function {entry.why_not_kept}."] if entry.why_not_kept else []
+        for spec, plan in _plans(entry, arrays):
             how, passes = spec.how, plan.info().passes
             what = f"{how.r2r or how.kind} {spec.operation} along {how.axes} of" if how else "map of"
             lines.append(f"{what} {spec.shape} in {passes} pass{'es' * (passes > 1)}: {plan.describe()}")
@@ -63,11 +64,14 @@ class Fused(Generic[_P, _Result]):
         """Forgets the traces, so that the next call runs the Python function again."""
         self._function.clear()
 
-    def _plans(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[tuple[PlanSpec, OwnPlan]]:
-        entry, arrays, _ = self._function.prepare(self._bound + args, kwargs)
-        for step in entry.runner.program.steps:
-            with OwnPlan(entry.kind.device(arrays), descriptor(step.spec)) as plan:
-                yield step.spec, plan
+    def _prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Entry, list[Any]]:
+        return self._function.prepare(self._bound + args, kwargs)[:2]
+
+
+def _plans(entry: Entry, arrays: list[Any]) -> Iterator[tuple[PlanSpec, OwnPlan]]:
+    for step in entry.runner.program.steps:
+        with OwnPlan(entry.kind.device(arrays), descriptor(step.spec)) as plan:
+            yield step.spec, plan
 
 
 def fuse(function: Callable[_P, _Result]) -> Fused[_P, _Result]:

@@ -12,6 +12,7 @@ from ._functions.scalars import NUMBERS, fixed
 from ._graph.node import Node
 from ._runners.kinds import KINDS, kind_of
 from ._tracing.calls import builtin
+from ._tracing.trace import takes_arrays
 from ._tracing.traced import Traced
 
 
@@ -33,8 +34,7 @@ def public(name: str, of_nodes: Callable[..., Node], doc: str, operands: Sequenc
     """Its parameters are those of `of_nodes`, or else `operands`. Lists and the like become NumPy arrays."""
     parameters = [inspect.Parameter(n, inspect.Parameter.POSITIONAL_ONLY, annotation="Operand") for n in operands]
     parameters = parameters or list(inspect.signature(of_nodes).parameters.values())
-    converters = {"Node": as_array, "Node | None": as_array, "Operand": _as_operand}
-    by_name = {p.name: converters[p.annotation] for p in parameters if p.annotation in converters}
+    by_name = {p.name: _as_operand if p.annotation == "Operand" else as_array for p in parameters if takes_arrays(p)}
     by_position = [(position, by_name[p.name]) for position, p in enumerate(parameters) if p.name in by_name]
     call = builtin(of_nodes).call
 

@@ -9,6 +9,7 @@ import numpy as np
 from ._functions import convolution
 from ._functions import stft as short_time
 from ._public import as_array, public
+from ._runners.kinds import kind_of
 
 stft = public(
     "stft",
@@ -36,11 +37,12 @@ on a GPU: looking at it there would mean waiting, so those samples are NaN.
 def istft(*args: Any, **kwargs: Any) -> Any:
     signal = _istft(*args, **kwargs)
     window = args[4] if len(args) > 4 else kwargs.get("window")
-    if isinstance(window, np.ndarray | list | tuple):
+    kind = None if window is None else kind_of(window := as_array(window))
+    if kind and isinstance(window := kind.take(window)[0], np.ndarray):
         given = inspect.signature(_istft).bind(*args, **kwargs)
         given.apply_defaults()
         options = (given.arguments[name] for name in ("n_fft", "hop_length", "center", "length"))
-        short_time.check_envelope(np.asarray(window), as_array(given.arguments["x"]).shape[-1], *options)
+        short_time.check_envelope(window, as_array(given.arguments["x"]).shape[-1], *options)
     return signal
 
 

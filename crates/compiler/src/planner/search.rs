@@ -9,7 +9,7 @@ use super::segment::Segment;
 use super::{cost, decompositions, schedule_search};
 use crate::algorithm::Decomposition;
 use crate::error::{Result, ensure};
-use crate::problem::Problem;
+use crate::problem::{NAMED, Problem};
 use crate::target::Target;
 
 /// A decomposition, and for each of its kernels the best schedules with their estimates in microseconds, best first.
@@ -49,7 +49,8 @@ pub fn rank(problem: &Problem, target: &Target, breadth: Breadth) -> Result<Vec<
     let mut ranked: Vec<Candidate> = Vec::new();
     let mut known: Vec<(Segment, Vec<(Schedule, f64)>)> = Vec::new();
     // Sums differ less in their floors than in how well they fill the device, and middles in how well they hide waits.
-    let gain = if problem.formulas.sum.is_some() || problem.formulas.has_own_middle { 1.0 } else { WORTHWHILE_GAIN };
+    let waits = problem.formulas.middle.iter().flat_map(|middle| middle.reads()).any(|id| id >= NAMED);
+    let gain = if problem.formulas.sum.is_some() || waits { 1.0 } else { WORTHWHILE_GAIN };
     // Callers are promised that formulas add no pass.
     let bare = problem.bare().map(|bare| estimate(&bare, target)).transpose()?;
     let most_kernels = bare.map_or(usize::MAX, |recipe| recipe.schedules.len());

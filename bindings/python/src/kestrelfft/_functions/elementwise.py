@@ -15,7 +15,7 @@ from .._graph.dtypes import BOOL, INT64, UINT64, DType
 from .._graph.linear import copy
 from .._graph.node import GIVES_REAL, GIVES_TRUTH, Node, cast, constant, elementwise, joined
 from .context import current, unsupported
-from .rules import dtype_of
+from .rules import NUMPY_RULES, dtype_of
 from .scalars import Variable, fixed, is_imaginary, sample
 
 # A node, or a number.
@@ -78,7 +78,9 @@ def converted(x: Operand, dtype: DType) -> Node:
 
 
 def _resolved(name: str, *operands: Operand) -> DType:
-    return current().rules.resolve(name, list(map(sample, operands)))
+    # Numbers alone are no tensors.
+    rules = current().rules if any(isinstance(x, Node) for x in operands) else NUMPY_RULES
+    return rules.resolve(name, list(map(sample, operands)))
 
 
 def apply(name: str, *operands: Operand) -> Node:
@@ -183,17 +185,24 @@ def bitwise(logical: Callable[..., Node]) -> Callable[..., Node]:
 
 
 def where(condition: Operand, x: Operand, y: Operand, /) -> Node:
-    dtype = _resolved("add", x, y)
+    dtype = current().rules.resolve("add", [sample(x), sample(y)])
     return elementwise("where", (_truth(condition), converted(x, dtype), converted(y, dtype)), dtype)
 
 
-def clip(a: Operand, a_min: Operand = None, a_max: Operand = None) -> Node:
+def clip(a: Operand, a_min: Operand = None, a_max: Operand = None, *, min: Operand = None, max: Operand = None) -> Node:
     # Unlike maximum and minimum, this passes the whole gradient of a value that lies on a bound.
     x = copy(as_node(a))
-    for bound, beyond in ((a_min, "less"), (a_max, "greater")):
+    for bound, is_lower in ((min if a_min is None else a_min, True), (max if a_max is None else a_max, False)):
         if bound is not None:
-            bound = converted(bound, _resolved("maximum", x, bound))
-            is_beyond = apply("less", *((x, bound) if beyond == "less" else (bound, x)))
+            dtype = _resolved("maximum", x, bound)
+            # A bound beyond the range of an integer never applies.
+            is_idle = (
+                dtype.is_integer
+                and isinstance(bound, int)
+                and (bound < dtype.range[0] if is_lower else bound > dtype.range[-1])
+            )
+            bound = x if is_idle else converted(bound, dtype)
+            is_beyond = apply("less", *((x, bound) if is_lower else (bound, x)))
             x = where(logical_or(is_beyond, apply("isnan", bound)), bound, x)
     return x
 

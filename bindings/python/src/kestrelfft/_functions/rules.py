@@ -49,7 +49,9 @@ class Rules:
         """The dtype in which the ufunc of this name computes."""
         types = [self.native(x.dtype) if isinstance(x, Node) else _type_of(x) for x in operands]
         *inputs, _ = getattr(np, ufunc).resolve_dtypes((*types, None))
-        return UINT64 if np.dtype(np.uint64) in inputs else dtype_of(functools.reduce(np.promote_types, inputs))
+        if {dtype.name for dtype in inputs} == {"int64", "uint64"}:
+            raise UnsupportedError(Status.UNSUPPORTED, "kestrelfft has no comparison of uint64 with signed integers")
+        return dtype_of(functools.reduce(np.promote_types, inputs))
 
     def inexact(self, dtype: DType) -> DType:
         """What integers become in a transform or a mean."""

@@ -28,6 +28,10 @@ class Tape:
         self._steps: list[tuple[int, Callable[..., Any], list[int]]] = []
         self._scalars: dict[tuple[Callable[[Any], float], int], int] = {}
 
+    @property
+    def has_numpy_constants(self) -> bool:
+        return any(isinstance(self.values[position], np.generic) for position in self._constants.values())
+
     def position(self, number: Any) -> int:
         if isinstance(number, Variable) and number._tape is self:
             return number._position

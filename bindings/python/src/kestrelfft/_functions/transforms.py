@@ -79,7 +79,7 @@ def transform(x: Node, request: Request) -> Node:
     if how.kind == "real" and not how.inverse and x.dtype.is_complex:
         raise TypeError(f"x is {x.dtype}, but this transform takes real numbers")
     if not how.axes:
-        return x
+        return linear.copy(x)
     if max(how.lengths) > _MAX_LENGTH:
         raise UnsupportedError(
             Status.UNSUPPORTED, f"an axis has {max(how.lengths)} points, but the limit is {_MAX_LENGTH}"

@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 
 from .._convert import choose
 from .._graph import linear
+from .._graph.dtypes import BOOL
 from .._graph.linear import Edge, extend, sliced
-from .._graph.node import Node, broadcast
+from .._graph.node import Node, broadcast, constant
 from .context import unsupported
+from .elementwise import converted, where
 from .rules import dtype_of
 
 _EDGES: dict[str, Edge] = {"constant": "zero", "reflect": "reflect", "edge": "nearest", "wrap": "wrap"}
@@ -121,7 +123,14 @@ def ifftshift(x: Node, axes: Any = None) -> Node:
     return _shifted(x, axes, -1)
 
 
-def pad(array: Node, pad_width: Any, mode: str = "constant") -> Node:
+def pad(array: Node, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Node:
+    if isinstance(constant_values, list | tuple):
+        raise unsupported("padding with several constant values")
+    if constant_values != 0:
+        if mode != "constant":
+            raise ValueError(f"constant_values does not go with the mode {mode!r}")
+        is_own = pad(broadcast(constant(True, BOOL), array.shape), pad_width)
+        return where(is_own, pad(array, pad_width), converted(constant_values, array.dtype))
     edge, widths = choose(mode, "mode", _EDGES), np.broadcast_to(pad_width, (array.ndim, 2))
     if widths.dtype.kind not in "iu":
         raise TypeError("`pad_width` must be of integral type.")

@@ -50,6 +50,11 @@ def conjugated(form: Node) -> Node:
     return apply("conjugate", [form], form.dtype) if form.dtype.is_complex else form
 
 
+def opposite(form: Node) -> Node:
+    """Unlike a negation, this leaves an imaginary part of +0.0 as it is."""
+    return apply("subtract", [constant(0, form.dtype), form], form.dtype)
+
+
 def read(source: Source, indices: Iterable[Index], dtype: DType | None = None) -> Node:
     return leaf("read", (source, tuple(indices)), dtype or source.dtype)
 

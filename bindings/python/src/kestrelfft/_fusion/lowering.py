@@ -12,9 +12,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from .._graph.dtypes import DType
+from .._graph.dtypes import BOOL, INT64, DType
 from .._graph.layout import Layout, Shape, packed_strides, replaced, span
-from .._graph.linear import VIEWS
+from .._graph.linear import VIEWS, Transform
 from .._graph.node import Node, constant, walk
 from . import forms
 from .indices import Index, address, along, combine, continues, fold, identity
@@ -83,9 +83,7 @@ class _Lowering:
             case "copy" | "detach":
                 return operands[0]
             case "transform":
-                x = operands[0]
-                x = x if forms.is_readable(x.form, node.parameter.axes) else self._store(x)
-                return forms.whole(Transformed(node.shape, node.dtype, x, node.parameter))
+                return self._transform(node)
             case "sum":
                 return self._sum(operands[0], node.parameter)
             case "overlap_add":
@@ -163,6 +161,43 @@ class _Lowering:
         shape, strides, offset = places.pop()
         stored = self._store(Value(form, shape), strides, is_movable=True)
         return Value(forms.read(forms.source_of(stored.form), [offset]), operands[0].shape)
+
+    def _transform(self, node: Node) -> Value:
+        how: Transform = node.parameter
+        x, shifted = self._unshifted(node.operands[0], how)
+        x = x if forms.is_readable(x.form, how.axes) else self._store(x)
+        result = forms.whole(Transformed(node.shape, node.dtype, x, how))
+        if not shifted:
+            return result
+        parity = forms.position(combine(0, [(along(axis, node.shape), 1) for axis in shifted]))
+        is_even = forms.apply(
+            "equal", [forms.apply("remainder", [parity, constant(2, INT64)], INT64), constant(0, INT64)], BOOL
+        )
+        return Value(forms.apply("where", [is_even, result.form, forms.opposite(result.form)], node.dtype), node.shape)
+
+    def _unshifted(self, operand: Node, how: Transform) -> tuple[Value, list[int]]:
+        """Shifting a transform's input by half its length negates every other point of its result.
+
+        That saves a pass where the shift follows padding, or would part two transforms. Gives the input without such
+        shifts, and their axes.
+        """
+        x, shape = self.values[operand], operand.shape
+        halved = how.axes[-1:] if how.kind == "real" and how.inverse else ()
+        even = [axis for axis in how.axes if shape[axis] % 2 == 0 and how.kind != "r2r" and axis not in halved]
+        peeled: list[int] = []
+        while operand.op == "extend" and (axis := operand.parameter[0]) in even and operand.operands[0].shape == shape:
+            if operand.parameter[1:] != (shape[axis] // 2, "wrap"):
+                break
+            operand, peeled = operand.operands[0], [*peeled, axis]
+        if set(forms.sources(x.form)) - set(forms.sources(self.values[operand].form)):
+            return self.values[operand], peeled
+
+        source, at = anchor(x), identity(shape)
+        indices = forms.reads_of(source, x.form)[0].parameter[1] if isinstance(source, Transformed) else ()
+        halves = {axis: fold("wrap", shape[axis], along(axis, shape, shape[axis] // 2), shape) for axis in even}
+        shifted = [axis for axis in even if halves[axis] in indices]
+        form = forms.moved(x.form, [halves[axis] if axis in shifted else at[axis] for axis in range(len(shape))], shape)
+        return (Value(form, shape), shifted) if forms.is_readable(form, how.axes) else (x, [])
 
     def _sum(self, x: Value, axes: tuple[int, ...]) -> Value:
         source = anchor(x) if math.prod(x.shape) >= _MANY_TERMS else None

@@ -70,7 +70,9 @@ def _join(first: Transformed, second: Transformed) -> bool:
     at = [along(i.axes[0], shape) if axis in first.how.axes else i for axis, i in enumerate(read.parameter[1])]
     load, spectrum = forms.moved(first.value.form, at, shape), forms.leaf("result", None, first.dtype)
     if first.how.inverse:
-        load, spectrum = forms.conjugated(load), forms.conjugated(spectrum)
+        # Unlike the conjugate, this leaves the imaginary part of a real bin at +0.0.
+        real, imaginary = (forms.apply(part, [spectrum], first.dtype.real) for part in ("real", "imag"))
+        load, spectrum = forms.conjugated(load), forms.apply("complex", [real, forms.opposite(imaginary)], first.dtype)
     is_usual = not first.how.inverse and second.how.inverse and first.how.norm == second.how.norm
     middle = forms.replace(second.value.form, {read: spectrum if is_usual else _scaled(spectrum, _scale(first.how))})
     if not is_usual:

@@ -17,7 +17,7 @@ from typing import Any
 from . import linear
 from .layout import replaced
 from .linear import Overlap, Transform, extend, reshape, sliced, total
-from .node import Node, Operand, broadcast, cast, compute, positions, walk
+from .node import Node, Operand, broadcast, cast, compute, constant, positions, walk
 
 
 def dependents(results: Sequence[Node], arguments: Sequence[Node]) -> set[Node]:
@@ -43,8 +43,8 @@ def gradients(results: Sequence[tuple[Node, Node]], arguments: Sequence[Node]) -
         if result in active:
             add(result, gradient)
     for node in reversed(nodes):
-        if node in found and node.operands and node.size:
-            passed = (_ADJOINTS.get(node.op) or _chain_rule)(node, found[node])
+        if node in found and node.operands:
+            passed = (_ADJOINTS.get(node.op, _chain_rule) if node.size else _zeros)(node, found[node])
             for operand, gradient in zip(node.operands, passed, strict=True):
                 if operand in active:
                     add(operand, gradient)
@@ -108,7 +108,11 @@ _DERIVATIVES: dict[str, Callable[..., Sequence[Operand]]] = {
 }
 
 
-def _chain_rule(y: Node, g: Node) -> list[Node]:
+def _zeros(y: Node, g: Node) -> Sequence[Node]:
+    return [broadcast(constant(0, x.dtype), x.shape) for x in y.operands]
+
+
+def _chain_rule(y: Node, g: Node) -> Sequence[Node]:
     return [g * _conjugate(derivative) for derivative in _DERIVATIVES[y.op](y, *y.operands)]
 
 

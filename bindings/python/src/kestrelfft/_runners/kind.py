@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
@@ -28,6 +28,8 @@ class Kind(ABC):
     # Whether its arrays may stand beside NumPy's, and whether a result may be a view of an argument.
     uses_vulkan = False
     has_views = False
+    # Whether a trace learns of it if its function takes elements out of such an array.
+    notes_downloads = False
 
     @abstractmethod
     def take(self, value: Any) -> tuple[Any, Hashable]:
@@ -44,11 +46,15 @@ class Kind(ABC):
     def device(self, arrays: Sequence[Any]) -> int:
         """The library's handle of the device that runs a job on these arrays."""
 
+    def signature(self, value: Any) -> Hashable:
+        """As take(), for an array that may never be used."""
+        return self.take(value)[1]
+
     def version(self, array: Any) -> object:
-        """It equals a later one only if the elements are still the same."""
+        """It equals a later one only if the array's elements are still the same."""
         return object()
 
-    def tracing(self) -> contextlib.AbstractContextManager[object]:
+    def tracing(self, note_download: Callable[[], None]) -> contextlib.AbstractContextManager[object]:
         """What a function is traced in."""
         return contextlib.nullcontext()
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import weakref
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -24,6 +23,10 @@ from .vulkan import HOST
 _INEXACT = frozenset(
     ("divide", "sqrt", "exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tanh", "arctan2", "hypot")
 )
+# These give Python something of a tensor's elements.
+_DOWNLOADS = frozenset(
+    ("item", "tolist", "numpy", "equal", "allclose", "is_nonzero", "__array__", "__contains__", "__index__")
+) | {"__bool__", "__int__", "__float__", "__complex__"}
 
 
 class _TensorRules(Rules):
@@ -54,13 +57,6 @@ class _TensorRules(Rules):
 
     def summed(self, dtype: DType) -> DType:
         return dtype if dtype.is_inexact else INT64
-
-
-class _Same(weakref.ref[Any]):
-    """Tensors compare by their elements, and this by their identity."""
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and self() is other()
 
 
 class _Memory:
@@ -124,7 +120,23 @@ def _autograd_function(kind: TensorKind) -> Any:
     return KestrelFFT
 
 
+def _download_watcher(torch: Any) -> Any:
+    class Watcher(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+        def __init__(self, note: Callable[[], None]) -> None:
+            super().__init__()
+            self._note = note
+
+        def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            if getattr(function, "__name__", "") in _DOWNLOADS:
+                self._note()
+            return function(*args, **kwargs or {})
+
+    return Watcher
+
+
 class TensorKind(Kind):
+    notes_downloads = True
+
     def __init__(self, torch: Any) -> None:
         self.torch, self.rules = torch, _TensorRules(torch)
         self.is_grad_enabled, self.forward_mode = torch.is_grad_enabled, torch.autograd.forward_ad
@@ -133,21 +145,32 @@ class TensorKind(Kind):
         # an object, which takes longer than a launch.
         self.gpu_of: Callable[[Any], int] = torch.Tensor.get_device
         self.current_stream: Callable[[int], int] = getattr(torch._C, "_cuda_getCurrentRawStream", None)  # type: ignore[assignment]
-        self.recorded = _autograd_function(self)
+        self.recorded, self._download_watcher = _autograd_function(self), _download_watcher(torch)
 
     def take(self, value: Any) -> tuple[Any, Hashable]:
         index = self.gpu_of(value)
         if index < 0:
             return HOST.take(value.resolve_conj().resolve_neg())
-        default = self._default_dtype()
-        return value, (self, value.shape, value.stride(), value.dtype, index, value.is_conj(), value.is_neg(), default)
+        default, mode = self._default_dtype(), self.is_grad_enabled()
+        return value, (
+            self,
+            value.shape,
+            value.stride(),
+            value.dtype,
+            index,
+            value.is_conj(),
+            value.is_neg(),
+            default,
+            mode,
+        )
 
-    def version(self, array: Any) -> object:
-        return object() if array.is_inference() else (_Same(array), array._version)
+    def signature(self, value: Any) -> Hashable:
+        # NumPy refuses some of the CPU's tensors.
+        is_on_gpu = self.gpu_of(value) >= 0
+        return self.take(value)[1] if is_on_gpu else (value.shape, value.stride(), value.dtype, value.is_conj())
 
-    def tracing(self) -> AbstractContextManager[object]:
-        # So that a block without gradients shows, whatever the caller's mode.
-        context: AbstractContextManager[object] = self.torch.enable_grad()
+    def tracing(self, note_download: Callable[[], None]) -> AbstractContextManager[object]:
+        context: AbstractContextManager[object] = self._download_watcher(note_download)
         return context
 
     def passes_gradients(self) -> bool:

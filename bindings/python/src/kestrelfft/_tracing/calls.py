@@ -17,9 +17,10 @@ from .._graph.node import Node
 from .._runners.job import job_of, remember
 from .._runners.kind import Kind, Runner
 from .._runners.kinds import KINDS, kind_of
-from .captures import Captures, Place, read_again
+from .captures import Place, read_again, tallies, watch
+from .reach import Reach
 from .structures import is_container, is_plain, items, key_of, leaves, mapped
-from .trace import Trace, kind_of_array
+from .trace import Trace, kind_of_array, with_plain_options
 from .traced import Traced
 
 _SIMPLE = frozenset((type(None), bool, int, str))
@@ -46,6 +47,8 @@ class Entry:
     # What the function reads apart from its arguments, and which of those values are the job's captured arrays.
     places: Sequence[Place] = ()
     captured: Sequence[int] = ()
+    # What the function does that has it traced at every call, if anything.
+    why_not_kept: str | None = None
 
 
 class _Call(NamedTuple):
@@ -102,7 +105,7 @@ class Function:
         results = entry.runner.run(arrays, entry.tape.replay(numbers) if numbers else entry.scalars)
         if type(entry.returned) is _Slot:
             return results[0]
-        return mapped(entry.returned, lambda leaf: results[leaf.number] if type(leaf) is _Slot else leaf)
+        return _filled(entry.returned, results)
 
     def prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Entry, list[Any], list[Any]]:
         """The entry for a call, with the arrays and the numbers to run it on. The commonest types are tried first."""
@@ -138,10 +141,7 @@ class Function:
     def _inline(self, trace: Trace, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return self._function(*args, **kwargs)
 
-    def _captures(self, call: _Call) -> Captures | None:
-        return Captures(call.roots)
-
-    def _run_traced(self, call: _Call, is_strict: bool) -> tuple[Trace, Any]:
+    def _run_traced(self, call: _Call, *, is_strict: bool) -> tuple[Trace, Any]:
         trace = Trace(call.arrays, call.numbers, is_strict=is_strict)
         arrays, numbers = iter(list(trace.arguments)), iter(range(len(call.numbers)))
 
@@ -155,39 +155,74 @@ class Function:
         token = CURRENT.set(trace)
         try:
             args, kwargs = tuple(map(stand_in, call.args)), {k: stand_in(v) for k, v in call.kwargs.items()}
-            with trace.kind.tracing():
-                returned = self._inline(trace, args, kwargs)
-            return trace, mapped(returned, lambda leaf: trace.node(fixed(leaf)))
+            with trace.kind.tracing(trace.note_download):
+                return trace, self._inline(trace, args, kwargs)
         finally:
             CURRENT.reset(token)
 
     def _trace(self, key: object, call: _Call) -> tuple[Entry, list[Any]]:
-        captures = self._captures(call)
+        before = Reach(call.roots)
+        counts, traced = tallies(before), None
         try:
-            trace, returned = self._run_traced(call, is_strict=True)
+            traced = self._run_traced(call, is_strict=True)
         except Exception:
-            if captures is None or not (call.numbers or any(map(kind_of, captures.values))):
-                raise
-            trace = None
-        if trace is None:
             # The stand-ins for numbers, or for functions of captured arrays, may be what upset the function.
-            trace, returned = self._run_traced(call, is_strict=False)
+            if not (call.numbers or any(map(kind_of, before.values))):
+                raise
+        trace, returned = traced or self._run_traced(call, is_strict=False)
+        entry, arrays = _entry(trace, call, returned)
 
-        results = tuple(leaf for leaf in leaves(returned) if isinstance(leaf, Node))
-        slots = map(_Slot, range(len(results)))
-        returned = mapped(returned, lambda leaf: next(slots) if isinstance(leaf, Node) else leaf)
-        kind = trace.kind
-        arrays = trace.arrays if kind.uses_vulkan else _adopted(kind, trace.arrays)
-        signatures = tuple(kind_of_array(array).take(array)[1] for array in arrays)
-        layouts = [kind_of_array(array).layout(array) for array in arrays]
-        runner = kind.runner(job_of(tuple(trace.arguments), results), arrays, signatures, layouts)
-        adopts = any(new is not old for new, old in zip(arrays, trace.arrays, strict=True))
-        entry = Entry(kind, runner, trace.tape, trace.tape.replay(call.numbers), adopts, returned)
-        if captures is None or _watch(entry, trace, captures):
-            if positions := sorted(trace.tape.fixed.union(self._fixed.get(key, ()))):
-                remember(self._fixed, key, positions)
-            remember(self._entries, _full_key(key, call.numbers, positions), entry)
+        objects = [leaf for leaf in leaves(entry.returned) if type(leaf) is not _Slot and not is_plain(leaf)]
+        after = Reach([*call.roots, *objects], opened=objects)
+        has_effects = _complete_kept_values(trace, call, after)
+        watched = "stores an array, or returns an object" if has_effects or objects else watch(trace, counts, after)
+        if isinstance(watched, str):
+            entry.why_not_kept = watched
+        else:
+            entry.places, entry.captured = watched
+            self._remember(key, call, entry)
         return entry, arrays
+
+    def _remember(self, key: object, call: _Call, entry: Entry) -> None:
+        if positions := sorted(entry.tape.fixed.union(self._fixed.get(key, ()))):
+            remember(self._fixed, key, positions)
+        remember(self._entries, _full_key(key, call.numbers, positions), entry)
+
+
+def _entry(trace: Trace, call: _Call, returned: Any) -> tuple[Entry, list[Any]]:
+    """For the job that computes the arrays in `returned`. Also gives the arrays to run it on."""
+    returned = mapped(returned, lambda leaf: trace.node(fixed(leaf)))
+    results = tuple(leaf for leaf in leaves(returned) if isinstance(leaf, Node))
+    slots = map(_Slot, range(len(results)))
+    returned = mapped(returned, lambda leaf: next(slots) if isinstance(leaf, Node) else leaf)
+    kind = trace.kind
+    arrays = list(trace.arrays) if kind.uses_vulkan else _adopted(kind, trace.arrays)
+    signatures = tuple(kind_of_array(array).take(array)[1] for array in arrays)
+    layouts = [kind_of_array(array).layout(array) for array in arrays]
+    runner = kind.runner(job_of(tuple(trace.arguments), results), arrays, signatures, layouts)
+    adopts = any(new is not old for new, old in zip(arrays, trace.arrays, strict=True))
+    return Entry(kind, runner, trace.tape, trace.tape.replay(call.numbers), adopts, returned), arrays
+
+
+def _complete_kept_values(trace: Trace, call: _Call, reach: Reach) -> bool:
+    """Puts real values where the function has left stand-ins, as in `self.state = x + 1`. Says whether it has."""
+
+    def is_stand_in(value: Any) -> bool:
+        return type(value) is Variable or (isinstance(value, Traced) and value._trace is trace)
+
+    whole = (found for found in reach.found if not isinstance(found.value, list | dict))
+    kept = [(step.write, value) for _, step, value in whole if step.write and any(map(is_stand_in, leaves(value)))]
+    if kept:
+        entry, arrays = _entry(trace, call, [value for _, value in kept])
+        for (write, _), value in zip(
+            kept, _filled(entry.returned, entry.runner.run(arrays, entry.scalars)), strict=True
+        ):
+            write(value)
+    return bool(kept)
+
+
+def _filled(returned: Any, results: list[Any]) -> Any:
+    return mapped(returned, lambda leaf: results[leaf.number] if type(leaf) is _Slot else leaf, renews=True)
 
 
 def _adopted(kind: Kind, arrays: list[Any]) -> list[Any]:
@@ -195,24 +230,8 @@ def _adopted(kind: Kind, arrays: list[Any]) -> list[Any]:
     return [kind.adopt(array, beside) if type(array) is np.ndarray else array for array in arrays]
 
 
-def _watch(entry: Entry, trace: Trace, captures: Captures) -> bool:
-    """Tells the entry where its captured arrays are. False if only running the function again gives the right job.
-
-    That is so if it made an array with another library, or may have computed with a captured array in that way.
-    """
-    captures.forget_own_changes()
-    found = [(id(value), number) for number, value in enumerate(captures.values) if kind_of(value)]
-    is_direct = sorted(identity for identity, _ in found) == sorted(trace.captured)
-    if trace.has_downloaded or not (captures.is_complete and is_direct):
-        return False
-    if captures.may_read_elements or trace.has_numpy_scalars:
-        captures.watch_elements(object if captures.may_read_elements else np.ndarray)
-    entry.places, entry.captured = captures.places, list(map(dict(found).__getitem__, trace.captured))
-    return True
-
-
 class Builtin(Function):
-    """One of the package's own functions, from nodes to a node."""
+    """One of the package's own functions, from nodes to a node. It captures nothing."""
 
     def _joins(self, trace: Trace, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
         return trace.is_strict or any(isinstance(leaf, Traced) for leaf in leaves((args, kwargs)))
@@ -220,8 +239,14 @@ class Builtin(Function):
     def _inline(self, trace: Trace, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return trace.apply(self._function, args, kwargs)
 
-    def _captures(self, call: _Call) -> None:
-        return None
+    def _trace(self, key: object, call: _Call) -> tuple[Entry, list[Any]]:
+        args, kwargs = with_plain_options(self._function, call.args, call.kwargs)
+        if args is not call.args:
+            return self.prepare(args, kwargs)[:2]
+        trace, returned = self._run_traced(call, is_strict=True)
+        entry, arrays = _entry(trace, call, returned)
+        self._remember(key, call, entry)
+        return entry, arrays
 
 
 @functools.cache

@@ -73,6 +73,9 @@ class Methods:
     def __iter__(self) -> Iterator[Self]:
         return map(self.__getitem__, range(len(self)))
 
+    def __contains__(self, value: object) -> NoReturn:
+        raise TypeError("`in` would have to wait for the array's elements; use kf.equal")
+
     def __getitem__(self, key: Any) -> Self:
         return self._call(views.getitem, self, key)
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -21,13 +23,13 @@ def items(container: Any) -> list[Any]:
     return list(container.values() if isinstance(container, dict) else container)
 
 
-def mapped(value: Any, function: Callable[[Any], Any]) -> Any:
-    """With `function` applied to all that it holds. A container in which nothing changes stays the same object."""
+def mapped(value: Any, function: Callable[[Any], Any], *, renews: bool = False) -> Any:
+    """With `function` applied to all that it holds. Unless it `renews` them, unchanged containers stay themselves."""
     if not is_container(value):
         return function(value)
     old = items(value)
-    new = [mapped(item, function) for item in old]
-    if all(a is b for a, b in zip(old, new, strict=True)):
+    new = [mapped(item, function, renews=renews) for item in old]
+    if not renews and all(map(operator.is_, old, new)):
         return value
     if isinstance(value, dict):
         return dict(zip(value, new, strict=True))
@@ -42,7 +44,8 @@ def leaves(value: Any) -> list[Any]:
 
 def is_plain(value: Any) -> bool:
     """Whether its key says all about it."""
-    return value is None or isinstance(value, (str, bytes, range, np.generic, np.dtype, *NUMBERS))
+    is_of_torch = type(value).__module__ == "torch" and type(value).__name__ in ("Size", "dtype", "device")
+    return value is None or is_of_torch or isinstance(value, (str, bytes, range, Enum, np.generic, np.dtype, *NUMBERS))
 
 
 def key_of(value: Any) -> object:
@@ -58,4 +61,5 @@ def key_of(value: Any) -> object:
         return type(value), hash(value), value
     except TypeError:
         # Its attributes are watched.
-        return (type(value), id(value)) if hasattr(value, "__dict__") else object()
+        is_watched = hasattr(value, "__dict__") or hasattr(own, "__slots__")
+        return (own, id(value)) if is_watched and not isinstance(value, Collection) else object()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -17,14 +18,35 @@ from .._runners.kinds import different_devices, kind_of
 from .._runners.plans import estimate
 from .._runners.tensors import TensorKind
 from .._runners.vulkan import HOST
-from .structures import mapped
-from .traced import Traced, TracedTensor
+from .structures import leaves, mapped
+from .traced import Traced
+from .traced_tensor import TracedTensor
 
 
 def kind_of_array(array: Any) -> Kind:
     kind = kind_of(array)
     assert kind is not None
     return kind
+
+
+def with_plain_options(
+    function: Callable[..., Node], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """NumPy arrays that stand for lengths or axes become lists. If there are none, the arguments stay the same."""
+    if not any(type(leaf) is np.ndarray for leaf in leaves((args[1:], kwargs))):
+        return args, kwargs
+    signature = inspect.signature(function)
+    bound = signature.bind(*args, **kwargs)
+    options = [name for name in bound.arguments if not takes_arrays(signature.parameters[name])]
+    if not any(type(leaf) is np.ndarray for name in options for leaf in leaves(bound.arguments[name])):
+        return args, kwargs
+    for name in options:
+        bound.arguments[name] = mapped(bound.arguments[name], lambda x: x.tolist() if type(x) is np.ndarray else x)
+    return bound.args, bound.kwargs
+
+
+def takes_arrays(parameter: inspect.Parameter) -> bool:
+    return parameter.annotation in (Node, "Node", "Node | None", "Operand")
 
 
 class Trace(Context):
@@ -39,8 +61,8 @@ class Trace(Context):
         self.arguments: list[Node] = []
         # What the function saw of each captured array, by its identity, and its node.
         self.captured: dict[int, tuple[Any, Node]] = {}
-        # Whether the function has used a NumPy scalar that is no argument, or copied a device array to the host.
-        self.has_numpy_scalars = self.has_downloaded = False
+        # Whether the function has fetched elements from a GPU, and whether it has passed us a NumPy scalar.
+        self.has_downloaded = self._has_numpy_options = False
         self.example: Any = None
         self.kind: Kind
         self._choose(next((array for array in arrays if type(array) is not np.ndarray), next(iter(arrays), None)))
@@ -49,7 +71,7 @@ class Trace(Context):
 
     def _choose(self, example: Any) -> None:
         self.example, self.kind = example, HOST if example is None else kind_of_array(example)
-        self.rules = self.kind.rules
+        self.rules, self._passes_gradients = self.kind.rules, self.kind.passes_gradients()
 
     def _add(self, array: Any, *, is_captured: bool) -> Node:
         if self.example is None:
@@ -68,6 +90,14 @@ class Trace(Context):
         self.arguments.append(argument(len(self.arguments), layout.shape, layout.dtype))
         return self.arguments[-1]
 
+    @property
+    def has_numpy_scalars(self) -> bool:
+        """Apart from its arguments. They may have been computed from a captured array."""
+        return self._has_numpy_options or self.tape.has_numpy_constants
+
+    def note_download(self) -> None:
+        self.has_downloaded = True
+
     def estimate(self, spec: PlanSpec) -> Estimate:
         return estimate(self.kind.device([self.example, *self.arrays]), spec)
 
@@ -80,7 +110,7 @@ class Trace(Context):
             if value._trace is not self:
                 raise TypeError("a traced value was kept beyond the call of its fused function; return it instead")
             return value._node
-        self.has_numpy_scalars |= issubclass(type(value), np.generic)
+        self._has_numpy_options |= issubclass(type(value), np.generic)
         kind = kind_of(value)
         if kind and id(value) not in self.captured:
             self.captured[id(value)] = value, self._add(kind.take(value)[0], is_captured=True)
@@ -89,6 +119,6 @@ class Trace(Context):
     def apply(self, function: Callable[..., Node], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Traced:
         if current() is not self:
             raise TypeError("a traced value was kept beyond the call of its fused function; return it instead")
-        nodes, options = mapped((tuple(args), dict(kwargs)), self.node)
+        nodes, options = mapped(with_plain_options(function, tuple(args), dict(kwargs)), self.node)
         result = function(*nodes, **options)
-        return self.stand_in(result if self.kind.passes_gradients() else detach(result))
+        return self.stand_in(detach(result) if self._passes_gradients and not self.kind.passes_gradients() else result)
