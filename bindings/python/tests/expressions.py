@@ -200,12 +200,14 @@ class Job:
         return axes, [self._random.choice((*[x.array.shape[axis]] * 8, *LENGTHS[1:])) for axis in axes]
 
     def _apply_transform(self, name, x, axes, lengths, **options):
+        if not axes or min(lengths) < 2:
+            return None
         options |= {"norm": self._random.choice((None, None, None, "ortho", "forward"))}
         text = f"xp.{name}n({{}}, s={lengths}, axes={axes}, {', '.join(f'{k}={v!r}' for k, v in options.items())})"
         # Errors add up like noise.
         root, is_back = math.sqrt(math.prod(lengths)), name.startswith("i")
         gain = 1 if options["norm"] == "ortho" else 1 / root if (options["norm"] == "forward") != is_back else root
-        return self._add(text, x, gain=2 * gain) if axes and min(lengths) > 1 else None
+        return self._add(text, x, gain=2 * gain)
 
     def _transform(self, x):
         name = self._random.choice(("fft", "fft", "ifft", "rfft", "irfft", "hfft", "ihfft", "dct", "idst"))

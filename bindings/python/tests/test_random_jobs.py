@@ -58,7 +58,9 @@ def test_gradients_against_differences_of_numpy(tensors, seed):
 
     inputs = [tensors.put(x).requires_grad_() for x in job.inputs]
     results = kf.fuse(functools.partial(job.run, kf))(*inputs)
-    found = torch.autograd.grad(results, inputs, list(map(tensors.put, weights)), allow_unused=True)
+    # A result may be a constant, as the imaginary part of a real array is.
+    losses = [(result * tensors.put(weight).conj()).real.sum() for result, weight in zip(results, weights, strict=True)]
+    found = torch.autograd.grad(sum(losses) + 0 * inputs[0].real.sum(), inputs, allow_unused=True)
     pairs = ((tensors.get(g), d) for g, d in zip(found, directions, strict=True) if g is not None)
     derivative, step = sum(np.vdot(gradient, direction).real for gradient, direction in pairs), 1e-7
     noise = 1e-7 * sum(abs(result.array).sum() for result in job.results)
