@@ -9,7 +9,7 @@ use super::operators::{FUNCTION_ROUNDINGS, divide, multiply, product};
 use super::value::{Kind, Value};
 use crate::job::format::Number;
 
-/// All but those of axes and sums, and [`TO_HALVES`].
+/// All but those of axes and sums, and those that round to half precision.
 pub const FUNCTIONS: [&str; 33] = [
     "real", "imag", "conj", "abs", "abs2", "angle", "sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh", "pow",
     "expm1", "log1p", "atan2", "hypot", "complex", "floor", "ceil", "trunc", "round", "sign", "min", "max", "where",
