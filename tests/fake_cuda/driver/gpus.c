@@ -64,7 +64,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
     case 82: return *value = 65536, SUCCESS;
     case 16: return *value = self->processors, SUCCESS;
     case 18: /* integrated */
-    case 88: /* access to pageable memory */ return *value = setting("FAKE_CUDA_HOST_MEMORY", 0), SUCCESS;
+    case 88: /* access to pageable memory */ return *value = setting("FAKE_CUDA_HOST_MEMORY", 0) != 0, SUCCESS;
     case 38: /* L2 cache */ return *value = (newest ? 50 : 6) << 20, SUCCESS;
     case 39: /* threads of a processor */ return *value = 2048, SUCCESS;
     case 41: /* unified addressing */ return *value = 1, SUCCESS;
