@@ -63,7 +63,6 @@ const STORES: &[(&str, &str)] = &[
     ("@pi = 3; x", "\"pi\""),
     ("@t += 1; x", "\"t\""),
     ("@a = x; x", "complex"),
-    ("sum(x, @2)", "batch"),
     ("sum(x, 0, @0)", "twice"),
     ("sum(x, 0) + @sum(x, 1)", "other axes"),
     ("@sum(sum(x, 0), 0)", "another in it"),

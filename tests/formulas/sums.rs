@@ -1,10 +1,11 @@
 //! The error of a sum does not grow with its terms, and its bits do not change.
 
 use kestrelfft_verify::job::{Job, Number};
-use kestrelfft_verify::trial::WatchedDevice;
+use kestrelfft_verify::trial::{WatchedDevice, smallest_limits};
 use kestrelfft_verify::{Precision, Random};
 
 use crate::harness::{decode, encode, map, open, real, run};
+use crate::jobs::{assert_some_recipe_has, check_all, job};
 use crate::on_each_device;
 
 /// A running sum of these is off by 15%, and one of a thousand running sums by a thousand ulp.
@@ -55,7 +56,37 @@ fn infinities_and_nan_reach_their_own_sum_and_no_other(device: &WatchedDevice) {
     assert_eq!(format!("{sums:?}"), "[inf, NaN, 5000.0, NaN, -inf]");
 }
 
+/// Every term is positive and has its own weight, so a point that is lost or taken twice shows.
+fn along(transform: &str, axes: &str) -> (String, Job) {
+    let (middle, last) = (if transform.contains("convolve") { "x * 2" } else { "" }, axes.rsplit(", ").next().unwrap());
+    let store = format!("mean((1 + abs2(x)) * (1 + 1000 * (index({last}) % 61 == 0)), {axes})");
+    (format!("{transform} {store}"), job(transform, ["", middle, &store], Vec::new()))
+}
+
+fn each_point_of_a_transformed_axis_is_a_term_once(device: &WatchedDevice) {
+    let rows = ["c2c:f32:8", "c2c:f32:240", "c2c:f64:61", "c2c:f32:83", "r2c:f32:244", "r2c:f32:45", "dct2:f32:122"];
+    let rows = rows.into_iter().flat_map(|transform| {
+        [("", "1"), (":inverse", "0, 1")].map(|(how, axes)| along(&format!("{transform}:batch=67{how}"), axes))
+    });
+    let images = ["c2c:f32:24x122", "r2c:f32:24x122:batch=1:convolve"].map(|transform| along(transform, "-2, -1"));
+    check_all(device, rows.chain(images));
+}
+
+#[test]
+fn each_point_of_a_long_axis_is_a_term_once() {
+    let lens = ["c2c:f32:8192", "c2c:f32:4099", "r2c:f32:12200", "r2c:f64:4801", "dct2:f32:6100", "dst1:f32:5000"];
+    let ways = [("batch=3", "1"), ("batch=3:inverse", "0, 1")];
+    let rows =
+        lens.into_iter().flat_map(|transform| ways.map(|(how, axes)| along(&format!("{transform}:{how}"), axes)));
+    let images = ["0", "1", "0, 1"].into_iter().flat_map(|axes| {
+        ["c2c:f32:6000x5", "r2c:f32:3x8192", "r2c:f32:3x8192:convolve"].map(|transform| along(transform, axes))
+    });
+    let verdicts = check_all(&open(smallest_limits), rows.chain(images));
+    assert_some_recipe_has(&verdicts, &["split(", "bluestein", "shares="]);
+}
+
 on_each_device!(
+    each_point_of_a_transformed_axis_is_a_term_once,
     the_same_data_gives_the_same_bits,
     f64_adds_up_large_integers_exactly,
     infinities_and_nan_reach_their_own_sum_and_no_other

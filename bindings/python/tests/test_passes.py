@@ -60,7 +60,10 @@ JOBS = {
     "2D": (lambda xp, x, h: xp.ifft2(xp.fft2(x * xp.exp(1j * abs(x))) * h), 3, IMAGE, IMAGE),
     "2D real": (phase_correlation, 5, REAL_IMAGE, REAL_IMAGE),
     "mean": (lambda xp, x: xp.log10(xp.mean(abs(xp.fft(x)) ** 2, 0)), 1, ROWS),
-    "energy": (lambda xp, x: xp.sqrt(xp.sum(abs(xp.fft(x)) ** 2, -1)), 2, ROWS),
+    "energy": (lambda xp, x: xp.sqrt(xp.sum(abs(xp.fft(x)) ** 2, -1)), 1, ROWS),
+    "band": (lambda xp, x, w: xp.mean(abs(xp.fftshift(xp.fft(x) * w, -1)[:, 10:40]), -1), 1, ROWS, ROW),
+    "inner product": (lambda xp, x, w: xp.sum(xp.ifft(xp.fft(x) * w) * xp.conj(x)), 1, ROWS, ROW),
+    "profile": (lambda xp, x: xp.sum(abs(xp.rfft2(x)), 0), 2, REAL_IMAGE),
     "normalised": (lambda xp, x: xp.fft(x - xp.mean(x, -1, keepdims=True)), 2, ROWS),
     "centred MRI": (mri, 3, IMAGE, ((2, 128, 256), "c16"), REAL_IMAGE),
     "I and Q": (lambda xp, x: xp.fft(x[..., 0] + 1j * x[..., 1]), 1, ((4, 64, 2), "i1")),
@@ -91,8 +94,13 @@ def test_a_log_power_spectrogram_is_one_pass(library):
     assert fused.passes(library.put(np.zeros((2, 5000), "i2")), library.put(np.ones(200, "f4"))) == 1
 
 
-def test_a_large_sum_adds_up_its_batch_beside_the_transform():
-    fused = kf.fuse(lambda x: kf.sum(abs(kf.fft(x)) ** 2))
-    x = np.broadcast_to(noise(256, "c8"), (2**14, 256))
-    assert "sum(" in fused.describe(x).partition("map of")[0]
-    assert fused(x) == pytest.approx(2**22 * np.sum(abs(x[0]) ** 2), rel=1e-5)
+@pytest.mark.parametrize(
+    ("shape", "axes", "summed"),
+    [((256, 1024), (1,), None), ((4, 256, 256), (1, 2), (1, 2)), ((2**18,), (0,), None), ((2**16, 16), (0, 1), 0)],
+)
+def test_a_large_sum_takes_at_most_one_more_pass(shape, axes, summed):
+    power = kf.fuse(lambda x: abs(kf.fftn(x, axes=axes)) ** 2)
+    total = kf.fuse(lambda x: kf.sum(power(x), summed))
+    x = noise(shape, "c8")
+    assert total.passes(x) <= power.passes(x) + 1
+    np.testing.assert_allclose(total(x), np.sum(abs(np.fft.fftn(x.astype("c16"), axes=axes)) ** 2, summed), 1e-5)

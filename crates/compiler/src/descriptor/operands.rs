@@ -75,7 +75,7 @@ impl Descriptor {
         let uses_of = |id: OperandId| Vec::from_iter(uses.iter().copied().filter(|used| used.operand == id));
         let sum = formulas.sum.as_ref();
         if let Some(axis) = (0..self.axes.len()).find(|&axis| {
-            sum.is_some_and(|sum| sum.axes >> axis & 1 == 1)
+            sum.is_some_and(|sum| (sum.axes & self.batch_axes()) >> axis & 1 == 1)
                 && shapes.output.axes[axis].is_rearranged(self.axes[axis].len)
         }) {
             return Err(Error::Invalid(format!("axis {axis} is summed, so the output cannot crop or shift it")));

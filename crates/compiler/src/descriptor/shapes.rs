@@ -84,11 +84,12 @@ impl Descriptor {
     /// By [`Stage`].
     pub(super) fn coordinates(&self, shapes: &Shapes) -> [Vec<Coordinate>; 4] {
         let along = |storages: &[Storage], is_spectrum: bool| -> Vec<_> {
-            let coordinate = |(index, (axis, &Storage { origin, rotation, .. })): (usize, (&Axis, _))| {
+            let coordinate = |(index, (axis, &Storage { extent, origin, rotation, .. })): (usize, (&Axis, _))| {
                 let size = self.job.global_shape.get(index).map_or(0, |&whole| whole).max(axis.len);
                 let (len, is_halved) = (if is_spectrum { axis.bins() } else { axis.len }, axis.role == Role::Halved);
                 Coordinate {
                     len,
+                    extent,
                     origin,
                     rotation,
                     size,
@@ -103,7 +104,7 @@ impl Descriptor {
         for Frames { framing, .. } in &shapes.output.frames {
             let len = framing.length;
             totals[framing.axis] =
-                Coordinate { len, origin: 0, rotation: 0, size: len, is_part: false, is_halved: false };
+                Coordinate { len, extent: len, origin: 0, rotation: 0, size: len, is_part: false, is_halved: false };
         }
         [load, along(&shapes.spectrum, true), store, totals]
     }

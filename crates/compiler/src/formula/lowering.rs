@@ -236,18 +236,19 @@ impl<'a> Lowering<'a, '_> {
             0 => Some("a sum needs a value to add up"),
             2.. if overlaps => Some("overlap_add takes 1 argument"),
             _ if overlaps && self.scope.frame_axes.is_none() => Some("overlap_add needs output_frames"),
-            1 if !overlaps && self.scope.batch_axes == 0 => Some("the plan has no batch axis to sum over"),
+            1 if !overlaps && self.scope.batch_axes == 0 => {
+                Some("the plan has no batch axis to sum over, so name the axes")
+            }
             _ => None,
         };
         refusal.map_or(Ok(()), |sentence| Err(fault!(at, "{sentence}")))?;
         let mut axes = 0;
         for &id in &sum.operands[1..] {
             let (axis, at) = (self.axis(syntax, id)?, syntax.expressions[id].at);
-            match (self.scope.batch_axes >> axis & 1, axes >> axis & 1) {
-                (0, _) => return Err(fault!(at, "axis {axis} is transformed, and only a batch axis can be summed")),
-                (_, 1) => return Err(fault!(at, "axis {axis} is named twice")),
-                _ => axes |= 1 << axis,
+            if axes >> axis & 1 == 1 {
+                return Err(fault!(at, "axis {axis} is named twice"));
             }
+            axes |= 1 << axis;
         }
         let all = self.scope.frame_axes.filter(|_| overlaps).unwrap_or(self.scope.batch_axes);
         let summed = Summed { axes: if axes == 0 { all } else { axes }, overlaps };
@@ -265,7 +266,7 @@ impl<'a> Lowering<'a, '_> {
         let axes = self.found.summed.map_or(0, |summed| summed.axes);
         let summed =
             self.scope.coordinates[Stage::Store as usize].iter().zip(0..).filter(|(_, axis)| axes >> axis & 1 == 1);
-        summed.fold(1, |terms, (coordinate, _)| terms.saturating_mul(coordinate.len))
+        summed.fold(1, |terms, (coordinate, _)| terms.saturating_mul(coordinate.extent))
     }
 
     fn sum(&mut self, name: &str, value: Quantity<'a>, context: Context) -> Quantity<'a> {

@@ -30,6 +30,8 @@ pub struct Named<'a> {
 #[derive(Clone, Copy)]
 pub struct Coordinate {
     pub len: u64,
+    /// How many positions there are.
+    pub extent: u64,
     pub origin: u64,
     pub rotation: u64,
     /// What `size` gives.
@@ -45,7 +47,7 @@ pub struct Scope<'a> {
     pub scalars: &'a [String],
     /// By [`Stage`].
     pub coordinates: [Vec<Coordinate>; 4],
-    /// A bit for each axis that may be summed.
+    /// A bit for each axis that a sum takes if it names none.
     pub batch_axes: u32,
     /// The axes that `overlap_add` sums, if the output has frames.
     pub frame_axes: Option<u32>,

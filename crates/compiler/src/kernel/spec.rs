@@ -216,7 +216,7 @@ pub enum Step {
 /// A workgroup takes many tiles in turn, and adds up their points along some slots.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Sum {
-    /// They are not in the grid.
+    /// They are not in the grid. A long axis is here with all its digits.
     pub slots: Order,
     /// A slot of the grid, along which workgroups share the tiles of each sum. They store partial sums.
     pub share: Option<Slot>,

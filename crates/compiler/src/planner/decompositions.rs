@@ -70,7 +70,11 @@ fn shares(problem: &Problem, target: &Target) -> Vec<u64> {
     }
     let terms: u64 = problem.summed().map(|slot| problem.axes[slot].len).product();
     let outputs = problem.axes.iter().map(|axis| axis.len).product::<u64>().max(terms) / terms;
-    let tiles = terms.div_ceil((USUAL_TILE / outputs).max(1));
+    // The points of a transform stay together, so they fill tiles as outputs do.
+    let transformed = problem.summed().map(|slot| problem.axes[slot]).filter(|axis| axis.role != Role::Batch);
+    let together = transformed.map(|axis| axis.len).product::<u64>().min(USUAL_TILE);
+    let outputs = outputs * together;
+    let tiles = (terms / together).div_ceil((USUAL_TILE / outputs).max(1));
     let to_fill = |times: u64| (times * target.processors as u64 / outputs.div_ceil(USUAL_TILE)).next_power_of_two();
     let mut shares = match problem.kind {
         Kind::Map => Vec::from_iter((0..=to_fill(64).ilog2()).map(|bits| 1 << bits)),

@@ -103,7 +103,8 @@ fn segments(problem: &Problem, decomposition: &Decomposition, variant: &Variant)
     let (kernels, tensors) = (chain.kernels(), place(problem, &chain, variant, decomposition));
     let segment = |index: usize| {
         let (ends, is_outermost) = ([&tensors[index], &tensors[index + 1]], [index == 0, index + 1 == kernels.len()]);
-        Segment::new(problem, variant, &Task { items: kernels[index], ends, is_outermost, decomposition })
+        let task = Task { items: kernels[index], ends, is_outermost, decomposition, axis_of: &chain.axis_of };
+        Segment::new(problem, variant, &task)
     };
     let unfinished = tensors.last().filter(|last| last.place != Place::Operand(OUTPUT));
     let totals = unfinished.map(|sums| Segment::of_totals(problem, variant, sums, decomposition.merged));

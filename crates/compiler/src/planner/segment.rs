@@ -52,11 +52,13 @@ pub struct Task<'a> {
     /// Whether it is the first kernel of the chain, and whether it is the last.
     pub is_outermost: [bool; 2],
     pub decomposition: &'a Decomposition,
+    /// The axis of which each slot is a digit.
+    pub axis_of: &'a [Slot],
 }
 
 impl Segment {
     pub fn new(problem: &Problem, variant: &Variant, task: &Task) -> Self {
-        let &Task { items, ends: [from, to], is_outermost: [is_first, is_last], decomposition } = task;
+        let &Task { items, ends: [from, to], is_outermost: [is_first, is_last], decomposition, axis_of } = task;
         let (&Decomposition { shares, merged, .. }, formulas) = (decomposition, &problem.formulas);
         let is_map = problem.kind == Kind::Map;
         // A kernel that starts from a long axis sees its digits from the first.
@@ -90,7 +92,9 @@ impl Segment {
                     problem.overlaps().pop().filter(|_| merged > 1).map(|all| Frames { count: merged, ..all });
             }
             Some(sum) => {
-                (edges.terms, edges.sum) = (Some(sum.terms.clone()), Some(summing(problem.summed())));
+                let is_summed = |slot: &Slot| problem.summed().any(|axis| axis == axis_of[*slot]);
+                let digits = (problem.axes.len()..lens.len()).filter(is_summed);
+                (edges.terms, edges.sum) = (Some(sum.terms.clone()), Some(summing(problem.summed().chain(digits))));
                 edges.store = formulas.store.clone().filter(|_| shares == 1);
             }
         }
@@ -155,7 +159,9 @@ impl Segment {
         }
 
         let mut before_sums = to.extents.clone();
-        edges.sum.iter().flat_map(|sum| &sum.slots).for_each(|&slot| before_sums.0[slot] = dims[slot].tiles(0));
+        for &slot in edges.sum.iter().flat_map(|sum| &sum.slots) {
+            before_sums.0[slot] = dims[slot].tiles(0) * dims[slot].in_tile();
+        }
         let bytes_of = |side: usize, id: OperandId| {
             let (array, extents) = (operands[id].as_ref().expect("it was added"), [&from.extents, &before_sums][side]);
             let moving = extents.0.iter().zip(&array.strides).filter(|(_, stride)| **stride != 0);
@@ -295,10 +301,11 @@ impl Segment {
         self.edges.formulas().chain(applied(&self.items))
     }
 
-    /// How many of those one tile may have. A fold needs shared memory, which does not know long axes.
+    /// How many of those one tile may have. A fold needs shared memory, which knows only the digits of a long axis.
     pub fn most_lanes(&self, slot: Slot) -> u64 {
         let is_share = self.edges.sum.as_ref().is_some_and(|sum| sum.share == Some(slot));
-        let is_single = is_share || self.is_summed(slot) && self.dims.contains(&Dim::Derived);
+        let keeps_long_axis = (0..self.dims.len()).any(|long| self.dims[long] == Dim::Derived && !self.is_summed(long));
+        let is_single = is_share || self.is_summed(slot) && keeps_long_axis;
         self.fixed_lanes(slot).or(self.grid_len(slot).filter(|_| !is_single)).unwrap_or(1)
     }
 

@@ -203,9 +203,13 @@ impl Problem {
         self.slots.iter().zip(0..).filter_map(move |(slot, axis)| slot.filter(|_| axes >> axis & 1 == 1))
     }
 
+    pub(crate) fn sums_transformed(&self) -> bool {
+        self.summed().any(|slot| self.axes[slot].role != Role::Batch)
+    }
+
     /// The transformed slots, in the order of a forward transform: the halved one, then from the fastest in memory.
     pub(crate) fn transformed(&self) -> Vec<Slot> {
-        let signal = if self.operation == Operation::Inverse { OUTPUT } else { INPUT };
+        let signal = if self.operation == Operation::Inverse && !self.sums_transformed() { OUTPUT } else { INPUT };
         let mut slots: Vec<_> =
             (0..self.axes.len()).rev().filter(|&slot| self.axes[slot].role != Role::Batch).collect();
         slots.sort_by_key(|&slot| {
@@ -216,6 +220,10 @@ impl Problem {
 
     /// The axes as the output nests them, fastest first. Scratch is laid out likewise.
     pub(crate) fn memory_order(&self) -> Vec<Slot> {
+        // Such an output says nothing of how the transformed axes lie.
+        if self.sums_transformed() {
+            return (0..self.axes.len()).rev().collect();
+        }
         let mut slots: Vec<_> = (0..self.axes.len()).rev().filter(|&slot| self.summed().all(|of| of != slot)).collect();
         slots.sort_by_key(|&slot| (self.stored(OUTPUT, slot).stride.unsigned_abs(), slot == OPEN));
         // The output has no place for the summed slots. They come last, but within an item if items are slowest.

@@ -98,11 +98,11 @@ class _Draft:
                 self.sums[member] = forms.leaf("total", len(stage.terms), member.dtype), at
 
     def summing(self, member: Summed, positions: Sequence[Index]) -> Stage | None:
-        """The stage with the axes of this sum. All sums of a stage go over the same ones, which are batch axes."""
+        """The stage with the axes of this sum. All sums of a stage go over the same ones."""
         stage, axis_at = self.stage, {axis: index.axes[0] for axis, index in enumerate(positions) if index.terms}
         summed = tuple(sorted(axis_at[axis] for axis in member.axes))
         overlaps = tuple(o._replace(frame_axis=axis_at[o.frame_axis], axis=axis_at[o.axis]) for o in member.overlaps)
-        is_batch = set(stage.transformed).isdisjoint((*summed, *(overlap.frame_axis for overlap in overlaps)))
+        is_batch = set(stage.transformed).isdisjoint(overlap.frame_axis for overlap in overlaps)
         is_forward = all(positions[overlap.axis].start == 0 for overlap in member.overlaps)
         is_forward &= not any(index.folds for index in positions)
         is_alike = not stage.terms or (summed, overlaps) == (stage.summed, stage.overlaps)

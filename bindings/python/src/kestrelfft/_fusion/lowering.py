@@ -18,11 +18,8 @@ from .._graph.linear import VIEWS, Transform
 from .._graph.node import Node, constant, walk
 from . import forms
 from .indices import Index, address, along, combine, continues, fold, identity
-from .placement import anchor, place
+from .placement import anchor
 from .sources import Argument, Source, Stored, Summed, Transformed, Value
-
-# From this many terms on, a sum saves more by adding up its batch axes first than another short pass costs.
-_MANY_TERMS = 2**22
 
 
 class Result(NamedTuple):
@@ -85,7 +82,8 @@ class _Lowering:
             case "transform":
                 return self._transform(node)
             case "sum":
-                return self._sum(operands[0], node.parameter)
+                x, shape = operands[0], replaced(operands[0].shape, dict.fromkeys(node.parameter, 1))
+                return forms.whole(Summed(shape, x.form.dtype, x, node.parameter, ())) if node.parameter else x
             case "overlap_add":
                 return forms.whole(Summed(node.shape, node.dtype, operands[0], (), node.parameter))
             case "reinterpret" if node.dtype.is_complex and not anchor(operands[0]):
@@ -198,14 +196,6 @@ class _Lowering:
         shifted = [axis for axis in even if halves[axis] in indices]
         form = forms.moved(x.form, [halves[axis] if axis in shifted else at[axis] for axis in range(len(shape))], shape)
         return (Value(form, shape), shifted) if forms.is_readable(form, how.axes) else (x, [])
-
-    def _sum(self, x: Value, axes: tuple[int, ...]) -> Value:
-        source = anchor(x) if math.prod(x.shape) >= _MANY_TERMS else None
-        placed = place(source, x) if isinstance(source, Transformed) else None
-        batch = tuple(a for a in axes if placed and placed.positions[a].axes[0] not in placed.placement.how.axes)
-        for now in filter(None, (batch, tuple(axis for axis in axes if axis not in batch))):
-            x = forms.whole(Summed(replaced(x.shape, dict.fromkeys(now, 1)), x.form.dtype, x, now, ()))
-        return x
 
 
 def _is_distinct(layout: Layout) -> bool:

@@ -83,7 +83,7 @@ class Stage:
         """The same work with the fewest axes, in several parts if those are still too many for a plan."""
         indices = [index for part in self.parts for index in forms.indices(*part)]
         indices += [store.offset for store in self.stores + self.totals]
-        unmerged = self.kept_whole - set(self.summed)
+        unmerged = self.kept_whole - set(self.summed) | set(self.transformed)
         order = [axis for axis, length in enumerate(self.shape) if length > 1 or axis in unmerged]
         if self.how and self.how.kind == "real":
             # A plan halves the last of its transformed axes.

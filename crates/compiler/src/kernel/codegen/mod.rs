@@ -28,7 +28,7 @@ use self::generator::{Fragment, Generator, Held, Point};
 pub use self::stockham::loaded_twiddles;
 pub use self::sums::LONGEST_PLAIN_SUM;
 use super::ir::{Complex, Program};
-use super::spec::{Extents, KernelSpec, Order, Step};
+use super::spec::{Dim, Extents, KernelSpec, Order, Step};
 use super::tables::TableSet;
 use crate::format::Precision;
 use crate::formula::Type;
@@ -83,7 +83,15 @@ impl<'a> Generator<'a> {
     /// Goes through the steps. Gives the order of the last deal too.
     fn transform(&mut self) -> (Vec<Fragment>, Order) {
         let steps = &self.spec.steps;
+        let is_long = |step: &Step| matches!(step, Step::Write(remap) if self.spec.dims[remap.slot] == Dim::Derived);
+        let leaves_tile = steps.iter().position(is_long).filter(|_| self.sums_long_axis());
         for (position, step) in steps.iter().enumerate() {
+            // The sum must tell a point that has no place in the tile from one that has none in the long axis.
+            for held in self.held.iter_mut().filter(|_| leaves_tile == Some(position)) {
+                for Fragment { point, .. } in &mut held.fragments {
+                    point.busy = self.program.and(point.busy, point.exists);
+                }
+            }
             self.step(step, &steps[position + 1..]);
         }
         (self.take_fragments(), self.held.take().expect("a kernel gathers").order)

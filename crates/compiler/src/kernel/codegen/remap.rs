@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::generator::{Fragment, Generator, Point};
 use crate::kernel::ir::{Complex, Index, Real, Truth};
-use crate::kernel::spec::{Digit, Map, Remap};
+use crate::kernel::spec::{Digit, Dim, Map, Remap};
 
 /// Which part of the inner value an outer one is.
 #[derive(Clone, Copy)]
@@ -73,7 +73,9 @@ impl Generator<'_> {
                 written.push(Fragment { point: self.outer_point(remap, &point, &tap), value: self.signed(&tap, part) });
             }
         }
-        written.retain(|fragment| fragment.point.exists != Truth::Never);
+        // The fold of a long axis reads every point of the tile.
+        let are_all_needed = self.sums_long_axis() && self.spec.dims[remap.slot] == Dim::Derived;
+        written.retain(|fragment| are_all_needed || fragment.point.exists != Truth::Never);
         written
     }
 

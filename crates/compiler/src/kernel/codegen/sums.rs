@@ -9,13 +9,16 @@
 //! kernel, in the same way, the five shares.
 //!
 //! Only the loop is a running sum. If it is long, it also adds up what each addition loses.
+//!
+//! An axis that the kernel transforms is all in the tile, and is folded like the lanes. A long one is summed along its
+//! digits: the last by the fold, and the others by the loop.
 
 use smallvec::SmallVec;
 
 use super::generator::{Generator, Point, Values};
 use crate::formula::Op;
 use crate::kernel::ir::{Id, Index, Laps, Truth};
-use crate::kernel::spec::{Deal, Order, Sum};
+use crate::kernel::spec::{Deal, Dim, Map, Order, Remap, Step, Sum};
 
 /// The coordinates of a tile's first point.
 pub type Origin = SmallVec<[Index; 4]>;
@@ -36,13 +39,14 @@ impl Generator<'_> {
         self.shared_in_use = laps.is_some();
         let (share, shares) =
             sum.share.map_or((Index::default(), 1), |slot| (self.origin[slot].clone(), spec.dims[slot].tiles(0)));
+        let tiled = self.tiled_slots(sum);
         let origin = |turn: i64| {
             let mut origin = self.origin.clone();
             let mut rest = (lap.clone().unwrap_or_default() * sum.unroll as i64 + turn) * shares as i64 + share.clone();
-            for (position, &slot) in sum.slots.iter().enumerate() {
+            for (position, &slot) in tiled.iter().enumerate() {
                 let (dim, mut tile) = (spec.dims[slot], rest.clone());
                 // The last slot takes the tiles that are too many, and so they lie beyond its end.
-                if position + 1 < sum.slots.len() {
+                if position + 1 < tiled.len() {
                     (rest, tile) = self.program.div_rem(&rest, dim.tiles(0));
                 }
                 origin[slot] = tile * dim.in_tile() as i64;
@@ -54,6 +58,29 @@ impl Generator<'_> {
         (laps, origins)
     }
 
+    fn tiled_slots(&self, sum: &Sum) -> Order {
+        sum.slots.iter().copied().filter(|&slot| matches!(self.spec.dims[slot], Dim::Tiled { .. })).collect()
+    }
+
+    pub(super) fn sums_long_axis(&self) -> bool {
+        self.spec.edges.sum.iter().flat_map(|sum| &sum.slots).any(|&slot| self.spec.dims[slot] == Dim::Derived)
+    }
+
+    /// A point of the digits may stand for none, one or two of the long axis. Gives it the sum of their terms.
+    fn back_to_digits(&mut self, points: Vec<Point>, terms: Vec<Values>) -> (Vec<Point>, Vec<Values>) {
+        let mut all = Vec::from_iter(points.into_iter().zip(terms));
+        for (point, terms) in &mut all {
+            let exists = std::mem::replace(&mut point.exists, Truth::Always);
+            terms.iter_mut().for_each(|term| *term = self.program.zero_unless(exists, *term));
+            let long = point.at.iter_mut().zip(&self.spec.dims).filter(|(_, dim)| **dim == Dim::Derived);
+            long.for_each(|(at, _)| *at = Index::default());
+        }
+        let add = |same: &[(Point, Values)]| {
+            (same[0].0.clone(), self.add_up(&Vec::from_iter(same.iter().map(|(_, terms)| terms.clone()))))
+        };
+        all.chunk_by(|(a, _), (b, _)| (&a.at, a.busy) == (&b.at, b.busy)).map(add).unzip()
+    }
+
     /// Takes the terms of each tile of the lap in turn, and closes the loop. Gives the points that have whole sums.
     pub(super) fn sum(
         &mut self,
@@ -63,8 +90,16 @@ impl Generator<'_> {
         mut points: Vec<Point>,
         mut terms: Vec<Values>,
     ) -> (Vec<Point>, Vec<Values>) {
+        if self.sums_long_axis() {
+            (points, terms) = self.back_to_digits(points, terms);
+        }
+        // A sum of a single tile leaves nothing for the other shares.
+        let has_tile = match sum.share.filter(|_| self.tiled_slots(sum).is_empty()) {
+            Some(share) => self.program.equals(&self.origin[share], 0),
+            None => Truth::Always,
+        };
         for (point, terms) in points.iter().zip(&mut terms) {
-            let is_term = sum.slots.iter().fold(Truth::Always, |so_far, &slot| {
+            let is_term = sum.slots.iter().fold(has_tile, |so_far, &slot| {
                 let is_within = self.is_within(slot, &point.at[slot]);
                 self.program.and(so_far, is_within)
             });
@@ -99,11 +134,22 @@ impl Generator<'_> {
                     self.add_up(&lanes)
                 };
                 sums = shares.iter().map(&mut of_share).collect();
-                points = shares.into_iter().map(|mut share| share.remove(0)).collect();
+                points = shares.iter().map(|share| self.along_long_axes(&share[0])).collect();
                 self.extents.0[slot] = deal.per_line;
             }
         }
         (points, sums)
+    }
+
+    /// A deal knows only digits. A long axis that shares its kernel with a fold is nothing more than those.
+    fn along_long_axes(&mut self, point: &Point) -> Point {
+        let spec = self.spec;
+        spec.steps.iter().fold(point.clone(), |point, step| match step {
+            Step::Write(remap @ Remap { map: Map::Digits(_), .. }) if spec.dims[remap.slot] == Dim::Derived => {
+                self.follow(remap, &point).0
+            }
+            _ => point,
+        })
     }
 
     /// In pairs.

@@ -147,7 +147,8 @@ fn sums(writer: &mut Writer, geometry: &Geometry, x: Text, steps: usize) -> Text
         if geometry.adds_frames {
             return Text::new(kind, format!("overlap_add({})", term.text));
         }
-        let takes_all = geometry.summed_axes.len() + writer.job.problem.axes.len() == writer.scope.lens.len();
+        let is_batch = |axis: usize| !writer.job.problem.axes.contains(&axis);
+        let takes_all = (0..writer.scope.lens.len()).all(|axis| geometry.summed_axes.contains(&axis) == is_batch(axis));
         let mut arguments = Vec::from_iter(geometry.summed_axes.iter().map(|&axis| writer.axis(axis)));
         writer.random.shuffle(&mut arguments);
         arguments.retain(|_| !takes_all || geometry.job.problem.seed.is_some_and(|seed| seed % 2 == 0));

@@ -22,6 +22,9 @@ pub fn draw(most_points: usize, random: &mut Random) -> Geometry {
     let mut summed_axes = Vec::new();
     if sums {
         summed_axes.extend(batch_axes.iter().filter(|_| random.one_in(2)));
+        if random.one_in(2) {
+            summed_axes.extend(job.problem.axes.iter().filter(|_| !random.one_in(3)));
+        }
         summed_axes.extend(summed_axes.is_empty().then(|| random.pick(&batch_axes)));
     }
     let [input_frames, output_frames] = [frames_input, frames_output]
@@ -129,7 +132,7 @@ fn rearrange(job: &mut Job, kept: &[usize], summed_axes: &[usize], reshapes: boo
     let mut axes = if job.is_map() { Vec::from_iter(0..rank) } else { problem.axes.clone() };
     axes.retain(|axis| !kept.contains(axis));
     let input = random_options(&whole_lens(problem, Job::INPUT), &axes, random);
-    axes.retain(|axis| !summed_axes.contains(axis));
+    axes.retain(|axis| !(job.is_map() && summed_axes.contains(axis)));
     let mut output = random_options(&whole_lens(problem, Job::OUTPUT), &axes, random);
     if problem.operation == Operation::Convolve {
         // With strides, the output has a layout of its own. The real ones are drawn later.
