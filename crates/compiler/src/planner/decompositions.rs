@@ -3,7 +3,7 @@
 use super::methods::{Methods, Route};
 use crate::algorithm::{Decomposition, Method, core};
 use crate::numbers::divisors;
-use crate::problem::{INPUT, Kind, OUTPUT, Problem, Role, Slot};
+use crate::problem::{INPUT, Kind, OUTPUT, Operation, Problem, Role, Slot};
 use crate::target::Target;
 
 /// Bounds the planning time for high ranks.
@@ -70,9 +70,9 @@ fn shares(problem: &Problem, target: &Target) -> Vec<u64> {
     }
     let terms: u64 = problem.summed().map(|slot| problem.axes[slot].len).product();
     let outputs = problem.axes.iter().map(|axis| axis.len).product::<u64>().max(terms) / terms;
-    // The points of a transform stay together, so they fill tiles as outputs do.
-    let transformed = problem.summed().map(|slot| problem.axes[slot]).filter(|axis| axis.role != Role::Batch);
-    let together = transformed.map(|axis| axis.len).product::<u64>().min(USUAL_TILE);
+    // The points of the last kernel's transform stay together, so they fill tiles as outputs do.
+    let last = last_transformed(problem).filter(|&last| problem.summed().any(|slot| slot == last));
+    let together = last.map_or(1, |slot| problem.axes[slot].len.min(USUAL_TILE));
     let outputs = outputs * together;
     let tiles = (terms / together).div_ceil((USUAL_TILE / outputs).max(1));
     let to_fill = |times: u64| (times * target.processors as u64 / outputs.div_ceil(USUAL_TILE)).next_power_of_two();
@@ -83,6 +83,14 @@ fn shares(problem: &Problem, target: &Target) -> Vec<u64> {
     shares.iter_mut().for_each(|shares| *shares = (*shares).min(tiles).max(terms.div_ceil(MOST_LAPS)));
     shares.dedup();
     shares
+}
+
+/// A convolution and a real inverse end with a forward transform's adjoint.
+fn last_transformed(problem: &Problem) -> Option<Slot> {
+    match (problem.operation, problem.kind) {
+        (Operation::Convolve, _) | (Operation::Inverse, Kind::Real) => problem.transformed().first().copied(),
+        _ => problem.transformed().pop(),
+    }
 }
 
 /// `room` is how long a digit of this axis would fit beside the axis before it.
