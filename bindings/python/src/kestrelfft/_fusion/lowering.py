@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .._graph.dtypes import BOOL, INT64, DType
-from .._graph.layout import Layout, Shape, packed_strides, replaced, span
+from .._graph.layout import Layout, Shape, packed_strides, span
 from .._graph.linear import VIEWS, Transform
 from .._graph.node import Node, constant, walk
 from . import forms
@@ -82,8 +82,7 @@ class _Lowering:
             case "transform":
                 return self._transform(node)
             case "sum":
-                x, shape = operands[0], replaced(operands[0].shape, dict.fromkeys(node.parameter, 1))
-                return forms.whole(Summed(shape, x.form.dtype, x, node.parameter, ())) if node.parameter else x
+                return forms.whole(Summed(node.shape, node.dtype, operands[0], node.parameter, ()))
             case "overlap_add":
                 return forms.whole(Summed(node.shape, node.dtype, operands[0], (), node.parameter))
             case "reinterpret" if node.dtype.is_complex and not anchor(operands[0]):
