@@ -789,6 +789,13 @@ typedef struct kfft_array_desc {
  */
 #define KFFT_PLAN_MEASURE 8
 
+/**
+ * For lengths that do not come again: use general kernels, which compile once for a whole range of lengths but run
+ * several times slower. They serve Fourier transforms along one axis, without formulas or a window. transforms.md has
+ * the whole rule. All else is planned as usual.
+ */
+#define KFFT_PLAN_GENERAL 16
+
 #define KFFT_PREPARE_FORWARD 1
 
 #define KFFT_PREPARE_INVERSE 2
@@ -934,7 +941,7 @@ typedef struct kfft_plan kfft_plan;
 /** The sizes of one operation of a plan. */
 typedef struct kfft_plan_info {
     uint32_t struct_size;
-    /** Kernels per execution, each one trip through memory. */
+    /** Kernels per execution. Each is one trip through memory, unless it is linked to the one before it. */
     uint32_t passes;
     /** The least that each buffer must hold. */
     uint64_t input_bytes;

@@ -10,7 +10,7 @@ use kestrelfft_compiler::target::Limits;
 use crate::api::PlanBuilder;
 use crate::device::{self, AnyDevice, CudaDevice, Device, Options};
 use crate::error::Result;
-use crate::transform::measure::{self, Times};
+use crate::transform::measure::Times;
 
 #[allow(unsafe_code)]
 pub fn descriptor(builder: &PlanBuilder) -> std::result::Result<Descriptor, Box<dyn std::error::Error + Send + Sync>> {
@@ -40,6 +40,6 @@ impl Stopwatch {
     }
 
     pub fn time(&self, problem: &Problem, candidates: &[Candidate]) -> Result<Times> {
-        measure::time_all(&self.0.plans().kernels, &self.0.plans().target, problem, candidates)
+        self.0.plans().time_all(problem, candidates)
     }
 }

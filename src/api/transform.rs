@@ -109,6 +109,8 @@ bitflags::bitflags! {
         const COMPLEX_WINDOW = KFFT_PLAN_COMPLEX_WINDOW;
         /// Time the best few recipes instead of trusting the cost model. The device remembers the choice.
         const MEASURE = KFFT_PLAN_MEASURE;
+        /// Use general kernels, which compile once for a whole range of lengths but run several times slower.
+        const GENERAL = KFFT_PLAN_GENERAL;
     }
 }
 

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_int};
 use std::ptr::null;
 use std::sync::Arc;
 
-use kestrelfft_compiler::kernel::PTX_ENTRY_POINT;
+use kestrelfft_compiler::kernel::{Module, PTX_ENTRY_POINT};
 
 use super::context::Context;
 use super::driver::{CuHandle, receive};
@@ -16,6 +16,8 @@ const ERROR_LOG: [c_int; 2] = [5, 6];
 const PTX: c_int = 1;
 /// `CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES`.
 const MAX_SHARED_BYTES: c_int = 8;
+/// `CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED`.
+const LARGE_CLUSTERS: c_int = 14;
 
 /// Dropping it waits for the context's work, as the driver does before it unloads.
 pub struct Function {
@@ -24,17 +26,24 @@ pub struct Function {
     pub(super) raw: CuHandle,
     pub(super) threads: u32,
     pub(super) shared_bytes: u32,
+    pub(super) cluster_size: u32,
 }
 
 impl Function {
-    /// `code` comes from `machine_code`.
-    pub fn load(context: &Arc<Context>, code: &[u8], threads: u32, shared_bytes: u32) -> Result<Self> {
+    /// `code` comes from `machine_code`, of the `source`.
+    pub fn load(context: &Arc<Context>, code: &[u8], source: &Module) -> Result<Self> {
+        let (threads, shared_bytes, cluster_size) =
+            (source.threads(), source.shared_bytes() as u32, source.cluster_size());
         let name = CString::new(PTX_ENTRY_POINT).expect("a name has no NUL");
         // SAFETY: the code is whole.
         context.beside_captures(|driver| unsafe {
             let module = receive(|module| driver.cuModuleLoadData(module, code.as_ptr()))?;
-            let mut function = Self { context: context.clone(), module, raw: CuHandle(0), threads, shared_bytes };
+            let mut function =
+                Self { context: context.clone(), module, raw: CuHandle(0), threads, shared_bytes, cluster_size };
             driver.cuModuleGetFunction(&mut function.raw, module, name.as_ptr())?;
+            if cluster_size > 1 {
+                driver.cuFuncSetAttribute(function.raw, LARGE_CLUSTERS, 1)?;
+            }
             driver.cuFuncSetAttribute(function.raw, MAX_SHARED_BYTES, shared_bytes as c_int).map(|()| function)
         })
     }

@@ -28,6 +28,7 @@ enum Attribute {
     BlocksPerMultiprocessor = 106,
     ReservedSharedPerBlock = 111,
     MemoryPools = 115,
+    ClusterLaunch = 120,
 }
 
 pub struct Gpu {
@@ -83,6 +84,7 @@ impl Gpu {
                 groups: ask(Attribute::BlocksPerMultiprocessor)?,
                 shared_bytes: ask(Attribute::SharedPerMultiprocessor)?,
                 reserved_shared_bytes: ask(Attribute::ReservedSharedPerBlock)?,
+                has_clusters: ask(Attribute::ClusterLaunch)? != 0,
             },
             capability: (ask(Attribute::CapabilityMajor)?, ask(Attribute::CapabilityMinor)?),
             has_pools: ask(Attribute::MemoryPools)? != 0,

@@ -106,8 +106,8 @@ impl<'a> Work<'a> {
 
     /// Word 0 is the number of the first workgroup, which this fills in.
     pub fn launch(&self, function: &Function, words: &mut [u32], groups: u32) -> Result<()> {
-        let (Function { raw, threads, shared_bytes, .. }, stream) = (function, self.stream);
-        let most = self.runtime.gpu.properties.max_groups[0];
+        let (Function { raw, threads, shared_bytes, cluster_size, .. }, stream) = (function, self.stream);
+        let most = (self.runtime.gpu.properties.max_groups[0] / cluster_size).max(1) * cluster_size;
         for first in (0..groups).step_by(most as usize) {
             words[0] = first;
             let (count, parameter) = (most.min(groups - first), words.as_ptr());

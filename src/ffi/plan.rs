@@ -27,7 +27,7 @@ impl Handle for kfft_plan {
 #[derive(Clone, Copy)]
 pub struct kfft_plan_info {
     pub struct_size: u32,
-    /// Kernels per execution, each one trip through memory.
+    /// Kernels per execution. Each is one trip through memory, unless it is linked to the one before it.
     pub passes: u32,
     /// The least that each buffer must hold.
     pub input_bytes: u64,
@@ -145,7 +145,7 @@ pub unsafe extern "C" fn kfft_plan_get_info(
         let format = |id: OperandId| layout(id).map_or(0, |layout| format_to_raw(layout.format));
         out.set(kfft_plan_info {
             struct_size: 0,
-            passes: catalog.recipe(plan, problem)?.schedules.len() as u32,
+            passes: catalog.describe(plan, problem)?.0 as u32,
             input_bytes: bytes(INPUT),
             output_bytes: bytes(OUTPUT),
             filter_bytes: bytes(FILTER),
@@ -205,7 +205,7 @@ pub unsafe extern "C" fn kfft_plan_describe(
         // SAFETY: the caller's pointers.
         let (text, needed) = unsafe { (bytes_mut("text", text.cast(), capacity)?, Out::optional(needed)) };
         let problem = plan.object.problem(operation_of(operation)?)?;
-        let description = plan.device.plans().recipe(&plan.object, problem)?.to_string();
+        let (_, description) = plan.device.plans().describe(&plan.object, problem)?;
         copy_text(&description, text);
         needed.set(description.len() as u64 + 1);
         Ok(())
@@ -228,7 +228,7 @@ unsafe fn create(
         let (device, desc) = (handles::get_any("device", device)?.device, desc()?);
         // SAFETY: passed on from the caller.
         let descriptor = unsafe { desc.descriptor() }?;
-        let object = device.plans().plan(descriptor, desc.effort(), |plan| desc.variants_to_prepare(plan))?;
+        let object = device.plans().plan(descriptor, desc.effort()?, |plan| desc.variants_to_prepare(plan))?;
         Ok(Owned { object, device })
     };
     // SAFETY: passed on from the caller.

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 
 use kestrelfft_compiler::Precision;
-use kestrelfft_compiler::descriptor::{Descriptor, Job, MAX_ARRAYS, MAX_SCALARS, Shift, Side};
+use kestrelfft_compiler::descriptor::{Author, Descriptor, Job, MAX_ARRAYS, MAX_SCALARS, Shift, Side};
 use kestrelfft_compiler::formula::MAX_TEXT_BYTES;
 use kestrelfft_compiler::planner::Variant;
 use kestrelfft_compiler::problem::{Axis, Kind, Norm, Operation, Role, Trig, WINDOW};
@@ -63,6 +63,10 @@ pub const KFFT_PLAN_COMPLEX_WINDOW: u32 = 4;
 /// Time the best few recipes on scratch data instead of trusting the cost model. The device remembers the choice.
 /// Without the memory for a copy of the arrays, the cost model decides after all.
 pub const KFFT_PLAN_MEASURE: u32 = 8;
+/// For lengths that do not come again: use general kernels, which compile once for a whole range of lengths but run
+/// several times slower. They serve Fourier transforms along one axis, without formulas or a window. transforms.md has
+/// the whole rule. All else is planned as usual.
+pub const KFFT_PLAN_GENERAL: u32 = 16;
 
 pub const KFFT_PREPARE_FORWARD: u32 = 1;
 pub const KFFT_PREPARE_INVERSE: u32 = 2;
@@ -187,7 +191,8 @@ impl kfft_plan_desc {
         let kind = constant("kind", self.kind, "KFFT_KIND_", &[Kind::Complex, Kind::Real, Kind::Trig, Kind::Map])?;
         let precisions = [Precision::F32, Precision::F64, Precision::F16];
         let norms = [Norm::Backward, Norm::Ortho, Norm::Forward, Norm::None];
-        let known = KFFT_PLAN_POWER | KFFT_PLAN_CORRELATE | KFFT_PLAN_COMPLEX_WINDOW | KFFT_PLAN_MEASURE;
+        let known =
+            KFFT_PLAN_POWER | KFFT_PLAN_CORRELATE | KFFT_PLAN_COMPLEX_WINDOW | KFFT_PLAN_MEASURE | KFFT_PLAN_GENERAL;
         check_flags("flags", self.flags, known)?;
         let rank = self.rank as usize;
         ensure!((1..=KFFT_MAX_RANK).contains(&rank), InvalidArgument, "rank is {rank}, outside 1 to {KFFT_MAX_RANK}");
@@ -241,6 +246,7 @@ impl kfft_plan_desc {
             scalars.split(|letter: char| letter == ',' || letter.is_whitespace()).filter(|name| !name.is_empty());
         let global_shape = &self.global_shape[..rank];
         Ok(Job {
+            author: Author::Caller,
             operation: (self.operation != 0).then(|| operation_of(self.operation)).transpose()?,
             load: text("load", self.load)?,
             middle: text("middle", self.middle)?,
@@ -253,8 +259,16 @@ impl kfft_plan_desc {
         })
     }
 
-    pub(super) fn effort(&self) -> Effort {
-        if self.flags & KFFT_PLAN_MEASURE != 0 { Effort::Measure } else { Effort::Estimate }
+    pub(super) fn effort(&self) -> Result<Effort> {
+        match [KFFT_PLAN_MEASURE, KFFT_PLAN_GENERAL].map(|flag| self.flags & flag != 0) {
+            [true, true] => Err(error!(
+                InvalidArgument,
+                "flags has KFFT_PLAN_MEASURE, but KFFT_PLAN_GENERAL leaves nothing to choose"
+            )),
+            [true, _] => Ok(Effort::Measure),
+            [_, true] => Ok(Effort::General),
+            _ => Ok(Effort::Estimate),
+        }
     }
 
     /// Operations that are named must be possible; of the default two, those that are.

@@ -67,7 +67,7 @@ impl Command {
     }
 
     /// Reserves `buffer` until the command's work has finished, and returns its memory.
-    pub(super) fn hold(&mut self, buffer: Buffer) -> Region {
+    pub fn hold(&mut self, buffer: Buffer) -> Region {
         let region = buffer.region();
         self.held.push(buffer);
         region

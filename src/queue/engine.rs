@@ -26,7 +26,7 @@ pub struct Engine {
     staging: Arc<Pool>,
     pub(super) scratch: ScratchPools,
     tables: Arc<Pool>,
-    /// The stream that uploads tables.
+    /// The stream that uploads and computes tables.
     pub(super) uploads: Arc<Timeline>,
     /// The streams for long uploads and long downloads.
     pub(super) transfer_streams: Option<[Arc<Timeline>; 2]>,
@@ -54,7 +54,7 @@ impl Engine {
             always_stage,
             staging: pool(Location::Host, 4 * STAGING_BYTES),
             scratch: ScratchPools::new(&gpu, &overdue),
-            tables: pool(Location::Device, 8 << 20),
+            tables: pool(Location::Device, 32 << 20),
             queues: AtomicUsize::new(0),
             overdue,
             shrink_caches: OnceLock::new(),
@@ -108,7 +108,7 @@ impl Engine {
     }
 
     /// Device memory for data that kernels look up.
-    pub(super) fn table_memory(&self, len: u64) -> Result<Buffer> {
+    pub fn table_memory(&self, len: u64) -> Result<Buffer> {
         self.allocate(&self.tables, len)
     }
 
@@ -132,6 +132,12 @@ impl Engine {
         }
         self.scheduler.with_stream(&self.uploads, |stream, _| stream.submit())?;
         Ok(table)
+    }
+
+    /// Starts a command that writes tables. Their readers are ordered behind it.
+    pub fn start_on_tables(&self, command: Command) -> Result<()> {
+        self.scheduler.record(&self.uploads, command)?;
+        self.scheduler.with_stream(&self.uploads, |stream, _| stream.submit()).map(drop)
     }
 
     /// Older lavapipes keep a destroyed pipeline until the next submission, which a program that only plans never

@@ -127,7 +127,7 @@ impl Op {
         let part = |start: u64| {
             let len = step.min(len - start);
             match &self.action {
-                // The workgroups of one dispatch never depend on each other.
+                // The workgroups of one dispatch may run in any order, even those of a relay.
                 Action::Dispatch { pipeline, constants, groups, .. } => {
                     let groups = groups.start + start as u32..groups.start + (start + len) as u32;
                     let (pipeline, constants) = (pipeline.clone(), constants.clone());

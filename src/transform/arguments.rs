@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use kestrelfft_compiler::kernel::Argument as Word;
-use kestrelfft_compiler::planner::{Misalignments, Pass, Place, Variant};
+use kestrelfft_compiler::kernel::{Argument as Word, Sizes};
+use kestrelfft_compiler::planner::{Misalignments, Place, Variant};
 use kestrelfft_compiler::problem::{
     INPUT, Layout, OUTPUT, OperandId, OperandSet, PerAxis, PerOperand, Problem, present,
 };
 use smallvec::{SmallVec, smallvec};
 
-use super::compiled::Kernel;
+use super::compiled::{Binding, Constants, Run};
 use crate::error::{Result, ensure, error};
 
 /// What a kernel is told at a dispatch.
@@ -31,6 +31,8 @@ pub struct Settings {
 pub trait Memory {
     fn address(&self) -> u64;
     fn overlaps(&self, other: &Self) -> bool;
+    /// Of a table that is not empty.
+    fn of_table(table: &dyn Constants) -> Self;
 }
 
 /// An operand's memory, and where in it the element at position 0 of every axis lies.
@@ -42,8 +44,12 @@ pub struct Argument<M> {
 pub struct Arguments<M> {
     pub operands: PerOperand<Argument<M>>,
     pub scratch: [Option<M>; 2],
+    /// For the counters and the lists of one relay at a time.
+    pub ledger: Option<M>,
     /// The bits of what the formulas make of the scalars.
     pub uniforms: SmallVec<[u64; 8]>,
+    /// Of a general plan's operands.
+    pub sizes: Option<[(OperandId, Sizes); 3]>,
 }
 
 /// The part of a problem that one execution asks for.
@@ -95,6 +101,8 @@ impl<M> Arguments<M> {
         Self {
             operands,
             scratch: [None, None],
+            ledger: None,
+            sizes: None,
             uniforms: problem.formulas.uniforms.evaluate(&settings.scalars, &settings.origin),
         }
     }
@@ -110,6 +118,10 @@ impl<M> Arguments<M> {
         }
     }
 
+    pub fn ledger(&self) -> &M {
+        self.ledger.as_ref().expect("a relay's ledger was allocated")
+    }
+
     /// The same arguments in other memory.
     pub fn try_map<N>(&self, mut convert: impl FnMut(&M) -> Result<N>) -> Result<Arguments<N>> {
         let mut argument =
@@ -117,7 +129,14 @@ impl<M> Arguments<M> {
         let operands = self.operands.iter().map(|one| one.as_ref().map(&mut argument).transpose());
         let operands = operands.collect::<Result<_>>()?;
         let [first, second] = self.scratch.each_ref().map(|area| area.as_ref().map(&mut convert).transpose());
-        Ok(Arguments { operands, scratch: [first?, second?], uniforms: self.uniforms.clone() })
+        let ledger = self.ledger.as_ref().map(&mut convert).transpose()?;
+        Ok(Arguments {
+            operands,
+            scratch: [first?, second?],
+            ledger,
+            uniforms: self.uniforms.clone(),
+            sizes: self.sizes,
+        })
     }
 }
 
@@ -156,27 +175,49 @@ impl<M: Memory> Arguments<M> {
         Ok((variant, first.is_some() && !variant.in_place))
     }
 
-    /// The arguments of a pass over `count` items of the batch from item `first` on, and its number of workgroups.
-    pub fn words(&self, problem: &Problem, pass: &Pass, kernel: &Kernel, (first, count): (u64, u64)) -> (Words, u32) {
+    /// Adds what a general plan takes beside the caller's input and output.
+    pub fn bind(&mut self, binding: &Binding) {
+        for (id, table) in &binding.tables {
+            self.operands.resize_with(self.operands.len().max(id + 1), || None);
+            self.operands[*id] = Some(Argument { memory: M::of_table(&*table.memory), first_element: 0 });
+        }
+        (self.uniforms, self.sizes) = (binding.uniforms.clone(), Some(binding.sizes));
+    }
+
+    /// The arguments of one of a run's modules, and its number of workgroups.
+    pub fn words(&self, problem: &Problem, run: Run, module: usize) -> (Words, u32) {
+        let (Run { dispatch, first, items, .. }, kernel) = (run, &run.kernels[module]);
         let mut words: Words = smallvec![0; kernel.parameters.words()];
+        let groups = dispatch.groups_for(&dispatch.modules[module], items);
+        let address = |place: Place| match place {
+            Place::Operand(id) => {
+                self.address(id).wrapping_add_signed(problem.item_stride(id).wrapping_mul(first as i64))
+            }
+            scratch => self.at(scratch).address(),
+        };
         for &(argument, start, len) in &kernel.parameters.list {
             let value = match argument {
                 // Whoever dispatches fills that in.
                 Word::FirstGroup => 0,
-                Word::Count => count * pass.count_per_item,
+                Word::Count => items * dispatch.count_per_item,
                 Word::FirstItem => first,
-                Word::Operand(id) => match pass.places[id].expect("a kernel's operands have places") {
-                    Place::Operand(id) => {
-                        self.address(id).wrapping_add_signed(problem.item_stride(id).wrapping_mul(first as i64))
-                    }
-                    scratch => self.at(scratch).address(),
-                },
-                Word::Table(number) => kernel.tables[number].address(),
+                Word::Operand(id) => address(dispatch.places[id].expect("a kernel's operands have places")),
+                Word::Table(number) => kernel.tables[number].memory.address(),
                 Word::Uniform(number) => self.uniforms[number],
+                Word::Extent(id) => self.sizes_of(id).extent.into(),
+                Word::Stride(id, slot) => self.sizes_of(id).strides[slot].into(),
+                Word::Middle(leg) => address(dispatch.middles[leg]),
+                Word::Counters => self.ledger().address(),
+                Word::Postponed => self.ledger().address() + dispatch.ledger_bytes(items)[0],
+                Word::Groups => groups,
             };
             words[start..][..len].copy_from_slice(&[value as u32, (value >> 32) as u32][..len]);
         }
-        (words, pass.kernel.groups(count * pass.count_per_item) as u32)
+        (words, groups as u32)
+    }
+
+    fn sizes_of(&self, id: OperandId) -> Sizes {
+        self.sizes.iter().flatten().find(|(other, _)| *other == id).expect("the general plan was bound").1
     }
 
     /// Of an operand's first element.

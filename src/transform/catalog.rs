@@ -4,19 +4,23 @@ use std::sync::Arc;
 
 use kestrelfft_compiler::Precision;
 use kestrelfft_compiler::descriptor::Descriptor;
-use kestrelfft_compiler::planner::{self, Pass, Passes, Recipe, Variant};
-use kestrelfft_compiler::problem::{INPUT, Problem};
+use kestrelfft_compiler::internal::{General, table_jobs};
+use kestrelfft_compiler::kernel::Table;
+use kestrelfft_compiler::planner::{self, Dispatch, Passes, Recipe, Variant};
+use kestrelfft_compiler::problem::{INPUT, OperandSet, Operation, Problem};
 use kestrelfft_compiler::target::Target;
 use parking_lot::Mutex;
 
-use super::back_end::BackEnd;
+use super::arguments::Settings;
+use super::back_end::{BackEnd, TableWork};
 use super::cache::Cache;
+use super::compiled::{Binding, Constants, Executable};
 use super::kernels::Kernels;
 use super::measure;
-use super::plan::{Effort, Executable, Key, Plan};
+use super::plan::{Effort, Key, Plan};
 use crate::error::{Result, ensure};
 use crate::log::Level;
-use crate::queue::Workspace;
+use crate::queue::{VECTOR_BYTES, Workspace};
 use crate::threads::map_parallel;
 use crate::vulkan::Feature;
 
@@ -24,6 +28,9 @@ use crate::vulkan::Feature;
 /// lower bound once memory runs out.
 const SHARE_OF_MEMORY: u64 = 4;
 const CACHED_TABLE_BYTES: (u64, u64) = (256 << 20, 2 << 30);
+
+/// From this many entries on, the host takes longer over a table than the driver does to compile kernels for it.
+const LONG_TABLE: u64 = 1 << 23;
 
 pub struct Catalog {
     pub target: Target,
@@ -62,8 +69,18 @@ impl Catalog {
         Ok(cached.unwrap_or_else(|| self.plans.lock().insert(plan.key.clone(), plan)))
     }
 
+    /// How many passes a problem takes, and its recipe as it prints.
+    pub fn describe(&self, plan: &Plan, problem: &Problem) -> Result<(usize, String)> {
+        let Some(general) = plan.general(problem) else {
+            return self.recipe(plan, problem).map(|recipe| (recipe.passes(), recipe.to_string()));
+        };
+        let own = self.own_plan(general.descriptor.clone())?;
+        let (passes, recipe) = self.describe(&own, own.problem(Operation::Convolve)?)?;
+        Ok((passes, format!("general({}) {recipe}", general.padded())))
+    }
+
     /// The one that the device remembers, or else the measured or the estimated best.
-    pub fn recipe<'a>(&self, plan: &'a Plan, problem: &Problem) -> Result<&'a Recipe> {
+    fn recipe<'a>(&self, plan: &'a Plan, problem: &Problem) -> Result<&'a Recipe> {
         let chosen = &plan.recipes[problem.operation as usize];
         if let Some(recipe) = chosen.get() {
             return Ok(recipe);
@@ -89,7 +106,11 @@ impl Catalog {
             true => Workspace::stand_in_footprint(problem.operand(INPUT).layout.span_bytes()),
             false => 0,
         };
-        Ok(input_copy + Workspace::footprint(self.passes(plan, &variant)?.scratch_bytes(problem.batch())))
+        let passes = self.passes(plan, &variant)?;
+        let ledger = u64::from(self.kernels.back_end.counts_ledger_as_scratch()) * passes.ledger_bytes(problem.batch());
+        Ok(input_copy
+            + ledger.next_multiple_of(VECTOR_BYTES)
+            + Workspace::footprint(passes.scratch_bytes(problem.batch())))
     }
 
     /// For the whole batch, out of place.
@@ -97,9 +118,9 @@ impl Catalog {
         if problem.is_empty {
             return Ok(0.0);
         }
-        let groups = |pass: &Pass| pass.kernel.groups(pass.count_per_item.saturating_mul(problem.batch())) as f64;
+        let time = |dispatch: &Dispatch| dispatch.groups(problem.batch()) as f64 * dispatch.us_per_group;
         let passes = self.passes(plan, &Variant::usual(problem.operation).settled(problem))?;
-        Ok(passes.list.iter().map(|pass| groups(pass) * pass.us_per_group).sum())
+        Ok(passes.list.iter().map(time).sum())
     }
 
     /// Cached plans were chosen without these records, so later requests plan anew.
@@ -112,18 +133,77 @@ impl Catalog {
         self.kernels.clear();
     }
 
+    #[cfg(feature = "survey")]
+    pub fn time_all(&self, problem: &Problem, candidates: &[planner::Candidate]) -> Result<measure::Times> {
+        measure::time_all(
+            (&self.kernels, &|table, precision| self.long_table(table, precision)),
+            &self.target,
+            problem,
+            candidates,
+        )
+    }
+
     pub(super) fn executable(&self, plan: &Plan, variant: &Variant) -> Result<Arc<Executable>> {
         if let Some(executable) = plan.executables.lock().get(variant) {
             return Ok(executable.clone());
         }
-        let passes = self.passes(plan, variant)?;
-        ensure!(passes.most_items() > 0, Unsupported, "one item of the batch needs 2^31 workgroups or more");
-        let kernels = self.kernels.generated(&Vec::from_iter(passes.list.iter().map(|pass| &pass.kernel)))?;
-        let executable = Arc::new(Executable { passes, kernels });
+        let executable = Arc::new(match general(plan, variant)? {
+            Some(general) => self.bind(general, variant, plan.descriptor().precision.working())?,
+            None => {
+                let passes = Arc::new(self.passes(plan, variant)?);
+                ensure!(passes.most_items() > 0, Unsupported, "one item of the batch needs 2^31 workgroups or more");
+                let modules = Vec::from_iter(passes.list.iter().flat_map(|dispatch| &dispatch.modules));
+                let kernels =
+                    self.kernels.generated(&modules, &|table, precision| self.long_table(table, precision))?;
+                Executable { passes, kernels, binding: None }
+            }
+        });
         let executable = plan.executables.lock().entry(*variant).or_insert(executable).clone();
         // The plan now keeps more tables alive.
         self.plans.lock().weigh_again(&plan.key);
         Ok(executable)
+    }
+
+    /// A plan of the library's own, with nothing compiled yet.
+    fn own_plan(&self, descriptor: Descriptor) -> Result<Arc<Plan>> {
+        self.plan(descriptor, Effort::Estimate, |_| Ok(Vec::new()))
+    }
+
+    /// The general plan's passes, with the tables and the sizes of one problem.
+    fn bind(&self, general: General, variant: &Variant, precision: Precision) -> Result<Executable> {
+        let General { descriptor, scalars, tables, sizes } = general;
+        let own = self.own_plan(descriptor)?;
+        let Executable { passes, kernels, .. } = &*self.executable(&own, &variant.as_general())?;
+        let on_device = |table, precision| self.compute_table(table, precision);
+        let computed = self.kernels.tables(&tables.map(|(_, table)| table), (precision, true), &on_device)?;
+        let tables = tables.iter().map(|(id, _)| *id).zip(computed).collect();
+        let uniforms = own.problem(Operation::Convolve)?.formulas.uniforms.evaluate(&scalars, &[]);
+        Ok(Executable {
+            passes: passes.clone(),
+            kernels: kernels.clone(),
+            binding: Some(Binding { tables, sizes, uniforms }),
+        })
+    }
+
+    fn long_table(&self, table: Table, precision: Precision) -> Result<Option<Arc<dyn Constants>>> {
+        if table.entries() < LONG_TABLE { Ok(None) } else { self.compute_table(table, precision) }
+    }
+
+    /// None if the device lacks f64, or if the table's numbers in f64 would take half of its memory.
+    fn compute_table(&self, table: Table, precision: Precision) -> Result<Option<Arc<dyn Constants>>> {
+        let (device, entry_bytes) = (self.kernels.back_end.properties(), table.entry_bytes(precision));
+        let has_room = 2 * table.entries() * table.entry_bytes(Precision::F64) <= device.memory_bytes;
+        let jobs = table_jobs(table, precision).filter(|_| device.features.has(Feature::Float64) && has_room);
+        let Some(jobs) = jobs else { return Ok(None) };
+        let plans = jobs.iter().map(|job| self.own_plan(job.descriptor.clone())).collect::<Result<Vec<_>>>()?;
+        let work = jobs.iter().zip(&plans).map(|(job, plan)| {
+            let problem = plan.problem(Operation::Forward)?;
+            let variant = Variant { in_place: true, ..Variant::usual(Operation::Forward) }.settled(problem);
+            let settings = Settings { scalars: job.scalars[..].into(), ..Settings::default() };
+            let (items, offset) = (job.items, job.first * entry_bytes);
+            Ok(TableWork { problem, executable: self.executable(plan, &variant)?, settings, items, offset })
+        });
+        self.kernels.back_end.compute_table(table.entries() * entry_bytes, &work.collect::<Result<Vec<_>>>()?).map(Some)
     }
 
     fn new_plan(&self, key: Key) -> Result<Arc<Plan>> {
@@ -170,13 +250,20 @@ impl Catalog {
     }
 
     fn passes(&self, plan: &Plan, variant: &Variant) -> Result<Passes> {
+        if let Some(general) = general(plan, variant)? {
+            return self.passes(&*self.own_plan(general.descriptor)?, &variant.as_general());
+        }
         let problem = plan.problem(variant.operation)?;
         Ok(Passes::new(problem, self.recipe(plan, problem)?, variant, &self.target))
     }
 
     /// Without the memory to measure in, the cost model decides after all.
     fn measure(&self, problem: &Problem) -> Result<Recipe> {
-        match measure::fastest(&self.kernels, &self.target, problem) {
+        match measure::fastest(
+            (&self.kernels, &|table, precision| self.long_table(table, precision)),
+            &self.target,
+            problem,
+        ) {
             Err(failure) if failure.is_out_of_memory() => Ok(planner::estimate(problem, &self.target)?),
             outcome => outcome.inspect(|fastest| {
                 self.kernels.learned.remember_choice(problem, fastest.to_string());
@@ -185,4 +272,9 @@ impl Catalog {
             }),
         }
     }
+}
+
+/// General kernels take no window.
+fn general(plan: &Plan, variant: &Variant) -> Result<Option<General>> {
+    Ok(plan.general(plan.problem(variant.operation)?).filter(|_| variant.optional == OperandSet::default()))
 }

@@ -3,13 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use kestrelfft_compiler::Precision;
-use kestrelfft_compiler::kernel::{self, Host, KernelSpec, Module, Table};
+use kestrelfft_compiler::kernel::{self, Host, Module, ModuleSpec, Table};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::back_end::BackEnd;
 use super::cache::{Cache, Weigh, Weight};
-use super::compiled::{Code, Constants, Kernel};
+use super::compiled::{Code, Constants, Kernel, SharedTable, TableSlot};
 use super::learned::Learned;
 use crate::error::{Error, Result, try_vec};
 use crate::log::Level;
@@ -18,32 +18,18 @@ use crate::user_kernel::{Source, UserKernel};
 use crate::vulkan::Gpu;
 use crate::weak_map::WeakMap;
 
-/// Filled by the first kernel that needs it, while the others wait.
-type SharedTable = Mutex<Option<Arc<dyn Constants>>>;
-
-/// A kernel, with what its device keeps of it.
-pub struct Built {
-    pub kernel: Kernel,
-    /// The driver's code as a tuning record, from the first export on.
-    record: OnceLock<(Vec<u8>, Vec<u8>)>,
-    _shared: Vec<Arc<SharedTable>>,
-}
-
-impl Weigh for Arc<Built> {
-    fn weights(&self) -> Vec<Weight> {
-        self.kernel.tables.iter().map(|table| table.weight()).collect()
-    }
-}
+/// Gives a table that the device has computed, or None if that is left to the host.
+pub type OnDevice<'a> = &'a (dyn Fn(Table, Precision) -> Result<Option<Arc<dyn Constants>>> + Sync);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
-    Generated(Arc<KernelSpec>),
+    Generated(Arc<ModuleSpec>),
     Supplied(Arc<Source>),
 }
 
 #[derive(Clone)]
 enum Cached {
-    Generated(Arc<Built>),
+    Generated(Arc<Kernel>),
     /// With the size of its module, which the key holds.
     Supplied(Arc<UserKernel>, u64),
 }
@@ -74,7 +60,8 @@ impl Host for AllCores {
 
 pub struct Kernels {
     cache: Mutex<Cache<Key, Cached>>,
-    tables: Mutex<WeakMap<(Table, Precision), SharedTable>>,
+    /// A general plan's are kept apart, since the device and the host round differently.
+    tables: Mutex<WeakMap<(Table, Precision, bool), TableSlot>>,
     pub(super) learned: Learned,
     pub(super) back_end: Box<dyn BackEnd>,
 }
@@ -97,15 +84,15 @@ impl Kernels {
     }
 
     /// Compiles those that are not cached, in parallel.
-    pub(super) fn generated(&self, specs: &[&KernelSpec]) -> Result<Vec<Arc<Built>>> {
-        let key = |spec: &KernelSpec| Key::Generated(Arc::new(spec.clone()));
+    pub(super) fn generated(&self, specs: &[&ModuleSpec], on_device: OnDevice) -> Result<Vec<Arc<Kernel>>> {
+        let key = |spec: &ModuleSpec| Key::Generated(Arc::new(spec.clone()));
         let mut found: FxHashMap<_, _> = specs.iter().map(|&spec| (spec, self.cache.lock().get(&key(spec)))).collect();
         let missing = found.iter_mut().filter(|(_, kernel)| kernel.is_none()).collect();
-        map_parallel(missing, |(&spec, kernel): (&&KernelSpec, &mut Option<_>)| {
-            *kernel = Some(self.find_or(key(spec), || Ok(Cached::Generated(Arc::new(self.build(spec)?))))?);
+        map_parallel(missing, |(&spec, kernel): (&&ModuleSpec, &mut Option<_>)| {
+            *kernel = Some(self.find_or(key(spec), || Ok(Cached::Generated(Arc::new(self.build(spec, on_device)?))))?);
             Ok(())
         })?;
-        let kernel = |spec: &&KernelSpec| match &found[spec] {
+        let kernel = |spec: &&ModuleSpec| match &found[spec] {
             Some(Cached::Generated(kernel)) => kernel.clone(),
             _ => unreachable!("a key has a value of its kind"),
         };
@@ -123,29 +110,43 @@ impl Kernels {
     }
 
     /// Leaves the cache alone.
-    pub(super) fn build(&self, spec: &KernelSpec) -> Result<Built> {
-        let (module, back_end) = (kernel::compile(spec), &self.back_end);
-        let own = back_end.upload_table(&module.tables.own_bytes(&AllCores)?)?;
-        let wanted = &module.tables.shared;
-        let shared = Vec::from_iter(wanted.iter().map(|&table| self.shared_table(table, spec.precision)));
-        // Computing the largest tables takes minutes and gigabytes, so first see whether the device could hold them.
-        let unfilled =
-            wanted.iter().zip(&shared).filter(|(_, slot)| slot.try_lock().is_some_and(|slot| slot.is_none()));
-        back_end.probe_tables(unfilled.map(|(table, _)| table.entries() * table.entry_bytes(spec.precision)).sum())?;
-        let code = self.load(&module)?;
-        let filled = wanted.iter().zip(&shared).map(|(table, slot)| match &mut *slot.lock() {
-            Some(filled) => Ok(filled.clone()),
-            empty => {
-                back_end.log().write(Level::Info, format_args!("computing a table of {} entries", table.entries()));
-                Ok(empty.insert(back_end.upload_table(&table.bytes(spec.precision, &AllCores)?)?).clone())
-            }
-        });
-        let tables = [Ok(own)].into_iter().chain(filled).collect::<Result<_>>()?;
-        Ok(Built {
-            kernel: Kernel { code, parameters: module.parameters().clone(), tables },
+    pub(super) fn build(&self, spec: &ModuleSpec, on_device: OnDevice) -> Result<Kernel> {
+        let module = kernel::compile(spec);
+        let memory = self.back_end.upload_table(&module.tables.own_bytes(&AllCores)?)?;
+        let shared = self.tables(&module.tables.shared, (module.tables.precision, false), on_device)?;
+        let tables = [SharedTable { memory, _slot: None }].into_iter().chain(shared).collect();
+        Ok(Kernel {
+            code: self.load(&module)?,
+            parameters: module.parameters().clone(),
+            tables,
             record: OnceLock::new(),
-            _shared: shared,
         })
+    }
+
+    /// Computes those that nothing else holds.
+    pub(super) fn tables(
+        &self,
+        wanted: &[Table],
+        (precision, is_general): (Precision, bool),
+        on_device: OnDevice,
+    ) -> Result<Vec<SharedTable>> {
+        let slot = |&table: &Table| self.tables.lock().get_or_insert((table, precision, is_general), Arc::default);
+        let (slots, back_end) = (Vec::from_iter(wanted.iter().map(slot)), &self.back_end);
+        // The largest take gigabytes, and the host minutes, so first see whether the device could hold them.
+        let unfilled = wanted.iter().zip(&slots).filter(|(_, slot)| slot.try_lock().is_some_and(|slot| slot.is_none()));
+        back_end.probe_tables(unfilled.map(|(table, _)| table.entries() * table.entry_bytes(precision)).sum())?;
+        let fill = |(&table, slot): (&Table, Arc<TableSlot>)| {
+            let memory = match &mut *slot.lock() {
+                Some(filled) => filled.clone(),
+                empty => {
+                    back_end.log().write(Level::Info, format_args!("computing a table of {} entries", table.entries()));
+                    let on_host = || back_end.upload_table(&table.bytes(precision, &AllCores)?);
+                    empty.insert(on_device(table, precision)?.map_or_else(on_host, Ok)?).clone()
+                }
+            };
+            Ok(SharedTable { memory, _slot: Some(slot) })
+        };
+        wanted.iter().zip(slots).map(fill).collect()
     }
 
     /// All that was learned, with the driver's code for the cached kernels.
@@ -180,9 +181,5 @@ impl Kernels {
         let verb = if saved.is_some() { "loading" } else { "compiling" };
         self.back_end.log().write(Level::Info, format_args!("{verb} a kernel of {} bytes", source.len()));
         self.back_end.load(module, &source, saved.as_deref())
-    }
-
-    fn shared_table(&self, table: Table, precision: Precision) -> Arc<SharedTable> {
-        self.tables.lock().get_or_insert((table, precision), Arc::default)
     }
 }

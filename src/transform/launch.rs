@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use kestrelfft_compiler::planner::{Pass, Variant};
+use kestrelfft_compiler::planner::Variant;
 use kestrelfft_compiler::problem::Problem;
 
 use super::arguments::Portion;
 use super::catalog::Catalog;
-use super::compiled::Kernel;
-use super::plan::{Executable, Plan};
+use super::compiled::{Executable, Run};
+use super::plan::Plan;
 use crate::error::{Result, ensure};
 use crate::queue::Workspace;
 
@@ -37,7 +37,8 @@ impl<'a> Launch<'a> {
         (variant, copies_input): (Variant, bool),
     ) -> Result<Self> {
         let (executable, problem, items) = (catalog.executable(plan, &variant)?, portion.problem, portion.items);
-        let slice = items.min(executable.passes.most_items());
+        let chunk = executable.passes.chunk.map_or(items, |chunk| chunk.max(items.div_ceil(MOST_SLICES)));
+        let slice = items.min(chunk).min(executable.passes.most_items());
         Ok(Self { catalog, plan, problem, items, slice, variant, executable, copies_input })
     }
 
@@ -75,12 +76,14 @@ impl<'a> Launch<'a> {
         Ok(scratch)
     }
 
-    /// In order: each pass over each slice, with the slice's first item and its number of items.
-    pub fn dispatches(&self) -> impl Iterator<Item = (&Pass, &Kernel, (u64, u64))> {
-        let Executable { passes, kernels } = &*self.executable;
-        (0..self.items).step_by(self.slice as usize).flat_map(move |first| {
-            let slice = (first, self.slice.min(self.items - first));
-            passes.list.iter().zip(kernels).map(move |(pass, built)| (pass, &built.kernel, slice))
-        })
+    /// For any slice.
+    pub fn ledger_bytes(&self) -> u64 {
+        self.executable.passes.ledger_bytes(self.slice)
+    }
+
+    /// In order: each dispatch over each slice.
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        let firsts = (0..self.items).step_by(self.slice as usize);
+        firsts.flat_map(|first| self.executable.runs(first, self.slice.min(self.items - first)))
     }
 }

@@ -3,29 +3,26 @@
 use std::sync::{Arc, OnceLock};
 
 use kestrelfft_compiler::descriptor::Descriptor;
-use kestrelfft_compiler::planner::{Passes, Recipe, Variant};
+use kestrelfft_compiler::internal::General;
+use kestrelfft_compiler::planner::{Recipe, Variant};
 use kestrelfft_compiler::problem::{Operation, Problem};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::cache::{Weigh, Weight};
-use super::kernels::Built;
+use super::compiled::Executable;
 use crate::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Effort {
     Estimate,
     Measure,
+    /// General kernels serve wherever they can.
+    General,
 }
 
 /// What a plan was made from. Shared, since a descriptor takes most of a kilobyte.
 pub(super) type Key = Arc<(Descriptor, Effort)>;
-
-/// The passes of one variant, each with its compiled kernel.
-pub struct Executable {
-    pub passes: Passes,
-    pub kernels: Vec<Arc<Built>>,
-}
 
 pub struct Plan {
     pub(super) key: Key,
@@ -54,6 +51,11 @@ impl Plan {
         &self.key.0
     }
 
+    /// If general kernels are wanted for the operation, and can do it.
+    pub(super) fn general(&self, problem: &Problem) -> Option<General> {
+        (self.effort() == Effort::General).then(|| General::new(self.descriptor(), problem)).flatten()
+    }
+
     pub(super) fn effort(&self) -> Effort {
         self.key.1
     }
@@ -61,6 +63,6 @@ impl Plan {
 
 impl Weigh for Arc<Plan> {
     fn weights(&self) -> Vec<Weight> {
-        self.executables.lock().values().flat_map(|executable| &executable.kernels).flat_map(Weigh::weights).collect()
+        self.executables.lock().values().flat_map(|executable| executable.weights()).collect()
     }
 }

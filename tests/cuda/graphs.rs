@@ -7,9 +7,9 @@ use crate::support::stand_in::{alone, alone_with};
 use crate::support::*;
 
 /// What a destroyed graph kept is let go on the driver's thread, which may be after the test's device has closed.
-const MAY_KEEP_KERNELS: &[(&str, &str)] = &[("FAKE_CUDA_LEAKS", "0")];
+pub const MAY_KEEP_KERNELS: &[(&str, &str)] = &[("FAKE_CUDA_LEAKS", "0")];
 
-fn assert_replays(graph: &Graph, job: &mut Job, stream: &Stream) {
+pub fn assert_replays(graph: &Graph, job: &mut Job, stream: &Stream) {
     for _ in 0..2 {
         job.load(stream).unwrap();
         stream.replay(graph);

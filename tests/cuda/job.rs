@@ -9,8 +9,8 @@ use crate::support::*;
 
 /// One pass, with a table.
 pub const SIMPLE: &str = "c2c:f32:240:batch=3";
-/// On a device of `small()`: several passes, with scratch.
-pub const WITH_SCRATCH: &str = "c2c:f32:8192:batch=5:in-place";
+/// On a device of `small()`: several passes that no cluster holds, with scratch.
+pub const WITH_SCRATCH: &str = "c2c:f32:36000:batch=5:in-place";
 
 pub fn small() -> DeviceBuilder {
     smallest_sizes(Device::builder())

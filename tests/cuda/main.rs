@@ -11,6 +11,7 @@ mod faults;
 mod formulas;
 mod graphs;
 mod job;
+mod links;
 mod memory;
 mod process;
 mod ptxas;

@@ -9,7 +9,7 @@ use crate::stream::Stream;
 use crate::support::stand_in::{alone, alone_with};
 use crate::support::*;
 
-const CONVOLUTION: &str = "c2c:f32:8192:batch=2:convolve:window:in-place";
+const CONVOLUTION: &str = "c2c:f32:36000:batch=2:convolve:window:in-place";
 
 /// The arguments of `kfft_cuda_execute`.
 #[derive(Clone, Copy)]

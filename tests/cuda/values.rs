@@ -1,7 +1,7 @@
 //! Transforms, judged as by `kestrelfft check --cuda`.
 
 use kestrelfft_verify::Problem;
-use kestrelfft_verify::cases::{listed, random_layout, sample};
+use kestrelfft_verify::cases::{listed, random_general, random_layout, sample};
 use kestrelfft_verify::trial::{WatchedDevice, check};
 
 use crate::job::{self, Job, SIMPLE, small};
@@ -9,7 +9,7 @@ use crate::stream::Stream;
 use crate::support::stand_in::alone;
 use crate::support::*;
 
-fn check_all(builder: DeviceBuilder, problems: Vec<Problem>) {
+pub fn check_all(builder: DeviceBuilder, problems: Vec<Problem>) {
     let device = WatchedDevice::open_cuda(builder, None).unwrap();
     let verdicts = problems.iter().map(|problem| check(&device, problem));
     let failures = Vec::from_iter(verdicts.filter(|one| one.outcome.is_err()).map(|one| one.to_string()));
@@ -41,6 +41,11 @@ fn random_layouts() {
 #[test]
 fn random_layouts_on_a_small_device() {
     alone(|| check_all(small(), sample(10, 6, |random| random_layout(1 << 14, random))));
+}
+
+#[test]
+fn random_lines_on_general_kernels() {
+    alone(|| check_all(Device::builder(), sample(20, 8, |random| random_general(1 << 11, random))));
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! Whole jobs, judged as by `kestrelfft check`, which also replays a random one.
 
 use kestrelfft_verify::Precision;
-use kestrelfft_verify::cases::{job_names, problem};
+use kestrelfft_verify::cases::{JobName, job_names, problem};
 use kestrelfft_verify::job::{Answer, Array, Edge, Frames, Job, Memory, Model, Number};
 use kestrelfft_verify::trial::{JobVerdict, WatchedDevice, check_job, check_job_plan, job_builder, smallest_limits};
 
 use crate::harness::{assert_none, complex, open, real};
 use crate::on_each_device;
+use crate::support::linked::linked;
 
 pub fn check_all(device: &WatchedDevice, jobs: impl IntoIterator<Item = (String, Job)>) -> Vec<JobVerdict> {
     let verdicts = Vec::from_iter(jobs.into_iter().map(|(name, job)| check_job(device, name, job)));
@@ -34,7 +35,9 @@ fn random_jobs() {
 /// Here these sizes take several passes, and integers have 32 bits.
 #[test]
 fn random_jobs_on_a_small_device() {
-    let verdicts = check_all(&open(smallest_limits), random(40, 2, &[1 << 9, 1 << 15]));
+    let long_sums = [16, 111].map(|index| JobName { seed: 2, index, points: 1 << 17 });
+    let jobs = random(40, 2, &[1 << 9, 1 << 15]).chain(long_sums.map(|name| (name.to_string(), name.job())));
+    let verdicts = check_all(&open(smallest_limits), jobs);
     assert_some_recipe_has(&verdicts, &["split(", "shares="]);
 }
 
@@ -135,6 +138,17 @@ fn each_method_of_a_long_axis_takes_all_three_formulas_in_slices() {
         (transform.into(), Job { sliced: true, ..job(&format!("{transform}:batch=5:convolve"), formulas, arrays) })
     });
     assert!(check_all(&open(smallest_limits), jobs).iter().all(|verdict| verdict.was_sliced));
+}
+
+#[test]
+fn a_relay_takes_all_three_formulas() {
+    let device = open(|builder| builder.max_shared_bytes(16384).max_threads(128));
+    let formulas = ["x * a + index(1) % 3", "x / (2 + abs(freq(1)) + index(0))", "b = x * index(0); x - a"];
+    let jobs = ["c2c:f32:16384:convolve", "r2c:f32:120x128:convolve"].map(|transform| {
+        let arrays = vec![Array::new("a"), Array { format: Some(complex(Number::F32)), ..Array::new("b") }];
+        (transform.into(), job(&linked(&device, transform, "relay").to_string(), formulas, arrays))
+    });
+    check_all(&device, jobs).chunks(1).for_each(|verdict| assert_some_recipe_has(verdict, &["relay"]));
 }
 
 #[test]

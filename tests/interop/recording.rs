@@ -1,6 +1,11 @@
 //! Transforms recorded into an application's command buffers, and scratch that the caller supplies.
 
+use kestrelfft_verify::reference::{Expected, Inputs};
+use kestrelfft_verify::trial::plan_builder;
+use kestrelfft_verify::{Layouts, error_bound};
+
 use crate::call;
+use crate::support::linked::linked;
 use crate::support::signals::*;
 use crate::support::*;
 use crate::wrapping::{COPIED, DIRECT};
@@ -42,6 +47,24 @@ fn an_execution_outlives_all_else_and_records_without_compiling_or_submitting() 
         application.run(commands);
         assert_accurate(&output.contents(), &expected);
         assert!(input.contents() == original && scratch.contents() != garbage);
+    }
+}
+
+#[test]
+fn a_relay_is_right_at_each_replay() {
+    let mut application = Application::new();
+    let device = application.adopt_with(Device::builder().max_shared_bytes(16384).max_threads(128)).unwrap();
+    let problem = linked(&device, "c2c:f32:128x128", "relay");
+    let (plan, layouts) = (plan_builder(&problem).build(&device).unwrap(), Layouts::planned(&problem));
+    let (pool, queue) = (device.pool(), device.queue());
+    let [input, output] = [(); 2].map(|()| pool.buffer(layouts.input.bytes()));
+    let execution = Execution::new(&plan, Operation::Forward, &Arguments::new(&input, &output)).unwrap();
+    for seed in 0..3 {
+        let original = signal(seed, problem.points());
+        queue.write(&input, 0, &original).and_then(|()| queue.finish()).unwrap();
+        application.run(application.record(|commands| (0..2).for_each(|_| record(&execution, commands))));
+        let expected = Expected::new(&problem, &layouts, Inputs { input: &original, filter: &[], window: &[] });
+        assert!(expected.deviation(&layouts.output, &queue.contents(&output)).relative() <= error_bound(&problem));
     }
 }
 

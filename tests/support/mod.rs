@@ -12,6 +12,7 @@ mod device;
 pub mod fuzzing;
 pub mod header;
 mod journal;
+pub mod linked;
 pub mod ordering;
 mod process;
 pub mod profile;

@@ -130,6 +130,14 @@ pub fn created_plan(create: impl FnOnce(&mut *mut kfft_plan) -> kfft_status) -> 
     Error::check(create(&mut raw)).map(|()| unsafe { Plan::from_raw(raw) })
 }
 
+/// How many kernels the library compiles during some work.
+pub fn compiled<T>(harness: &Harness, work: impl FnOnce() -> T) -> usize {
+    let count = || harness.logged(LogLevel::Info).iter().filter(|line| line.starts_with("compiling")).count();
+    let before = count();
+    work();
+    count() - before
+}
+
 pub fn descriptor(text: &str) -> kfft_plan_desc {
     plan_builder(&cases::problem(text)).to_raw().unwrap()
 }

@@ -3,16 +3,20 @@
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../support/blobs.rs"]
 mod blobs;
+#[path = "../support/linked.rs"]
+mod linked;
 #[path = "../support/ordering.rs"]
 mod ordering;
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../support/profile.rs"]
 mod profile;
 
+mod general;
 mod harness;
 mod isolation;
 mod layouts;
 mod lengths;
+mod links;
 mod plans;
 mod refusals;
 mod scratch;

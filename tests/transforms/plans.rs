@@ -1,12 +1,12 @@
 //! What plans report, share and remember.
 
 use kestrelfft::ffi::*;
-use kestrelfft::{Buffer, Error, LogLevel, Operation, Status};
+use kestrelfft::{Buffer, Error, Operation, Status};
 use kestrelfft_verify::cases::problem;
 use kestrelfft_verify::trial::check_plan;
 use kestrelfft_verify::{Problem, parallel};
 
-use crate::harness::{Harness, assert_refused, created_plan, descriptor, random_input};
+use crate::harness::{Harness, assert_refused, compiled, created_plan, descriptor, random_input};
 
 #[test]
 fn shorthands_take_the_slowest_axis_first() {
@@ -80,14 +80,6 @@ fn a_description_is_one_line_and_is_cut_like_snprintf() {
     // SAFETY: the pointer comes from a reference.
     let unknown_operation = unsafe { kfft_plan_get_info(plan.as_raw(), 7, &mut kfft_plan_info::default()) };
     assert_refused(Error::check(unknown_operation), Status::InvalidArgument, &["operation", "7"]);
-}
-
-/// How many kernels the library compiles during some work.
-fn compiled<T>(harness: &Harness, work: impl FnOnce() -> T) -> usize {
-    let count = || harness.logged(LogLevel::Info).iter().filter(|line| line.starts_with("compiling")).count();
-    let before = count();
-    work();
-    count() - before
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn malformed_descriptors() {
         (kfft_plan_desc { r2r: [KFFT_DCT_2; 8], ..good }, ["r2r[0]", "2"]),
         (kfft_plan_desc { precision: -1, ..good }, ["precision", "-1"]),
         (kfft_plan_desc { norm: 4, ..good }, ["norm", "4"]),
-        (kfft_plan_desc { flags: 16, ..good }, ["flags", "0x10"]),
+        (kfft_plan_desc { flags: 32, ..good }, ["flags", "0x20"]),
         (kfft_plan_desc { spectrum_shift: [3; 8], ..good }, ["spectrum_shift", "3"]),
         (kfft_plan_desc { struct_size: 16, ..good }, ["struct_size", "16"]),
     ] {

@@ -59,12 +59,12 @@ def assert_like_scipy(name, x, *args, on_device=False, **options):
     assert_close(actual, reference(precise(before), *args, **options))
 
 
-def plans_of(monkeypatch, function):
-    """The descriptors of the plans that `function` makes. It may not transfer anything."""
+def plans_of(monkeypatch, function, transfers=False):
+    """The descriptors of the plans that `function` makes. Only if allowed may it transfer anything."""
     plans, call = [], kf._library.call
 
     def spy(name, *arguments):
-        assert name not in ("queue_read", "queue_write")
+        assert transfers or name not in ("queue_read", "queue_write")
         if name == "plan_create":
             plans.append(arguments[1])
         call(name, *arguments)

@@ -102,3 +102,17 @@ def test_a_nan_stays_in_its_own_row(name):
     actual = getattr(kf, name)(x)
     assert np.isnan(actual[1]).all()
     assert_close(actual[::2], getattr(scipy.fft, name)(precise(x[::2])))
+
+
+@pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"])
+def test_long_untidy_lengths_on_the_host_take_general_kernels(name, monkeypatch):
+    x = input_for(name, (2, 4500), double=False)
+    plans = plans_of(monkeypatch, lambda: assert_like_scipy(name, x, n=5001, norm="ortho"), transfers=True)
+    assert [plan.flags & kf._abi.PLAN_GENERAL for plan in plans] == [kf._abi.PLAN_GENERAL]
+
+
+@pytest.mark.parametrize("call", [(kf.fft, 4095), (kf.fft, 8192), (kf.fft2, (3, 4100))], ids=str)
+def test_other_calls_take_kernels_of_their_own(call, monkeypatch):
+    function, shape = call
+    plans = plans_of(monkeypatch, lambda: function(noise(shape, "c8")), transfers=True)
+    assert [plan.flags & kf._abi.PLAN_GENERAL for plan in plans] == [0]

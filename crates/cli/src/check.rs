@@ -66,6 +66,10 @@ enum Part {
     Layouts,
     /// Random shapes of up to three axes and two million points
     Shapes,
+    /// Large batches of such shapes and layouts, whose passes are linked
+    Links,
+    /// Random lengths on general kernels
+    General,
     /// The accuracy of each function, and random jobs with formulas, formats, sums and frames
     Formulas,
     /// Past 4 GiB, 2^31 elements and an axis of 2^30, as far as the device's memory goes
@@ -88,6 +92,8 @@ impl Part {
                 cases::sample(600, seed, |random| cases::random_layout(1 << random.pick(&[9, 13, 18]), random))
             }
             Self::Shapes => cases::sample(300, seed, |random| cases::random_shape(1 << 12, 1 << 21, random)),
+            Self::Links => cases::sample(150, seed, |random| cases::random_batch([1 << 14, 1 << 20], 1 << 23, random)),
+            Self::General => cases::sample(150, seed, |random| cases::random_general(1 << 20, random)),
             Self::Formulas => Vec::new(),
             Self::Huge => cases::huge(),
             Self::Complex => every_length(Kind::Complex),

@@ -12,6 +12,7 @@
 //! | `algorithm` | Writes a problem out as a chain of steps, by Cooley and Tukey, Bluestein and others |
 //! | [`target`] | What is known about a GPU |
 //! | [`planner`] | Chooses the algorithms and threads that the cost model likes best, and gives the passes |
+//! | [`internal`] | Describes the library's own plans: those that compute tables, and those that serve any length |
 
 #![forbid(unsafe_code)]
 
@@ -20,6 +21,7 @@ pub mod descriptor;
 mod error;
 mod format;
 pub mod formula;
+pub mod internal;
 pub mod kernel;
 mod numbers;
 pub mod planner;

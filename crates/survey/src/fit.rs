@@ -2,23 +2,27 @@
 //!
 //! The estimates have two uses. Their size compares decompositions and paces the queue, so they should be near the
 //! timings. Their order picks each kernel's schedule, so the one with the least estimate should be nearly the fastest.
-//! The fit first minimises the error alone, and then the error plus the *regret*: how much slower the pick is.
+//! The fit first minimises the error alone, and then the error plus the *regret*: how much slower the pick is,
+//! among a kernel's schedules and among a problem's recipes.
 //!
 //! The model rounds to whole warps and waves, so it has no useful gradient. The search therefore moves one cost at a
 //! time, keeps what helps, and shortens its steps when nothing does.
 
 use std::fmt;
+use std::ops::Range;
 
-use kestrelfft_compiler::planner::{Profile, estimated_us};
+use kestrelfft_compiler::planner::{Outline, estimated_us};
 use kestrelfft_compiler::target::{Costs, Target};
 
 /// One kernel's schedules, each with its measured microseconds.
-pub type Timings = Vec<(Profile, f64)>;
+pub type Timings = Vec<(Outline, f64)>;
 
 /// A GPU under one back end, and the kernels that were timed on it.
 pub struct Survey {
     pub target: Target,
     pub kernels: Vec<Timings>,
+    /// For each problem, the ways to run it: each as its kernels' places in the list.
+    pub problems: Vec<Vec<Range<usize>>>,
 }
 
 /// As parts of a cost's value. A cost of 0 moves as if it were `SMALL_COST`.
@@ -31,6 +35,7 @@ const LEAST_GAIN: f64 = 2e-4;
 /// A pick that jumps between near ties would fit noise. So the fit sees a schedule as picked with odds that fall as
 /// this power of its estimate: one that is estimated 1% slower has half the odds.
 const SHARPNESS: i32 = 70;
+const RECIPE_SHARPNESS: i32 = 30;
 
 /// Means over the kernels, as parts of a time.
 pub struct Quality {
@@ -38,31 +43,79 @@ pub struct Quality {
     error: f64,
     regret: f64,
     smooth_regret: f64,
+    /// The same two for whole problems, where the pick is also among decompositions and links.
+    recipe_regret: f64,
+    smooth_recipe_regret: f64,
 }
 
 impl Quality {
-    pub fn of(Survey { target, kernels }: &Survey, costs: Costs) -> Self {
+    pub fn of(Survey { target, kernels, problems }: &Survey, costs: Costs) -> Self {
         let mut target = target.clone();
         target.family.costs = costs;
-        let (mut squares, mut regret, mut smooth_regret) = (0.0, 0.0, 0.0);
+        let (mut squares, mut picks) = (0.0, Vec::new());
         for timings in kernels {
-            let pairs = Vec::from_iter(timings.iter().map(|(profile, us)| (estimated_us(profile, &target), *us)));
-            let fastest = pairs.iter().map(|(_, us)| *us).fold(f64::INFINITY, f64::min);
-            let (least, picked) = *pairs.iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("a kernel has a timing");
-            squares += mean(pairs.iter().map(|(estimate, us)| ((fastest / us).powi(2), (estimate / us).ln().powi(2))));
-            regret += picked / fastest - 1.0;
-            smooth_regret +=
-                mean(pairs.iter().map(|(estimate, us)| ((least / estimate).powi(SHARPNESS), us / fastest))) - 1.0;
+            let pairs = Vec::from_iter(timings.iter().map(|(outline, us)| (estimated_us(outline, &target), *us)));
+            let pick =
+                Pick::among(&Vec::from_iter(pairs.iter().map(|&(estimate, us)| Pick::only(estimate, us))), SHARPNESS);
+            squares +=
+                mean(pairs.iter().map(|(estimate, us)| ((pick.fastest / us).powi(2), (estimate / us).ln().powi(2))));
+            picks.push(pick);
         }
-        let count = kernels.len() as f64;
-        Self { error: (squares / count).sqrt(), regret: regret / count, smooth_regret: smooth_regret / count }
+        let of_problem = |ways: &Vec<Range<usize>>| {
+            let totals = ways.iter().map(|way| picks[way.clone()].iter().fold(Pick::only(0.0, 0.0), Pick::then));
+            Pick::among(&Vec::from_iter(totals), RECIPE_SHARPNESS)
+        };
+        let [regret, smooth_regret] = regrets(&picks);
+        let [recipe_regret, smooth_recipe_regret] = regrets(&Vec::from_iter(problems.iter().map(of_problem)));
+        Self {
+            error: (squares / kernels.len() as f64).sqrt(),
+            regret,
+            smooth_regret,
+            recipe_regret,
+            smooth_recipe_regret,
+        }
     }
+}
+
+/// What the model makes of some choices: its least estimate, and the times of that choice, of one that it takes by its
+/// odds, and of the fastest.
+#[derive(Clone, Copy)]
+struct Pick {
+    estimate: f64,
+    us: f64,
+    smooth_us: f64,
+    fastest: f64,
+}
+
+impl Pick {
+    fn only(estimate: f64, us: f64) -> Self {
+        Self { estimate, us, smooth_us: us, fastest: us }
+    }
+
+    fn among(choices: &[Self], sharpness: i32) -> Self {
+        let least = *choices.iter().min_by(|a, b| a.estimate.total_cmp(&b.estimate)).expect("there is a choice");
+        let odds = |choice: &Self| ((least.estimate / choice.estimate).powi(sharpness), choice.smooth_us);
+        let fastest = choices.iter().map(|choice| choice.fastest).fold(f64::INFINITY, f64::min);
+        Self { smooth_us: mean(choices.iter().map(odds)), fastest, ..least }
+    }
+
+    fn then(self, next: &Self) -> Self {
+        let (estimate, us) = (self.estimate + next.estimate, self.us + next.us);
+        Self { estimate, us, smooth_us: self.smooth_us + next.smooth_us, fastest: self.fastest + next.fastest }
+    }
+}
+
+/// The plain one, and the smooth one.
+fn regrets(picks: &[Pick]) -> [f64; 2] {
+    let of = |us: fn(&Pick) -> f64| picks.iter().map(|pick| us(pick) / pick.fastest - 1.0).sum::<f64>();
+    [of(|pick| pick.us), of(|pick| pick.smooth_us)].map(|sum| sum / picks.len().max(1) as f64)
 }
 
 impl fmt::Display for Quality {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (error, regret) = (100.0 * self.error, 100.0 * self.regret);
-        write!(out, "estimates are off by {error:.1}%, and the pick is {regret:.1}% slower than the fastest")
+        let [error, regret, of_recipes] = [self.error, self.regret, self.recipe_regret].map(|part| 100.0 * part);
+        write!(out, "estimates are off by {error:.1}%, and the pick is {regret:.1}% slower than the fastest")?;
+        write!(out, " ({of_recipes:.1}% for whole problems)")
     }
 }
 
@@ -81,7 +134,8 @@ pub fn fit(surveys: &[Survey], prefix: &str) -> Costs {
     let total = |costs: Costs, loss: fn(Quality) -> f64| surveys.iter().map(|one| loss(Quality::of(one, costs))).sum();
     let near = minimise(start, &fields, |costs| total(costs, |quality| quality.error));
     // A percent of regret is lost time, and a percent of error mostly is not.
-    minimise(near, &fields, |costs| total(costs, |quality| quality.smooth_regret + quality.error / 4.0))
+    let loss = |quality: Quality| (quality.smooth_regret + quality.smooth_recipe_regret) / 2.0 + quality.error / 3.0;
+    minimise(near, &fields, |costs| total(costs, loss))
 }
 
 fn minimise(mut best: Costs, fields: &[usize], loss: impl Fn(Costs) -> f64) -> Costs {
@@ -126,12 +180,14 @@ mod tests {
         let mut kernels = Vec::new();
         for text in ["c2c:f32:64", "c2c:f32:1000:batch=9000", "r2c:f32:4096:batch=999", "c2c:f32:900x700:batch=8"] {
             let problem = parse_problem(text).unwrap();
-            for listed in planner::profiles(&problem, &planner::decompositions(&problem, &start)[0], &start) {
+            let decomposition = &planner::decompositions(&problem, &start)[0];
+            let passes = (0..).map(|pass| planner::outlines(&problem, decomposition, (pass, ""), &start));
+            for listed in passes.take_while(|listed| !listed.is_empty()) {
                 let some = listed.iter().step_by(listed.len().div_ceil(12));
-                kernels.push(some.map(|(_, profile)| (profile.clone(), estimated_us(profile, &invented))).collect());
+                kernels.push(some.map(|(_, outline)| (outline.clone(), estimated_us(outline, &invented))).collect());
             }
         }
-        let surveys = [Survey { target: start.clone(), kernels }];
+        let surveys = [Survey { target: start.clone(), kernels, problems: Vec::new() }];
         let [before, after] = [start.family.costs, fit(&surveys, "")].map(|costs| Quality::of(&surveys[0], costs));
         assert!(before.error > 0.3 && after.error < 0.03 && after.regret < 0.01, "{before}; then {after}");
         assert_eq!(Quality::of(&surveys[0], invented.family.costs).error, 0.0);

@@ -13,6 +13,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use kestrelfft_compiler::planner::{self, Breadth};
 
 #[derive(Parser)]
 #[command(about)]
@@ -39,6 +40,15 @@ enum Command {
         #[arg(long)]
         write: Option<PathBuf>,
     },
+    /// Print the planner's best recipes, with their estimates, for the GPU of a survey.
+    Rank {
+        survey: PathBuf,
+        #[arg(required = true)]
+        problems: Vec<String>,
+        /// How many to print for each problem.
+        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
+        recipes: u16,
+    },
 }
 
 fn read(path: &PathBuf) -> Result<String> {
@@ -53,7 +63,7 @@ fn main() -> Result<()> {
         Command::Fit { surveys, only, write } => {
             let surveys = surveys.iter().map(|path| record::read(&read(path)?)).collect::<Result<Vec<_>>>()?;
             let costs = fit::fit(&surveys, &only);
-            for survey @ fit::Survey { target, kernels } in &surveys {
+            for survey @ fit::Survey { target, kernels, .. } in &surveys {
                 println!("{} timings of {} kernels", kernels.iter().map(Vec::len).sum::<usize>(), kernels.len());
                 println!("before: {}", fit::Quality::of(survey, target.family.costs));
                 println!("after:  {}", fit::Quality::of(survey, costs));
@@ -61,6 +71,16 @@ fn main() -> Result<()> {
             match write {
                 Some(path) => fs::write(&path, table::replace_fields(&read(&path)?, costs)?)?,
                 None => print!("{}", table::fields(costs)),
+            }
+            Ok(())
+        }
+        Command::Rank { survey, problems, recipes } => {
+            let target = record::target(&read(&survey)?)?;
+            for text in problems {
+                let problem = problem::parse_problem(&text).with_context(|| text.clone())?;
+                for candidate in planner::rank(&problem, &target, Breadth { candidates: recipes.into(), lineups: 1 })? {
+                    println!("{text}\t{:.1} us\t{}", candidate.time(), candidate.recipe(|_| 0));
+                }
             }
             Ok(())
         }

@@ -62,6 +62,8 @@ struct ProcessorFields {
     groups: u32,
     shared_bytes: u32,
     reserved_shared_bytes: u32,
+    #[serde(default)]
+    has_clusters: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,9 +78,9 @@ enum ClassNames {
 pub struct Kernel {
     pub problem: String,
     pub decomposition: String,
-    /// Its place among the decomposition's kernels.
+    /// Its place among the decomposition's kernels, or that of its first leg.
     pub pass: usize,
-    /// Schedules, each with its microseconds.
+    /// Lineups, each with its microseconds.
     pub times: Vec<(String, f64)>,
 }
 
@@ -87,28 +89,40 @@ pub fn name_of(decomposition: &Decomposition) -> String {
     format!("{decomposition}joined={}", decomposition.joined)
 }
 
-/// Schedules that the planner no longer lists are left out.
-pub fn read(survey: &str) -> Result<Survey> {
-    let (first, rest) = survey.split_once('\n').unwrap_or((survey, ""));
+/// The GPU that a survey was made on.
+pub fn target(survey: &str) -> Result<Target> {
+    let first = survey.lines().next().unwrap_or_default();
     let gpu: Gpu = serde_json::from_str(first).context("the survey's first line does not describe a GPU")?;
-    let target = Target::new(&gpu.limits);
+    Ok(Target::new(&gpu.limits))
+}
+
+/// Lineups that the planner no longer lists are left out.
+pub fn read(survey: &str) -> Result<Survey> {
+    let target = target(survey)?;
     let kernel = |(number, line)| serde_json::from_str(line).with_context(|| format!("line {number} is not a kernel"));
-    let kernels: Vec<Kernel> = (2..).zip(rest.lines()).map(kernel).collect::<Result<_>>()?;
-    let mut found = Vec::new();
-    for group in kernels.chunk_by(|a, b| (&a.problem, &a.decomposition) == (&b.problem, &b.decomposition)) {
-        let problem = parse_problem(&group[0].problem).with_context(|| group[0].problem.clone())?;
-        let listed = planner::decompositions(&problem, &target);
-        let Some(decomposition) = listed.iter().find(|one| name_of(one) == group[0].decomposition) else { continue };
-        let profiles = planner::profiles(&problem, decomposition, &target);
-        for kernel in group {
-            ensure!(kernel.times.iter().all(|(_, us)| *us > 0.0), "{} has a time that is not positive", kernel.problem);
-            let timed = profiles.get(kernel.pass).into_iter().flatten().filter_map(|(schedule, profile)| {
-                let name = schedule.to_string();
-                kernel.times.iter().find(|(timed, _)| *timed == name).map(|(_, us)| (profile.clone(), *us))
-            });
-            found.extend(Some(Timings::from_iter(timed)).filter(|timings| !timings.is_empty()));
+    let kernels: Vec<Kernel> = (1..).zip(survey.lines()).skip(1).map(kernel).collect::<Result<_>>()?;
+    let (mut found, mut problems) = (Vec::new(), Vec::new());
+    for of_problem in kernels.chunk_by(|a, b| a.problem == b.problem) {
+        let problem = parse_problem(&of_problem[0].problem).with_context(|| of_problem[0].problem.clone())?;
+        let (listed, mut ways) = (planner::decompositions(&problem, &target), Vec::new());
+        for way in of_problem.chunk_by(|_, next| next.pass > 0) {
+            let Some(decomposition) = listed.iter().find(|one| name_of(one) == way[0].decomposition) else { continue };
+            let start = found.len();
+            for kernel in way {
+                let is_timed = kernel.times.iter().all(|(_, us)| *us > 0.0);
+                ensure!(is_timed, "{} has a time that is not positive", kernel.problem);
+                let like = kernel.times.first().map_or("", |(name, _)| name);
+                let listed = planner::outlines(&problem, decomposition, (kernel.pass, like), &target);
+                let timed = listed.into_iter().filter_map(|(lineup, outline)| {
+                    let name = lineup.to_string();
+                    kernel.times.iter().find(|(timed, _)| *timed == name).map(|(_, us)| (outline, *us))
+                });
+                found.extend(Some(Timings::from_iter(timed)).filter(|timings| !timings.is_empty()));
+            }
+            ways.extend(Some(start..found.len()).filter(|places| places.len() == way.len()));
         }
+        problems.extend((!ways.is_empty()).then_some(ways));
     }
     ensure!(!found.is_empty(), "the survey has no timing of a kernel that the planner lists");
-    Ok(Survey { target, kernels: found })
+    Ok(Survey { target, kernels: found, problems })
 }

@@ -1,16 +1,21 @@
 //! Makes a survey: chooses schedules worth timing, and times them.
 
 use std::io::Write;
+use std::mem::{Discriminant, discriminant};
 
 use anyhow::{Context, Result};
 use kestrelfft::survey::Stopwatch;
-use kestrelfft_compiler::planner::{self, Breadth, Schedule};
+use kestrelfft_compiler::kernel::Link;
+use kestrelfft_compiler::planner::{self, Breadth, Candidate, Lineup};
 use kestrelfft_compiler::target::Target;
 
 use crate::problem::parse_problem;
 use crate::record::{Gpu, Kernel, name_of};
 
-const BREADTH: Breadth = Breadth { decompositions: 3, schedules: 120 };
+const BREADTH: Breadth = Breadth { candidates: 40, lineups: 120 };
+
+/// Of the candidates that are linked alike, so many are timed.
+const MOST_ALIKE: usize = 2;
 
 /// Above this many microseconds, an extra trip through memory is timed only if its estimate is within the factor.
 const LARGE_US: f64 = 100.0;
@@ -32,27 +37,44 @@ pub fn survey(problems: &str, schedules: usize, cuda: bool, mut out: impl Write)
     let target = Target::new(&gpu.limits);
     for (text, problem) in problems {
         let mut candidates = planner::rank(&problem, &target, BREADTH)?;
-        let (fewest, best) = (candidates[0].kernels.len(), candidates[0].time());
-        candidates.retain(|other| best < LARGE_US || other.kernels.len() == fewest || other.time() < CLOSE * best);
-        for (rank, candidate) in candidates.iter_mut().enumerate() {
-            candidate.kernels.iter_mut().for_each(|listed| thin_out(listed, schedules >> rank.min(1)));
+        let (fewest, best) = (candidates[0].recipe(|_| 0).passes(), candidates[0].time());
+        let mut kinds = Vec::new();
+        candidates.retain(|other| {
+            kinds.push(kind(other));
+            let is_close = best < LARGE_US || other.recipe(|_| 0).passes() <= fewest || other.time() < CLOSE * best;
+            let is_hopeless = other.time() > HOPELESS * best
+                && (!kind(other).is_empty() || kinds.iter().filter(|kind| kind.is_empty()).count() > 1);
+            is_close && !is_hopeless && kinds.iter().filter(|&known| *known == kind(other)).count() <= MOST_ALIKE
+        });
+        kinds.clear();
+        for candidate in &mut candidates {
+            let count = schedules >> u32::from(kinds.contains(&kind(candidate)));
+            candidate.dispatches.iter_mut().for_each(|listed| thin_out(listed, count));
+            kinds.push(kind(candidate));
         }
         let times = stopwatch.time(&problem, &candidates).with_context(|| text.to_owned())?;
         for (candidate, times) in candidates.iter().zip(times) {
-            for (pass, (listed, times)) in candidate.kernels.iter().zip(times).enumerate() {
-                let named = listed.iter().map(|(schedule, _)| schedule.to_string());
+            let mut pass = 0;
+            for (listed, times) in candidate.dispatches.iter().zip(times) {
+                let named = listed.iter().map(|(lineup, _)| lineup.to_string());
                 let times = named.zip(times.into_iter().map(|us| (100.0 * us).round() / 100.0)).collect();
                 let kernel =
                     Kernel { problem: text.into(), decomposition: name_of(&candidate.decomposition), pass, times };
                 writeln!(out, "{}", serde_json::to_string(&kernel)?)?;
+                pass += listed[0].0.schedules.len();
             }
         }
     }
     Ok(())
 }
 
+/// The kinds of its links.
+fn kind(candidate: &Candidate) -> Vec<Discriminant<Link>> {
+    candidate.dispatches.iter().filter_map(|listed| listed[0].0.link.as_ref().map(discriminant)).collect()
+}
+
 /// Keeps the best `count / 2`, and as many spread over the rest: the model must also learn what is bad.
-fn thin_out(ranked: &mut Vec<(Schedule, f64)>, count: usize) {
+fn thin_out(ranked: &mut Vec<(Lineup, f64)>, count: usize) {
     let limit = HOPELESS * ranked[0].1;
     ranked.retain(|(_, estimate)| *estimate <= limit);
     let rest = ranked.split_off(ranked.len().min(count / 2));

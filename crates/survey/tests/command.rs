@@ -1,4 +1,4 @@
-//! The two commands, one after the other, on the default device.
+//! The commands, on the default device.
 
 use std::fs;
 use std::path::Path;
@@ -28,6 +28,14 @@ fn every_timing_of_a_survey_reaches_the_fit_which_rewrites_the_table() {
     assert!(report.starts_with(&counts) && survey.contains(with_formulas), "{counts}\n{report}");
     let written = fs::read_to_string(Path::new(env!("CARGO_TARGET_TMPDIR")).join(table)).unwrap();
     assert!(written.contains("    launch_us: ") && written.ends_with(",\n};\n"), "{written}");
+}
+
+#[test]
+fn recipes_are_ranked_for_the_gpu_of_a_survey() {
+    let survey = concat!(env!("CARGO_MANIFEST_DIR"), "/h100-cuda.jsonl");
+    let ranking = run(&["rank", survey, "c2c:f32:128x256:batch=2000", "--recipes", "2"]).unwrap();
+    let [best, _] = Vec::from_iter(ranking.lines())[..] else { panic!("{ranking}") };
+    assert!(best.contains(" us\t") && best.contains("[cluster"), "{ranking}");
 }
 
 #[test]

@@ -109,6 +109,7 @@ pub struct Problem {
     pub window: bool,
     pub complex_window: bool,
     pub measure: bool,
+    pub general: bool,
     /// `KFFT_PREPARE_` bits. None: just what the problem runs.
     pub prepare: Option<u32>,
     /// If input and output share a buffer: how many bytes after the input the output begins.
@@ -179,10 +180,10 @@ impl Problem {
 
     /// Whether its arrays have no gaps but those of `in_place`, and it has no fused step and no unusual execution.
     pub fn is_packed(&self) -> bool {
-        let Self { kind, precision, norm, operation, measure, prepare, unguarded, seed, tones, .. } = *self;
+        let Self { kind, precision, norm, operation, measure, general, prepare, unguarded, seed, tones, .. } = *self;
         let (shape, axes, trig) = (self.shape.clone(), self.axes.clone(), self.trig.clone());
         let packed = Self { kind, precision, norm, operation, shape, axes, trig, ..Self::default() };
-        let packed = Self { measure, prepare, unguarded, seed, tones, ..packed };
+        let packed = Self { measure, general, prepare, unguarded, seed, tones, ..packed };
         *self == packed || *self == packed.in_place()
     }
 

@@ -76,7 +76,7 @@ impl<T: FromStr<Err: Display> + Display> Value for Vec<T> {
 }
 
 /// The options that each stand for one field, in the order in which they are printed.
-fn options(problem: &mut Problem) -> [(&'static str, &mut dyn Value); 29] {
+fn options(problem: &mut Problem) -> [(&'static str, &mut dyn Value); 30] {
     [
         ("norm", &mut problem.norm),
         ("signal-strides", &mut problem.signal.strides),
@@ -97,6 +97,7 @@ fn options(problem: &mut Problem) -> [(&'static str, &mut dyn Value); 29] {
         ("complex-window", &mut problem.complex_window),
         ("window-strides", &mut problem.window_strides),
         ("measure", &mut problem.measure),
+        ("general", &mut problem.general),
         ("prepare", &mut problem.prepare),
         ("overlap", &mut problem.overlap),
         ("views", &mut problem.views),

@@ -4,17 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kestrelfft_compiler::kernel::Module;
-use kestrelfft_compiler::planner::Pass;
 use kestrelfft_compiler::problem::Problem;
 
 use super::span::Span;
 use crate::cuda::{Allocation, Function, OwnStream, Runtime, Work};
 use crate::error::Result;
 use crate::log::Log;
-use crate::transform::arguments::Arguments;
-use crate::transform::back_end::{BackEnd, KeyPrefixes, TestBed};
+use crate::transform::arguments::{Arguments, Memory};
+use crate::transform::back_end::{BackEnd, KeyPrefixes, TableWork, TestBed};
 use crate::transform::cache::Weight;
-use crate::transform::compiled::{Code, Constants, Kernel};
+use crate::transform::compiled::{Code, Constants, Run};
 use crate::vulkan::{Location, Properties};
 
 /// More than the host takes to launch a kernel.
@@ -48,6 +47,10 @@ impl BackEnd for Arc<Runtime> {
         self.context.ensure_alive()
     }
 
+    fn counts_ledger_as_scratch(&self) -> bool {
+        true
+    }
+
     fn when_memory_runs_out(&self, shrink_caches: Box<dyn Fn() + Send + Sync>) {
         Runtime::when_memory_runs_out(self, shrink_caches);
     }
@@ -61,7 +64,7 @@ impl BackEnd for Arc<Runtime> {
     }
 
     fn load(&self, module: &Module, source: &[u8], saved: Option<&[u8]>) -> Result<Code> {
-        let load = |code: &[u8]| Function::load(&self.context, code, module.threads(), module.shared_bytes() as u32);
+        let load = |code: &[u8]| Function::load(&self.context, code, module);
         // Saved code only spares time, so a driver that refuses it compiles anew.
         Ok(Arc::new(saved.and_then(|code| load(code).ok()).map_or_else(|| load(&self.machine_code(source)?), Ok)?))
     }
@@ -77,6 +80,23 @@ impl BackEnd for Arc<Runtime> {
 
     fn upload_table(&self, bytes: &[u8]) -> Result<Arc<dyn Constants>> {
         Ok(Arc::new(self.filled(bytes, bytes.len() as u64)?))
+    }
+
+    fn compute_table(&self, bytes: u64, jobs: &[TableWork]) -> Result<Arc<dyn Constants>> {
+        let (table, own, mut scratch) =
+            (self.allocate(Location::Device, bytes)?, OwnStream::new(&self.context)?, Vec::new());
+        let work = Work::begin(self, &own.stream)?;
+        for job in jobs {
+            let take = |bytes: u64| {
+                scratch.push(self.allocate(Location::Device, bytes)?);
+                Ok(Span::of_table(&scratch[scratch.len() - 1]))
+            };
+            let arguments =
+                job.arguments(Span { address: table.address + job.offset, bytes: bytes - job.offset }, take)?;
+            job.executable.runs(0, job.items).try_for_each(|run| arguments.launch(&work, job.problem, run))?;
+        }
+        work.finish()?;
+        Ok(Arc::new(table))
     }
 
     fn test_bed<'a>(
@@ -127,10 +147,11 @@ struct Bed<'a> {
 }
 
 impl TestBed for Bed<'_> {
-    fn run(&self, pass: &Pass, kernel: &Kernel, items: u64, repeats: usize) -> Result<f64> {
+    fn run(&self, run: Run, repeats: usize) -> Result<f64> {
         let work = Work::begin(self.runtime, &self.own.stream)?;
-        let launch = |_| self.arguments.launch(&work, self.problem, (pass, kernel, (0, items)));
-        let time = work.time(LAUNCH_TIME * repeats as u32, || (0..repeats).try_for_each(launch))?;
+        let launch = |_| self.arguments.launch(&work, self.problem, run);
+        let time =
+            work.time(LAUNCH_TIME * (repeats * run.kernels.len()) as u32, || (0..repeats).try_for_each(launch))?;
         Ok(time.as_secs_f64() * 1e6)
     }
 }

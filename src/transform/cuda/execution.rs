@@ -26,7 +26,7 @@ pub struct CudaExecution<'a> {
 enum Supply<'a> {
     /// The caller's memory, and how much of it is taken.
     Given(Span, u64),
-    Pool(&'a Work<'a>, SmallVec<[Scratch<'a>; 2]>),
+    Pool(&'a Work<'a>, SmallVec<[Scratch<'a>; 3]>),
 }
 
 impl CudaExecution<'_> {
@@ -47,17 +47,20 @@ impl CudaExecution<'_> {
         // The copy is aligned like the input, since the variant was chosen for that.
         let copy = input.map(|input| supply.take(Workspace::stand_in_footprint(input.bytes))).transpose()?;
         let copy = input.zip(copy).map(|(input, start)| (input, start + input.address % VECTOR_BYTES));
+        let bytes = launch.ledger_bytes().next_multiple_of(VECTOR_BYTES);
+        arguments.ledger = Some(Span { address: supply.take(bytes)?, bytes });
         arguments.scratch = launch.find_scratch(supply.affordable(), |[first, second]| {
             let bytes = Workspace::footprint([first, second]);
             let address = supply.take(bytes)?;
             Ok([Span { address, bytes: first }, Span { address: address + bytes - second, bytes: second }].map(Some))
         })?;
+        launch.executable.binding.iter().for_each(|binding| arguments.bind(binding));
         work.keep(&launch.executable)?;
         if let (Some((input, copy)), Some(moved)) = (copy, &mut arguments.operands[INPUT]) {
             work.copy(input.address, copy, input.bytes)?;
             moved.memory.address = copy;
         }
-        launch.dispatches().try_for_each(|dispatch| arguments.launch(&work, portion.problem, dispatch))
+        launch.runs().try_for_each(|run| arguments.launch(&work, portion.problem, run))
     }
 
     fn supply<'a>(&self, work: &'a Work<'a>, arguments: &Arguments<Span>) -> Result<Supply<'a>> {

@@ -1,12 +1,11 @@
-//! Memory by its address, and the launch of a pass on it.
+//! Memory by its address, and the launch of a dispatch on it.
 
-use kestrelfft_compiler::planner::Pass;
 use kestrelfft_compiler::problem::Problem;
 
 use crate::cuda::Work;
 use crate::error::Result;
 use crate::transform::arguments::{Arguments, Memory};
-use crate::transform::compiled::Kernel;
+use crate::transform::compiled::{Constants, Run};
 
 #[derive(Clone, Copy)]
 pub struct Span {
@@ -23,17 +22,17 @@ impl Memory for Span {
         let end = |span: &Self| span.address.saturating_add(span.bytes);
         self.address.max(other.address) < end(self).min(end(other))
     }
+
+    fn of_table(table: &dyn Constants) -> Self {
+        Self { address: table.address(), bytes: table.weight().bytes }
+    }
 }
 
 impl Arguments<Span> {
-    /// `slice` is the first item of the batch, and the number of items.
-    pub(super) fn launch(
-        &self,
-        work: &Work,
-        problem: &Problem,
-        (pass, kernel, slice): (&Pass, &Kernel, (u64, u64)),
-    ) -> Result<()> {
-        let (mut words, groups) = self.words(problem, pass, kernel, slice);
-        work.launch(kernel.code.downcast_ref().expect("CUDA loaded the kernel"), &mut words, groups)
+    pub(super) fn launch(&self, work: &Work, problem: &Problem, run: Run) -> Result<()> {
+        run.kernels.iter().enumerate().try_for_each(|(module, kernel)| {
+            let (mut words, groups) = self.words(problem, run, module);
+            work.launch(kernel.code.downcast_ref().expect("CUDA loaded the kernel"), &mut words, groups)
+        })
     }
 }

@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use kestrelfft_compiler::kernel::Module;
-use kestrelfft_compiler::planner::Pass;
 use kestrelfft_compiler::problem::Problem;
 
 use crate::error::Result;
 use crate::log::Log;
 use crate::memory::{Buffer, Region};
-use crate::queue::{Bounds, Command, Engine, Queue};
+use crate::queue::{Bounds, Command, Engine, Queue, Workspace};
 use crate::transform::arguments::Arguments;
-use crate::transform::back_end::{BackEnd, KeyPrefixes, TestBed};
-use crate::transform::compiled::{Code, Constants, Kernel};
+use crate::transform::back_end::{BackEnd, KeyPrefixes, TableWork, TestBed};
+use crate::transform::compiled::{Code, Constants, Run};
 use crate::vulkan::{Pipeline, Properties};
 
 impl BackEnd for Arc<Engine> {
@@ -32,6 +31,11 @@ impl BackEnd for Arc<Engine> {
 
     fn ensure_alive(&self) -> Result<()> {
         self.gpu.ensure_alive()
+    }
+
+    /// A plan that needed no scratch in an earlier release must still run with none.
+    fn counts_ledger_as_scratch(&self) -> bool {
+        false
     }
 
     fn when_memory_runs_out(&self, shrink_caches: Box<dyn Fn() + Send + Sync>) {
@@ -63,6 +67,21 @@ impl BackEnd for Arc<Engine> {
         Ok(Arc::new(Engine::upload_table(self, bytes)?))
     }
 
+    fn compute_table(&self, bytes: u64, jobs: &[TableWork]) -> Result<Arc<dyn Constants>> {
+        let (table, mut command) = (self.table_memory(bytes)?, Command::default());
+        for job in jobs {
+            // Scratch could make the tables wait for one of the caller's queues.
+            let take = |bytes: u64| Ok(command.hold(self.table_memory(bytes)?));
+            let arguments = job.arguments(table.region().slice(job.offset, bytes - job.offset), take)?;
+            for run in job.executable.runs(0, job.items) {
+                arguments.dispatch(&mut command, (self, &mut Workspace::Own(None)), job.problem, run)?;
+            }
+        }
+        command.keep(Arc::new((table.clone(), Vec::from_iter(jobs.iter().map(|job| job.executable.clone())))));
+        self.start_on_tables(command)?;
+        Ok(Arc::new(table))
+    }
+
     fn test_bed<'a>(
         &'a self,
         problem: &'a Problem,
@@ -89,11 +108,11 @@ struct Bed<'a> {
 }
 
 impl TestBed for Bed<'_> {
-    fn run(&self, pass: &Pass, kernel: &Kernel, items: u64, repeats: usize) -> Result<f64> {
+    fn run(&self, run: Run, repeats: usize) -> Result<f64> {
         let mut command = Command::default();
         for _ in 0..repeats {
             let spare = (self.queue.engine(), &mut self.queue.workspace());
-            self.arguments.dispatch(&mut command, spare, self.problem, (pass, kernel, (0, items)))?;
+            self.arguments.dispatch(&mut command, spare, self.problem, run)?;
         }
         let start = self.queue.mark()?;
         self.queue.admit(0)?.record(command)?;

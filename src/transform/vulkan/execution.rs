@@ -118,9 +118,10 @@ impl Checked<'_> {
             command.write(&input.buffer, input.coverage);
         }
         arguments.scratch = scratch.map(|area| area.map(|area| command.use_scratch(area)));
-        launch
-            .dispatches()
-            .try_for_each(|dispatch| arguments.dispatch(command, (engine, &mut own), launch.problem, dispatch))?;
+        launch.executable.binding.iter().for_each(|binding| arguments.bind(binding));
+        let [ledger, _] = own.take(engine, [launch.ledger_bytes(), 0])?;
+        arguments.ledger = ledger.map(|ledger| command.use_scratch(ledger));
+        launch.runs().try_for_each(|run| arguments.dispatch(command, (engine, &mut own), launch.problem, run))?;
         command.ops.extend(copies_back);
         command.keep(launch.executable.clone());
         Ok(())

@@ -62,7 +62,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
     case 10: /* warp size */ return *value = 32, SUCCESS;
     case 12: /* registers of a block, and of a processor */
     case 82: return *value = 65536, SUCCESS;
-    case 16: return *value = self->processors, SUCCESS;
+    case 16: return *value = (int)setting("FAKE_CUDA_PROCESSORS", self->processors), SUCCESS;
     case 18: /* integrated */
     case 88: /* access to pageable memory */ return *value = setting("FAKE_CUDA_HOST_MEMORY", 0) != 0, SUCCESS;
     case 38: /* L2 cache */ return *value = (newest ? 50 : 6) << 20, SUCCESS;
@@ -75,6 +75,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
     case 106: /* blocks of a processor */ return *value = 32, SUCCESS;
     case 111: /* shared memory that the driver takes from each block */ return *value = newest << 10, SUCCESS;
     case 115: /* pools */ return *value = (int)setting("FAKE_CUDA_POOLS", 1), SUCCESS;
+    case 120: /* clusters */ return *value = newest, SUCCESS;
     default: DIE("the attribute %d of a device is not known", attribute);
     }
 }

@@ -4,12 +4,14 @@
 
 enum { INPUT_PTX = 1, ERROR_LOG = 5, ERROR_LOG_BYTES = 6 };
 enum { MAX_DYNAMIC_SHARED_BYTES = 8, SHARED_BYTES_WITHOUT_ASKING = 48 << 10 };
+enum { LARGE_CLUSTERS = 14, PORTABLE_CLUSTER_SIZE = 8 };
 
 /* It is also the handle of its one function. */
 typedef struct {
     object base;
     kernel kernel;
     unsigned most_shared_bytes;
+    bool has_large_clusters;
 } module;
 
 /* What takes the place of a compiled module. */
@@ -92,6 +94,7 @@ int cuFuncSetAttribute(void *function, int attribute, int value) {
     ENTER(IN_CONTEXT);
     module *self = USE(function, MODULE);
     if (self->base.owner != current()) return INVALID_HANDLE;
+    if (attribute == LARGE_CLUSTERS) return self->has_large_clusters = value, SUCCESS;
     REQUIRE(attribute == MAX_DYNAMIC_SHARED_BYTES);
     if (value < 0 || value > current()->gpu->shared_bytes) return INVALID_VALUE;
     return self->most_shared_bytes = (unsigned)value, SUCCESS;
@@ -147,7 +150,7 @@ static void launch_now(const task *work) {
     const module *self = launch->module;
     if (!self->base.alive) DIE("a kernel was to run after its module was unloaded");
     run_grid(&(grid){&self->kernel, launch->blocks, launch->threads, launch->shared_bytes, launch->parameters,
-                     reachable, self->base.owner});
+                     reachable, self->base.owner, setting("FAKE_CUDA_BACKWARDS", 0)});
     pthread_mutex_lock(&lock);
     count_call("kernels");
     pthread_mutex_unlock(&lock);
@@ -167,6 +170,8 @@ int cuLaunchKernel(void *function, unsigned blocks, unsigned blocks_y, unsigned 
     if (blocks == 0 || blocks > INT32_MAX || threads == 0 || threads > 1024) return INVALID_VALUE;
     if (self->kernel.threads && threads != self->kernel.threads) return INVALID_VALUE;
     if (shared_bytes > self->most_shared_bytes) return INVALID_VALUE;
+    unsigned size = self->kernel.cluster_size;
+    if (blocks % size || size > (unsigned)PORTABLE_CLUSTER_SIZE << self->has_large_clusters) return INVALID_VALUE;
     memcpy(launch.parameters, parameters[0], self->kernel.parameter_bytes);
     TRY(enqueue(place, &launch.base));
     /* The host does not wait before it reads or frees its own memory. */

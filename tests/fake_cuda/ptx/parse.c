@@ -78,6 +78,8 @@ static void directive(parser *self, char **words, size_t count) {
         REQUIRE(sscanf(words[1], "sm_%u", &out->capability) == 1);
     } else if (is(words[0], ".reqntid") && count == 2) {
         out->threads = (unsigned)atoi(words[1]);
+    } else if (is(words[0], ".reqnctapercluster") && count == 2 && out->capability >= 90) {
+        out->cluster_size = (unsigned)atoi(words[1]);
     } else if (!is(words[0], ".version") && !is(words[0], ".address_size")) {
         DIE("the directive %s is not known in this form", words[0]);
     }
@@ -93,8 +95,10 @@ static bool parse_access(parser *self, char **words, size_t count, instruction *
     if (skip(&rest, "ld.")) out->operation = LOAD;
     else if (skip(&rest, "st.")) out->operation = STORE;
     else return false;
-    if (skip(&rest, "global.")) out->space = GLOBAL;
+    if (skip(&rest, "global.cs.") || skip(&rest, "global.cg.") || skip(&rest, "global.")) out->space = GLOBAL;
+    else if (skip(&rest, "acquire.gpu.global.") || skip(&rest, "relaxed.gpu.global.")) out->space = GLOBAL;
     else if (skip(&rest, "shared.")) out->space = SHARED;
+    else if (skip(&rest, "shared::cluster.")) out->space = CLUSTER;
     else if (skip(&rest, "param.")) out->space = PARAMETER;
     else return false;
     out->numbers = skip(&rest, "v2.") ? 2 : skip(&rest, "v4.") ? 4 : 1;
@@ -123,7 +127,17 @@ static instruction parse_instruction(parser *self, char **words, size_t count) {
     }
     if (is(words[0], "bra") && count == 2) return out.operation = BRANCH, out.offset = label(words[1]), out;
     if (parse_access(self, words, count, &out)) return out;
-    if (is(words[0], "ret") && out.guard == ONE) return out.operation = RETURN, out;
+    if (is(words[0], "ret")) return out.operation = RETURN, out;
+    if (is(words[0], "fence.acq_rel.cta")) return out.operation = FENCE, out;
+    if (is(words[0], "barrier.cluster.arrive.aligned")) return out.operation = ARRIVE, out;
+    if (is(words[0], "barrier.cluster.arrive.relaxed.aligned")) return out.operation = ARRIVE, out;
+    if (is(words[0], "barrier.cluster.wait.aligned")) return out.operation = WAIT, out;
+    bool adds = is(words[0], "atom.relaxed.gpu.global.add.u32") || is(words[0], "atom.release.gpu.global.add.u32");
+    if (adds && count == 5) {
+        out.operands[0] = operand(self, words[1]), out.operands[1] = operand(self, words[2]);
+        out.offset = atoi(words[3]), out.operands[2] = operand(self, words[4]);
+        return out.operation = ATOMIC_ADD, out;
+    }
     if (is(words[0], "bar.sync") && out.guard == ONE) return out.operation = BARRIER, out;
     for (out.operation = 0; out.operation < COUNT(MNEMONICS); out.operation++) {
         if (!is(words[0], MNEMONICS[out.operation]) || count > COUNT(out.operands)) continue;
@@ -137,7 +151,7 @@ void parse_kernel(const char *text, kernel *out) {
     size_t lines = 1, length = 0, label_count = 0;
     for (const char *at = text; *at; at++) lines += *at == '\n';
     parser self = {.kernel = out, .capacity = 6 * lines + FIXED_SLOTS};
-    *out = (kernel){.code = zeroed(lines * sizeof *out->code), .slots = FIXED_SLOTS};
+    *out = (kernel){.code = zeroed(lines * sizeof *out->code), .slots = FIXED_SLOTS, .cluster_size = 1};
     out->initial = zeroed(self.capacity * sizeof *out->initial), out->initial[ONE] = 1;
     self.literals = zeroed(self.capacity * sizeof *self.literals);
     mark *labels = zeroed(lines * sizeof *labels);

@@ -67,17 +67,22 @@
     X(LESS_U32, "setp.lt.u32", a < b) \
     X(LESS_S32, "setp.lt.s32", (int32_t)a < (int32_t)b) \
     X(EQUAL_U32, "setp.eq.u32", a == b) \
+    X(MOV_PRED, "mov.pred", a != 0) \
     X(NOT, "not.pred", !a) \
     X(AND, "and.pred", a && b) \
     X(OR, "or.pred", a || b) \
     X(XOR, "xor.pred", !a != !b) \
     X(ADD_S64, "add.s64", a + b) \
     X(MAD_WIDE, "mad.wide.u32", (uint64_t)(uint32_t)a * (uint32_t)b + c) \
-    X(MAD_S64, "mad.lo.s64", a * b + c)
+    X(MAD_S64, "mad.lo.s64", a * b + c) \
+    X(MAP_TO_RANK, "mapa.shared::cluster.u32", (uint32_t)(a % RANK_BYTES + b * RANK_BYTES))
+
+/* How far apart the shared memories of a cluster's blocks lie. */
+enum { RANK_BYTES = 1 << 24 };
 
 #define OPERATION(name, mnemonic, result) name,
-typedef enum { ARITHMETIC(OPERATION) LOAD, STORE, BRANCH, BARRIER, RETURN } operation;
-typedef enum { GLOBAL, SHARED, PARAMETER } space;
+typedef enum { ARITHMETIC(OPERATION) LOAD, STORE, ATOMIC_ADD, FENCE, BRANCH, BARRIER, ARRIVE, WAIT, RETURN } operation;
+typedef enum { GLOBAL, SHARED, CLUSTER, PARAMETER } space;
 
 /* A thread has a slot for each register that is used, and for each distinct literal. These come first. */
 enum { ZERO, ONE, THREAD, BLOCK, FIXED_SLOTS };
@@ -96,7 +101,7 @@ typedef struct {
 typedef struct {
     char name[64];
     /* `threads` is 0 if the kernel takes any number. */
-    unsigned capability, threads, parameter_bytes;
+    unsigned capability, threads, parameter_bytes, cluster_size;
     instruction *code;
     /* What each slot holds when a thread starts. */
     uint64_t *initial;
@@ -120,6 +125,8 @@ typedef struct {
     /* Gives a region of no bytes if there is none at the address. */
     region (*find)(const void *finder, uint64_t address);
     const void *finder;
+    /* The last block runs first. */
+    bool backwards;
 } grid;
 
 /* Aborts on an access that is misaligned, out of bounds, or races with another thread's in shared memory. */

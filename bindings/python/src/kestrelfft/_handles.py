@@ -285,6 +285,7 @@ class Plan(Handle):
         correlate: bool = False,
         complex_window: bool = False,
         measure: bool = False,
+        general: bool = False,
         prepare: Collection[Operation | Literal["in_place", "window"]] | None = None,
     ) -> None:
         desc = plan_desc(shape, kind, precision, axes, norm, r2r, prepare)
@@ -293,6 +294,7 @@ class Plan(Handle):
             (correlate, _abi.PLAN_CORRELATE),
             (complex_window, _abi.PLAN_COMPLEX_WINDOW),
             (measure, _abi.PLAN_MEASURE),
+            (general, _abi.PLAN_GENERAL),
         )
         store_layouts(desc, signal, spectrum, output)
         store_strides(desc, "filter_strides", filter_strides)

@@ -4,9 +4,10 @@ use clap::ValueEnum;
 use kestrelfft::Prepare;
 use kestrelfft_verify::cases::{lines, problem};
 use kestrelfft_verify::trial::Result;
-use kestrelfft_verify::{Kind, Norm, Operation, Precision, Problem, Random, Trig, is_smooth, require};
+use kestrelfft_verify::{Kind, Norm, Operation, Precision, Problem, Random, require};
 
 use super::options::{Group, Options};
+use super::sweep::{draw, item_bytes};
 
 /// The size of the signal where nothing else gives one.
 pub const USUAL_BYTES: usize = 512 << 20;
@@ -67,6 +68,7 @@ impl Case {
             norm: given.norm,
             trig: given.trig.clone(),
             measure: given.measure || options.measure,
+            general: given.general,
             seed: given.seed,
             ..Problem::batched(given.kind, given.precision, batch, &lengths)
         };
@@ -95,13 +97,6 @@ impl Case {
     }
 }
 
-/// The bytes of one item's signal, or of them all where the batch cannot be resized.
-fn item_bytes(problem: &Problem) -> usize {
-    let element = problem.precision.bytes() * if problem.kind == Kind::Complex { 2 } else { 1 };
-    let shape = if problem.is_plain() { problem.lengths() } else { problem.shape.clone() };
-    shape.iter().fold(element, |bytes, &len| bytes.saturating_mul(len))
-}
-
 pub fn choose(options: &Options) -> Result<Vec<Case>> {
     for problem in &options.problems {
         require!(problem.is_packed() && !problem.tones, "{problem}: only packed batches can be timed");
@@ -112,12 +107,9 @@ pub fn choose(options: &Options) -> Result<Vec<Case>> {
     let chosen: Vec<_> = if !options.problems.is_empty() {
         options.problems.iter().map(|problem| (Group::Given, problem.clone())).collect()
     } else if let Some(count) = options.sweep {
-        let groups = Vec::from_iter(Group::of_suite().filter(wanted));
-        let draw = |(&group, stream)| {
-            let mut random = Random::new(options.seed, stream);
-            let mut draws = std::iter::repeat_with(|| random_problem(group, &mut random)).take(100);
-            Some((group, draws.find(|problem| item_bytes(problem) <= most_bytes)?))
-        };
+        let groups = Vec::from_iter(Group::of_suite().chain(Group::OF_SWEEP).filter(wanted));
+        let draw =
+            |(&group, stream)| Some((group, draw(group, options.bytes, &mut Random::new(options.seed, stream))?));
         groups.iter().cycle().zip(0..count).filter_map(draw).collect()
     } else {
         let list = match options.everyday {
@@ -134,44 +126,4 @@ pub fn choose(options: &Options) -> Result<Vec<Case>> {
 fn grouped(list: &'static str, group: fn(&'static str) -> Group) -> Vec<(Group, Problem)> {
     let pairs = lines(list).map(|line| line.split_once(' ').expect("a group and a problem"));
     pairs.map(|(name, text)| (group(name), problem(text))).collect()
-}
-
-/// A shape like those of a group, without a batch.
-fn random_problem(group: Group, random: &mut Random) -> Problem {
-    let like = |groups: &[Group], random: &mut Random| random_problem(random.pick(groups), random);
-    let largest_prime = random.pick(&[2, 5, 7, 13]);
-    let mut axes = |rank, least, most| Vec::from_iter((0..rank).map(|_| random.smooth(least, most, largest_prime)));
-    let lengths = match group {
-        Group::Large => axes(1, 1 << 15, 1 << 24),
-        Group::Planes => axes(2, 16, 4096),
-        Group::Volumes => axes(3, 12, 320),
-        Group::Pow2 => vec![random.smooth(8, (1 << 15) - 1, 2)],
-        Group::Smooth => vec![random.smooth(12, 1 << 14, largest_prime.max(5))],
-        Group::Prime => {
-            let most = random.pick(&[1 << 13, 1 << 13, 1 << 20]);
-            (random.scaled(17, most)..).filter(|&len| !is_smooth(len, 13)).take(1).collect()
-        }
-        _ => Vec::new(),
-    };
-    let usual = [Group::Pow2, Group::Smooth, Group::Large, Group::Planes, Group::Volumes, Group::Prime];
-    match group {
-        Group::Real => Problem { kind: Kind::Real, ..like(&usual, random) },
-        Group::Double => {
-            Problem { precision: Precision::F64, kind: random.pick(&Kind::ALL[..2]), ..like(&usual, random) }
-        }
-        Group::Conv => Problem { operation: Operation::Convolve, ..like(&usual[..4], random) },
-        Group::Dct => {
-            let problem = like(&[Group::Pow2, Group::Smooth, Group::Planes], random);
-            let trig =
-                vec![random.pick(&[Trig::Dct2, Trig::Dct2, Trig::Dct3, Trig::Dct4, Trig::Dst2]); problem.axes.len()];
-            Problem { kind: Kind::Trig, trig, ..problem }
-        }
-        Group::Single => loop {
-            let problem = Problem { kind: random.pick(&Kind::ALL[..2]), ..like(&usual[..5], random) };
-            if (1 << 10..=1 << 21).contains(&problem.points()) {
-                break problem;
-            }
-        },
-        _ => Problem { axes: (0..lengths.len()).collect(), shape: lengths, ..Problem::default() },
-    }
 }

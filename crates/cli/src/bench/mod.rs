@@ -15,6 +15,7 @@ mod large;
 mod memory;
 mod options;
 mod report;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod timing;

@@ -30,7 +30,7 @@ pub struct Options {
     /// Let the planner time its candidates (KFFT_PLAN_MEASURE)
     #[arg(long)]
     pub(super) measure: bool,
-    /// The size of each batch, such as 4M, leaving out cases whose one item is larger [default: 512M; --jobs: 256M]
+    /// The size of each batch, such as 4M, leaving out cases whose one item is larger [default: 512M; --jobs: 256M; --sweep: 4M to 2G]
     #[arg(long, value_parser = parse_bytes)]
     pub(super) bytes: Option<usize>,
     /// Time allocation, copies, transfers and latency instead of the suite
@@ -85,6 +85,8 @@ pub enum Group {
     Dct,
     Conv,
     Single,
+    Strided,
+    Half,
     Jobs,
     Formulas,
     Maps,
@@ -98,8 +100,14 @@ pub enum Group {
 impl Group {
     pub const OF_JOBS: [Self; 3] = [Self::Jobs, Self::Formulas, Self::Maps];
 
+    /// A sweep has these too.
+    pub const OF_SWEEP: [Self; 2] = [Self::Strided, Self::Half];
+
     pub fn of_suite() -> impl Iterator<Item = Self> {
-        Self::value_variants().iter().copied().filter(|group| !Self::OF_JOBS.contains(group))
+        Self::value_variants()
+            .iter()
+            .copied()
+            .filter(|group| !Self::OF_JOBS.contains(group) && !Self::OF_SWEEP.contains(group))
     }
 
     pub fn name(self) -> String {

@@ -13,12 +13,25 @@ fn chosen(options: Options) -> Vec<String> {
 }
 
 #[test]
-fn the_suite_and_the_sweep_cover_every_group() {
-    for options in [Options::default(), Options { sweep: Some(300), ..Options::default() }] {
-        let cases = choose(&options).unwrap();
-        assert!(Group::of_suite().all(|group| cases.iter().any(|case| case.group == group)));
-        assert!(cases.iter().all(|case| case.problem.is_plain() && case.problem.points() <= 1 << 27));
-    }
+fn the_suite_covers_every_group() {
+    let cases = choose(&Options::default()).unwrap();
+    assert!(Group::of_suite().all(|group| cases.iter().any(|case| case.group == group)));
+    assert!(cases.iter().all(|case| case.problem.is_plain() && case.problem.points() <= 1 << 27));
+}
+
+#[test]
+fn a_sweep_has_every_group_and_precision_odd_pitches_and_all_sizes() {
+    let cases = choose(&Options { sweep: Some(300), ..Options::default() }).unwrap();
+    assert!(Group::of_suite().chain(Group::OF_SWEEP).all(|group| cases.iter().any(|case| case.group == group)));
+    let problems = Vec::from_iter(cases.iter().filter(|case| !case.is_streamed()).map(|case| &case.problem));
+    assert!(Precision::ALL.iter().all(|&precision| problems.iter().any(|problem| problem.precision == precision)));
+    let odd = problems.iter().filter(|problem| !problem.is_plain() && problem.shape[problem.shape.len() - 1] % 2 == 1);
+    assert!(odd.count() >= 5);
+    let signal =
+        |problem: &&Problem| Layouts::planned(&Problem { operation: Operation::Forward, ..(*problem).clone() });
+    let sizes = Vec::from_iter(problems.iter().map(|problem| signal(problem).input.bytes() >> 20));
+    assert!(sizes.iter().all(|size| (1..=2048).contains(size)), "{sizes:?}");
+    assert!(sizes.iter().any(|&size| size < 6) && sizes.iter().any(|&size| size > 1500));
 }
 
 #[test]

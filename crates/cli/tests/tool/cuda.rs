@@ -69,7 +69,7 @@ fn check_takes_every_way_to_execute() {
 
 #[test]
 fn check_gives_the_plan_its_own_scratch() {
-    let text = run("check c2c:f32:8192:in-place:scratch-cap=1024 --small-device", 1);
+    let text = run("check c2c:f32:36000:in-place:scratch-cap=1024 --small-device", 1);
     assert_has(&text, &["KFFT_ERROR_INVALID_ARGUMENT", "scratch"]);
 }
 

@@ -7,7 +7,7 @@ mod side;
 mod types;
 
 pub use self::side::{Placing, Shift, Side};
-pub use self::types::{Array, Descriptor, Job};
+pub use self::types::{Array, Author, Descriptor, Job};
 use crate::error::{Error, Result, ensure};
 use crate::formula::check_names;
 use crate::problem::{Axis, Kind, Operation, Problem, Role, Trig, packed_strides};
@@ -67,7 +67,10 @@ impl Descriptor {
         let shapes = self.shapes(operation)?;
         let arithmetic = self.arithmetic(operation, &shapes)?;
         let operands = self.operands(&shapes, &arithmetic)?;
-        Problem::new((operation, *kind, self.norm, self.precision.working()), &self.axes, operands, arithmetic.formulas)
+        let what = (operation, *kind, self.norm, self.precision.working());
+        let mut problem = Problem::new(what, &self.axes, operands, arithmetic.formulas)?;
+        problem.is_general = job.author == Author::General;
+        Ok(problem)
     }
 
     fn check_job(&self) -> Result<()> {
@@ -111,7 +114,7 @@ impl Descriptor {
     fn check_axes(&self) -> Result<()> {
         for (index, &Axis { len, role }) in self.axes.iter().enumerate().filter(|(_, axis)| axis.role != Role::Batch) {
             ensure!(
-                (1..=MAX_LENGTH).contains(&len),
+                (1..=MAX_LENGTH).contains(&len) || self.job.author != Author::Caller,
                 Invalid,
                 "shape[{index}] is {len}, but the length of a transformed axis is 1 to 2^30 ({MAX_LENGTH})"
             );

@@ -1,8 +1,8 @@
 //! `kfft_plan_desc` in Rust's types.
 
-use super::side::{Placing, Side};
+use super::side::{Placing, Shift, Side};
 use crate::format::Precision;
-use crate::problem::{Axis, Framing, Kind, Norm, Operation, PerAxis, Role};
+use crate::problem::{Axis, Framing, Kind, Norm, Operation, PerAxis, Role, Trig};
 
 /// An array that formulas name.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -14,9 +14,21 @@ pub struct Array {
     pub frames: Vec<Framing>,
 }
 
+/// Who has described a plan.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Author {
+    #[default]
+    Caller,
+    /// Its axes may be as long as padding makes them.
+    Library,
+    /// Likewise, and its layouts only stand in for those that each dispatch gives.
+    General,
+}
+
 /// What a plan does beside its transform.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Job {
+    pub author: Author,
     pub operation: Option<Operation>,
     pub load: Option<String>,
     pub middle: Option<String>,
@@ -49,11 +61,11 @@ pub struct Descriptor {
 }
 
 impl Job {
-    pub(super) fn has_formulas(&self) -> bool {
+    pub(crate) fn has_formulas(&self) -> bool {
         self.load.is_some() || self.middle.is_some() || self.store.is_some()
     }
 
-    pub(super) fn has_frames(&self) -> bool {
+    pub(crate) fn has_frames(&self) -> bool {
         !self.input_frames.is_empty() || !self.output_frames.is_empty()
     }
 
@@ -73,15 +85,12 @@ impl Descriptor {
     pub(super) fn batch_axes(&self) -> u32 {
         self.axes.iter().zip(0..).fold(0, |bits, (axis, index)| bits | u32::from(axis.role == Role::Batch) << index)
     }
-}
 
-#[cfg(test)]
-impl Descriptor {
     /// A batch of packed transforms. An R2R problem is of type DCT-II.
     pub(crate) fn packed(kind: Kind, precision: Precision, batch: u64, shape: &[u64]) -> Self {
         let role = |index: usize| match kind {
             Kind::Map => Role::Batch,
-            Kind::Trig => Role::Trig(crate::problem::Trig { sine: false, number: 2 }),
+            Kind::Trig => Role::Trig(Trig { sine: false, number: 2 }),
             Kind::Real if index + 1 == shape.len() => Role::Halved,
             _ => Role::Fourier,
         };
@@ -89,7 +98,7 @@ impl Descriptor {
         axes.extend(shape.iter().enumerate().map(|(index, &len)| Axis { len, role: role(index) }));
         let zeros = PerAxis::from_elem(0, axes.len());
         let placing = Placing { strides: PerAxis::from_elem(0, axes.len()), format: None, imag_offset: 0 };
-        let shift = PerAxis::from_elem(super::side::Shift::None, axes.len());
+        let shift = PerAxis::from_elem(Shift::None, axes.len());
         let side = |name| Side {
             name,
             extent: zeros.clone(),

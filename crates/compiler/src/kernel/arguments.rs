@@ -1,6 +1,6 @@
 //! What a kernel is told at each dispatch, and where that lies among its 32-bit words.
 
-use crate::problem::{NAMED, OperandId};
+use crate::problem::{NAMED, OperandId, Slot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument {
@@ -13,6 +13,15 @@ pub enum Argument {
     Operand(OperandId),
     Table(usize),
     Uniform(usize),
+    /// These two are the sizes of a general plan's operand, the second along a slot.
+    Extent(OperandId),
+    Stride(OperandId, Slot),
+    /// These three are a relay's addresses: of the data after a leg, of its counters, and of its postponed tiles.
+    Middle(usize),
+    Counters,
+    Postponed,
+    /// How many workgroups share a relay's chore.
+    Groups,
 }
 
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::format::Number;
-use crate::problem::Frames;
+use crate::problem::{Frames, OperandId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Array {
@@ -17,6 +17,15 @@ pub struct Array {
     pub vector: u32,
     /// Each with the stride of its long signal.
     pub frames: Vec<(Frames, i64)>,
+    /// Each dispatch gives the [`Sizes`] of this operand, which take the place of the strides.
+    pub sized_as: Option<OperandId>,
+}
+
+/// Of a batch of lines, in elements: how many each has, and the strides of the batch and of the line.
+#[derive(Clone, Copy, Debug)]
+pub struct Sizes {
+    pub extent: u32,
+    pub strides: [u32; 2],
 }
 
 impl Array {

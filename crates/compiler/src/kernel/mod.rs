@@ -1,41 +1,43 @@
-//! The kernel compiler: a [`KernelSpec`] becomes typed IR, then SPIR-V or PTX, and the tables that it reads.
+//! The kernel compiler: a [`ModuleSpec`] becomes typed IR, then SPIR-V or PTX, and the tables that it reads.
 
 mod arguments;
 mod array;
 mod butterfly;
 mod codegen;
 mod ir;
+mod link;
 mod ptx;
 mod spec;
 mod spirv;
 mod tables;
 
 pub use self::arguments::{Argument, Parameters};
-pub use self::array::Array;
+pub use self::array::{Array, Sizes};
 pub(crate) use self::butterfly::{MAX_RADIX, butterfly_operations};
-pub(crate) use self::codegen::{LONGEST_PLAIN_SUM, loaded_twiddles};
+pub(crate) use self::codegen::{LONGEST_PLAIN_SUM, MOST_RELAYED_TILES, loaded_twiddles};
 use self::ir::Program;
+pub use self::link::{Chore, Link, ModuleSpec};
 pub use self::ptx::ENTRY_POINT as PTX_ENTRY_POINT;
 pub use self::spec::*;
 pub use self::tables::{Host, Table, TableSet};
 
 /// A kernel as IR, which either emitter can write out.
 pub struct Module<'a> {
-    spec: &'a KernelSpec,
+    spec: &'a ModuleSpec,
     program: Program,
     pub tables: TableSet,
 }
 
-pub fn compile(spec: &KernelSpec) -> Module<'_> {
+pub fn compile(spec: &ModuleSpec) -> Module<'_> {
     let (program, tables) = codegen::generate(spec);
     let module = Module { spec, program, tables };
-    assert!(module.shared_bytes() <= spec.shared_bytes.into(), "an exchange overflows");
+    assert!(spec.legs.iter().any(|leg| module.shared_bytes() <= leg.shared_bytes.into()), "an exchange overflows");
     module
 }
 
 impl Module<'_> {
     pub fn spirv(&self) -> Vec<u32> {
-        spirv::emit(&self.program, self.spec)
+        spirv::emit(&self.program, &self.spec.legs[0])
     }
 
     pub fn ptx(&self) -> String {
@@ -47,11 +49,16 @@ impl Module<'_> {
     }
 
     pub fn threads(&self) -> u32 {
-        self.spec.threads
+        self.spec.legs[0].threads
+    }
+
+    /// How many workgroups make a cluster.
+    pub fn cluster_size(&self) -> u32 {
+        self.spec.cluster_size()
     }
 
     /// What a workgroup uses, which may be less than its spec allows.
     pub fn shared_bytes(&self) -> u64 {
-        self.program.shared_words * u64::from(self.spec.word_bytes())
+        self.program.shared_words * u64::from(self.spec.legs[0].word_bytes())
     }
 }

@@ -1,4 +1,4 @@
-//! A kernel as plain data. Equal specs compile to equal modules, so a spec is the key of the kernel cache.
+//! A kernel as plain data.
 //!
 //! A kernel sees its array through *slots*, one coordinate each. A workgroup holds a *tile*: all of the slots that the
 //! kernel transforms, and a few *lanes* of others. It loads the tile, applies its steps, and stores the result.
@@ -405,8 +405,13 @@ impl KernelSpec {
         units.div_ceil(units.div_ceil(capacity / unit)) * unit
     }
 
+    /// The real numbers in one entry of shared memory.
+    pub fn entry_reals(&self) -> u32 {
+        if self.split { 1 } else { 2 }
+    }
+
     /// The bytes of one entry of shared memory.
     pub fn word_bytes(&self) -> u32 {
-        self.precision.real_bytes() * if self.split { 1 } else { 2 }
+        self.precision.real_bytes() * self.entry_reals()
     }
 }

@@ -19,14 +19,23 @@ const SHORTEST_RUNS: f64 = 8.0;
 
 /// No schedule of the segment is estimated to be faster.
 pub fn floor(segment: &Segment, target: &Target) -> f64 {
-    target.family.costs.launch_us + (segment.bytes[0] + segment.bytes[1]) / target.bytes_per_us
+    let bytes = segment.bytes[0] + segment.bytes[1];
+    target.family.costs.launch_us + bytes / bytes_per_us(bytes, target)
+}
+
+/// The speed of a kernel's `bytes`. If they are few, the work before it has left most of them in the cache.
+fn bytes_per_us(bytes: f64, target: &Target) -> f64 {
+    let costs = &target.family.costs;
+    let hits = 1.0 / (1.0 + (bytes / (costs.cache_reach * target.cache_bytes())).powi(4));
+    target.bytes_per_us * (1.0 + costs.cache_speedup * hits)
 }
 
 /// However the kernel regroups and exchanges its points, it is not estimated to be faster.
 pub fn at_least(profile: &Profile, target: &Target) -> f64 {
     let (family, costs) = (&target.family, &target.family.costs);
     let [load, store] = profile.trips.map(|trip| Trip { sectors: 0.0, ..trip });
-    let memory = effective_bytes(&[load, store], family) / target.bytes_per_us;
+    let memory = effective_bytes(&[load, store], profile.is_in_place, family).iter().sum::<f64>()
+        / bytes_per_us(load.bytes + store.bytes, target);
     let warps = profile.groups * profile.laps / target.processors * profile.threads / family.warp as f64;
     let busy = cycles_per(profile, costs)[0] * profile.arithmetic * warps / family.schedulers / family.cycles_per_us;
     let accesses = profile.table_loads + load.accesses.min(profile.points) + store.accesses.min(profile.points);
@@ -36,34 +45,21 @@ pub fn at_least(profile: &Profile, target: &Target) -> f64 {
 
 pub fn time(profile: &Profile, target: &Target) -> f64 {
     let (family, costs) = (&target.family, &target.family.costs);
-    let far_bytes = profile.far_bytes * profile.threads * profile.groups * profile.laps;
-    let [load, store] = profile.trips;
-    let trips = [Trip { bytes: load.bytes + profile.middle_bytes, ..load }, store];
-    let memory = (effective_bytes(&trips, family) + costs.far_table_byte * far_bytes) / target.bytes_per_us;
+    let speed = bytes_per_us(profile.trips[0].bytes + profile.trips[1].bytes, target);
+    let memory = moved_bytes(profile, family).iter().sum::<f64>() / speed;
 
     let demand = Demand::new(profile, family);
     let per_processor = (profile.groups / target.processors).ceil();
-    let [per_instruction, per_turn] = cycles_per(profile, costs);
-    let issuing = per_instruction * demand.instructions * demand.warps / family.schedulers;
-    let cycles = soft_max([issuing, per_turn * demand.turns, costs.least_group_cycles], 4);
-    let busy = per_processor * profile.laps * cycles / family.cycles_per_us;
+    let busy = per_processor * profile.laps * demand.busy(profile, family) / family.cycles_per_us;
 
     let latency = profile.laps * demand.latency(profile, target) / family.cycles_per_us;
     let total = |spread: f64| {
         let waves = (per_processor / demand.resident(profile, target, spread)).ceil();
-        soft_max([memory, busy, waves * latency], 3)
+        soft_max([memory, busy, waves * latency], 3) + costs.ramp_share * latency / profile.laps * (1.0 - 1.0 / waves)
     };
     let totals = [costs.fewer_registers, 1.0, costs.more_registers].map(total);
     let running = totals.iter().sum::<f64>() / totals.len() as f64;
     costs.launch_us + running * (1.0 + costs.code_length_share * demand.code_length)
-}
-
-/// What each workgroup adds to the time of a dispatch that is large enough to keep every processor busy.
-pub fn time_per_group(profile: &Profile, target: &Target) -> f64 {
-    let groups = 1024.0 * target.processors;
-    let trips = profile.trips.map(|trip| Trip { bytes: trip.bytes * groups / profile.groups, ..trip });
-    let middle_bytes = profile.middle_bytes * groups / profile.groups;
-    time(&Profile { groups, trips, middle_bytes, ..profile.clone() }, target) / groups
 }
 
 /// The value of a cost that kernels with formulas have their own of.
@@ -80,12 +76,12 @@ fn cycles_per(profile: &Profile, costs: &Costs) -> [f64; 2] {
 }
 
 /// Limits that are close to each other hurt more than the worst alone.
-fn soft_max(limits: [f64; 3], sharpness: i32) -> f64 {
+pub fn soft_max<const N: usize>(limits: [f64; N], sharpness: i32) -> f64 {
     limits.iter().map(|limit| limit.powi(sharpness)).sum::<f64>().powf(1.0 / f64::from(sharpness))
 }
 
 /// The bytes of the load and the store, with what poor patterns of access add to them.
-fn effective_bytes([load, store]: &[Trip; 2], family: &Family) -> f64 {
+fn effective_bytes([load, store]: &[Trip; 2], is_in_place: bool, family: &Family) -> [f64; 2] {
     let (costs, sector_bytes) = (&family.costs, family.sector_bytes as f64);
     let bytes = |trip: &Trip, [per_run, per_short_run, per_misaligned_run, per_unused_sector]: [f64; 4]| {
         let runs = RUN_UNIT_BYTES / trip.run;
@@ -101,26 +97,37 @@ fn effective_bytes([load, store]: &[Trip; 2], family: &Family) -> f64 {
     };
     let loading =
         [costs.load_per_run, costs.load_per_short_run, costs.load_per_misaligned_run, costs.load_per_unused_sector];
-    let storing =
-        [costs.store_per_run, costs.store_per_short_run, costs.store_per_misaligned_run, costs.store_per_unused_sector];
-    bytes(load, loading) + bytes(store, storing)
+    let misaligned = if is_in_place { costs.store_per_misaligned_run_in_place } else { costs.store_per_misaligned_run };
+    let storing = [costs.store_per_run, costs.store_per_short_run, misaligned, costs.store_per_unused_sector];
+    [bytes(load, loading), bytes(store, storing)]
+}
+
+/// What counts for the load, for the store, and for what else the kernel reads.
+pub fn moved_bytes(profile: &Profile, family: &Family) -> [f64; 3] {
+    let far_bytes = profile.far_bytes * profile.threads * profile.groups * profile.laps;
+    let [load, store] = effective_bytes(&profile.trips, profile.is_in_place, family);
+    [
+        load,
+        store,
+        load / profile.trips[0].bytes.max(1.0) * profile.middle_bytes + family.costs.far_table_byte * far_bytes,
+    ]
 }
 
 /// What one workgroup asks of its processor.
-struct Demand {
-    warps: f64,
+pub struct Demand {
+    pub warps: f64,
     /// Per thread: what it is likely to be given, and the most that it can be.
     registers: f64,
     max_registers: f64,
     /// Per thread, in issue slots.
-    instructions: f64,
-    code_length: f64,
+    pub instructions: f64,
+    pub code_length: f64,
     /// Of the unit that serves shared memory and the nearest cache.
-    turns: f64,
+    pub turns: f64,
 }
 
 impl Demand {
-    fn new(profile: &Profile, family: &Family) -> Self {
+    pub fn new(profile: &Profile, family: &Family) -> Self {
         let ([load, store], costs) = (&profile.trips, &family.costs);
         let warps = profile.threads / family.warp as f64;
         let steps = (register_rows(family) / (warps / family.schedulers).ceil() / family.register_step).floor();
@@ -135,11 +142,15 @@ impl Demand {
             * (profile.barriers / costs.barriers_per_respill + 1.0);
         let accesses = profile.shared_accesses + profile.table_loads + load.accesses + store.accesses + spills;
         let preamble = own(profile, costs.preamble_instructions, costs.formula_preamble_instructions);
-        let others = accesses + profile.bookkeeping + profile.barriers + preamble;
+        let bookkeeping = costs.bookkeeping_instructions * profile.bookkeeping;
+        let guards = costs.ragged_instructions_per_point * profile.ragged_deals * profile.points;
+        let others = accesses + bookkeeping + guards + profile.barriers + preamble;
         let arithmetic = profile.arithmetic * if profile.words > 1.0 { family.f64_cost } else { 1.0 }
             + costs.formula_double_slots * profile.formula_doubles;
         let length_penalty = 1.0 + (profile.arithmetic + others) / costs.instructions_to_double;
         let words = profile.words * (profile.shared_reals + costs.turns_per_table_word * profile.table_loads);
+        let lines = costs.turns_per_loaded_line * load.accesses * load.lines
+            + costs.turns_per_stored_line * store.accesses * store.lines;
         Self {
             warps,
             registers: data * (costs.usual_registers_per_data_word + overlap)
@@ -151,12 +162,19 @@ impl Demand {
             code_length: profile.arithmetic
                 + others
                 + costs.sliced_access_instructions * is_sliced * profile.shared_accesses,
-            turns: warps * (words + costs.turns_per_loaded_line * load.accesses * load.lines + spills),
+            turns: warps * (words + lines + spills),
         }
     }
 
+    /// The cycles for which it keeps its processor busy.
+    pub fn busy(&self, profile: &Profile, family: &Family) -> f64 {
+        let [per_instruction, per_turn] = cycles_per(profile, &family.costs);
+        let issuing = per_instruction * self.instructions * self.warps / family.schedulers;
+        soft_max([issuing, per_turn * self.turns, family.costs.least_group_cycles], 4)
+    }
+
     /// Cycles from start to finish.
-    fn latency(&self, profile: &Profile, target: &Target) -> f64 {
+    pub fn latency(&self, profile: &Profile, target: &Target) -> f64 {
         let (schedulers, costs) = (target.family.schedulers, &target.family.costs);
         let bytes =
             (profile.trips[0].bytes + profile.middle_bytes + profile.trips[1].bytes) / profile.groups / profile.laps;
@@ -166,19 +184,21 @@ impl Demand {
             * (costs.latency_per_instruction + costs.latency_per_instruction_and_warp * per_scheduler)
             + costs.formula_barrier_latency * profile.barriers * (self.warps - 1.0) * f64::from(profile.has_formulas);
         let is_cold = profile.groups < 2.0 * target.processors;
-        let cold = costs.latency_per_cold_barrier * profile.barriers * f64::from(is_cold);
+        let barriers =
+            (costs.latency_per_barrier + costs.latency_per_cold_barrier * f64::from(is_cold)) * profile.barriers;
+        let fetching = costs.latency_per_cold_instruction * self.code_length * f64::from(is_cold);
         let friction = costs.uneven_warps_share * f64::from(self.warps % schedulers > 0.0)
             + costs.many_slices_share * f64::from(profile.slices > 2.0)
-            + costs.ragged_deal_share * profile.ragged_deals.min(3.0)
+            + costs.ragged_deal_share * profile.ragged_deals.min(6.0)
             + costs.held_word_share * profile.points * profile.words;
         let fixed = own(profile, costs.latency_cycles, costs.formula_latency_cycles)
             + costs.formula_length_latency * profile.formula_length
             + own(profile, 0.0, costs.formula_middle_latency) * f64::from(profile.middle_bytes > 0.0) * profile.points;
-        (fixed + moving + issuing + costs.latency_per_turn * self.turns + cold) * (1.0 + friction)
+        (fixed + moving + issuing + costs.latency_per_turn * self.turns + barriers + fetching) * (1.0 + friction)
     }
 
     /// How many fit a processor at once, if the driver gives `spread` times the usual registers.
-    fn resident(&self, profile: &Profile, target: &Target, spread: f64) -> f64 {
+    pub fn resident(&self, profile: &Profile, target: &Target, spread: f64) -> f64 {
         let family = &target.family;
         let registers = (self.registers * spread).min(self.max_registers);
         let by_registers = (register_rows(family) / registers).floor() * family.schedulers;

@@ -6,11 +6,11 @@ use crate::numbers::divisors;
 use crate::problem::{INPUT, Kind, OUTPUT, Operation, Problem, Role, Slot};
 use crate::target::Target;
 
-/// Bounds the planning time for high ranks.
-const MOST_DECOMPOSITIONS: usize = 40;
-
 /// A shorter axis gains nothing from a second kernel, even with the device nearly idle.
 const SHORTEST_SPLIT: u64 = 1024;
+
+/// Columns may gain sooner where the two kernels can be linked, since shorter ones leave room for more lanes.
+const SHORTEST_SPLIT_COLUMN: u64 = 400;
 
 /// About as many points as a workgroup takes at a time.
 const USUAL_TILE: u64 = 4096;
@@ -19,7 +19,7 @@ const USUAL_TILE: u64 = 4096;
 const MOST_MERGED: u64 = 32;
 
 /// lavapipe leaves a loop after 65,535 laps, and says nothing.
-const MOST_LAPS: u64 = 1 << 15;
+pub const MOST_LAPS: u64 = 1 << 15;
 
 /// Fewest kernels first. One axis at a time departs from its first route.
 pub fn list(problem: &Problem, target: &Target) -> Vec<Decomposition> {
@@ -28,7 +28,7 @@ pub fn list(problem: &Problem, target: &Target) -> Vec<Decomposition> {
     let mut routes: Vec<Vec<Route>> = Vec::new();
     for &slot in &slots {
         let before = routes.last().and_then(|routes| routes.first()?.tiles.last().copied());
-        routes.push(routes_for(problem, slot, &mut methods, before.map(|before| max_tile / before)));
+        routes.push(routes_for(problem, slot, &mut methods, before.map(|before| max_tile / before), target));
     }
     let Some(usual) = routes.iter().map(|routes| routes.first()).collect::<Option<Vec<_>>>() else { return Vec::new() };
     let mut choices = vec![usual.clone()];
@@ -51,7 +51,7 @@ pub fn list(problem: &Problem, target: &Target) -> Vec<Decomposition> {
         let choices = shares.iter().flat_map(|&shares| merges.iter().map(move |&merged| (shares, merged)));
         Vec::from_iter(choices.map(|(shares, merged)| Decomposition { shares, merged, ..plain.clone() }))
     };
-    decompositions.into_iter().flat_map(with_sums).take(MOST_DECOMPOSITIONS).collect()
+    decompositions.into_iter().flat_map(with_sums).collect()
 }
 
 /// How many overlapping frames a workgroup could add up, if it has `room` for so many.
@@ -94,10 +94,11 @@ fn last_transformed(problem: &Problem) -> Option<Slot> {
 }
 
 /// `room` is how long a digit of this axis would fit beside the axis before it.
-fn routes_for(problem: &Problem, slot: Slot, methods: &mut Methods, room: Option<u64>) -> Vec<Route> {
+fn routes_for(problem: &Problem, slot: Slot, methods: &mut Methods, room: Option<u64>, target: &Target) -> Vec<Route> {
     let core = core(problem.axes[slot]);
     let mut routes = methods.in_one_kernel(core);
-    if routes.is_empty() || core.len >= SHORTEST_SPLIT {
+    let is_column = problem.memory_order()[0] != slot && target.can_link();
+    if routes.is_empty() || core.len >= if is_column { SHORTEST_SPLIT_COLUMN } else { SHORTEST_SPLIT } {
         let mut long = methods.in_several_kernels(core);
         long.sort_by_key(|route| route.tiles.len());
         routes.extend(long);

@@ -1,70 +1,142 @@
 //! Carries out a recipe for one variant: the kernels to run, and the memory that each works on.
 
+use std::ops::Range;
+
+use super::decompositions::MOST_LAPS;
 use super::footprint::footprints;
-use super::placement::{Place, Tensor, place};
-use super::profile::Profile;
-use super::recipe::Recipe;
+use super::link_cost::{self, Outline};
+use super::linking::{pack, spans};
+use super::map_search;
+use super::placement::{Place, Tensor};
+use super::recipe::{Lineup, Recipe};
 use super::schedule::Schedule;
-use super::segment::{Segment, Task};
+use super::segment::Segment;
+use super::stations::Stations;
 use super::variant::Variant;
-use super::{cost, map_search};
-use crate::algorithm::{self, Decomposition};
-use crate::kernel::KernelSpec;
-use crate::problem::{INPUT, MAX_COUNT, OUTPUT, OperandSet, PerOperand, Problem};
+use crate::kernel::{Chore, Link, ModuleSpec};
+use crate::problem::{INPUT, MAX_COUNT, OPEN, OUTPUT, OperandSet, PerOperand, Problem};
 use crate::target::Target;
 
-/// One trip through memory.
-pub struct Pass {
-    pub kernel: KernelSpec,
-    /// Where each of the kernel's operands is.
+/// A chunk fills this part of the cache, which must also hold what its first pass reads.
+const CHUNK_SHARE: f64 = 0.5;
+
+/// A pass over a chunk must last as long as so many empty dispatches. On an H100 it lasts four, and gains nothing.
+const LEAST_CHUNK_LAUNCHES: f64 = 10.0;
+
+/// One pass, or several linked ones.
+pub struct Dispatch {
+    /// In the order in which they run. Only a relay has several, for its chores.
+    pub modules: Vec<ModuleSpec>,
+    /// Where each operand is. The input is the first leg's, and the target the last one's.
     pub places: PerOperand<Place>,
-    /// Those that it writes, and perhaps reads too.
+    /// The operands that it writes, and perhaps reads too.
     pub written: OperandSet,
+    /// Where a relay's data is after each leg but the last.
+    pub middles: Vec<Place>,
     /// The length of the open slot for one item of the batch.
     pub count_per_item: u64,
     /// Estimated.
     pub us_per_group: f64,
+    /// So many workgroups keep the device busy.
+    filling_groups: u64,
 }
 
 pub struct Passes {
-    pub list: Vec<Pass>,
+    pub list: Vec<Dispatch>,
     /// For each array in scratch: its area, the bytes for one item of the batch, and for each further item.
     scratch: Vec<(usize, u64, u64)>,
     items_kept_together: u64,
+    /// So many items should go through all dispatches before the next begin, to stay in the cache.
+    pub chunk: Option<u64>,
+}
+
+impl Dispatch {
+    fn new(legs: &[Segment], middles: &[Tensor], lineup: &Lineup, target: &Target) -> Self {
+        let (first, last, link) = (&legs[0], &legs[legs.len() - 1], lineup.link);
+        let complete = |(leg, schedule): (&Segment, &Schedule)| schedule.complete(leg, &footprints(leg), target);
+        let mut kernels = Vec::from_iter(legs.iter().zip(&lineup.schedules).map(complete));
+        let us_per_group = match kernels[0].mapping {
+            Some(_) => {
+                map_search::time(first, &footprints(first), &kernels[0], target) / kernels[0].groups(first.count) as f64
+            }
+            None => link_cost::time_per_group(&Outline::new(legs, lineup, target), target),
+        };
+        let written = kernels[kernels.len() - 1].edges.written().collect();
+        let place = |id: usize| legs.iter().rev().find_map(|leg| *leg.places.get(id)?);
+        let mut places = PerOperand::from_iter((0..last.places.len()).map(place));
+        (places[INPUT], places[last.edges.target]) = (first.places[INPUT], last.places[last.edges.target]);
+
+        let mut middles = Vec::from_iter(middles);
+        if let Some(Link::Cluster { .. }) = link {
+            for (cut, middle) in middles.drain(..).enumerate() {
+                pack(middle, &first.parcel, kernels.get_disjoint_mut([cut, cut + 1]).expect("a cut has two legs"));
+            }
+        }
+        let parcel_slots = if link.is_some() { first.parcel.len() } else { 0 };
+        let module = ModuleSpec { legs: kernels, parcel_slots, link, acquires: target.family.acquires, chore: None };
+        let mut chores = vec![None];
+        if let Some(Link::Relay { .. }) = link {
+            chores.insert(0, Some(Chore::Clear));
+            chores.extend((1..legs.len()).map(Chore::CatchUp).map(Some));
+        }
+        Self {
+            modules: chores.into_iter().map(|chore| ModuleSpec { chore, ..module.clone() }).collect(),
+            places,
+            written,
+            middles: middles.iter().map(|middle| middle.place).collect(),
+            count_per_item: first.count_per_item,
+            us_per_group,
+            filling_groups: target.processors as u64,
+        }
+    }
+
+    /// For so many items of the batch.
+    pub fn groups(&self, items: u64) -> u64 {
+        self.modules[0].groups(items.saturating_mul(self.count_per_item))
+    }
+
+    /// Likewise for a chore. Those are nearly always done at once, so they get few.
+    pub fn groups_for(&self, module: &ModuleSpec, items: u64) -> u64 {
+        let groups = self.groups(items);
+        module.chore.map_or(groups, |_| groups.min(self.filling_groups).max(groups.div_ceil(MOST_LAPS)))
+    }
+
+    /// A relay's [ledger](ModuleSpec::ledger_bytes), or zeros.
+    pub fn ledger_bytes(&self, items: u64) -> [u64; 2] {
+        self.modules[0].ledger_bytes(items * self.count_per_item).unwrap_or_default()
+    }
 }
 
 impl Passes {
     pub fn new(problem: &Problem, recipe: &Recipe, variant: &Variant, target: &Target) -> Self {
-        let (mut segments, tensors) = segments(problem, &recipe.decomposition, variant);
-        let (usual, _) = self::segments(problem, &recipe.decomposition, &Variant::usual(problem.operation));
-        // Scratch and the output merge wherever the usual variant does. The input may not, and then stays unused.
-        let merges_alike = |(segment, mut usual): (&mut Segment, Segment)| {
-            usual.merge_all().into_iter().all(|merge| segment.try_merge(merge))
-        };
-        if !segments.iter_mut().zip(usual).all(merges_alike) {
-            assert!(variant.overwrite_input, "a variant's slots do not merge like the usual one's");
-            return Self::new(problem, recipe, &Variant { overwrite_input: false, ..*variant }, target);
-        }
-        let pass = |(segment, schedule): (&Segment, &Schedule)| {
-            let sides = footprints(segment);
-            let kernel = schedule.complete(segment, &sides, target);
-            let us_per_group = match kernel.mapping {
-                Some(_) => map_search::time(segment, &sides, &kernel, target) / kernel.groups(segment.count) as f64,
-                None => cost::time_per_group(&Profile::new(segment, &sides, &kernel, target), target),
+        let own = Stations::new(problem, &recipe.decomposition, variant);
+        let usual = Stations::usual(problem, &recipe.decomposition);
+        let (mut list, mut is_stored) = (Vec::new(), vec![true; own.tensors.len()]);
+        for (lineup, span) in recipe.lineups.iter().zip(spans(recipe.lineups.iter().map(|of| of.schedules.len()))) {
+            let Some(legs) = merged_alike(&own, &usual, span.clone()) else {
+                assert!(variant.overwrite_input, "a variant's slots do not merge like the usual one's");
+                return Self::new(problem, recipe, &Variant { overwrite_input: false, ..*variant }, target);
             };
-            let (places, written) = (segment.places.clone(), kernel.edges.written().collect());
-            Pass { places, written, kernel, count_per_item: segment.count_per_item, us_per_group }
-        };
-        let in_scratch = |tensor: &Tensor| {
-            let Place::Scratch(area) = tensor.place else { return None };
+            let (is_relay, middles) = (matches!(lineup.link, Some(Link::Relay { .. })), span.start + 1..span.end);
+            if lineup.link.is_some() && own.allow_link(span, &legs[0].parcel, is_relay) {
+                list.push(Dispatch::new(&legs, &own.tensors[middles.clone()], lineup, target));
+                is_stored[middles].fill(is_relay);
+            } else {
+                // One after the other, the same kernels give the same bits.
+                let alone = |(leg, schedule): (&[Segment], &Schedule)| {
+                    Dispatch::new(leg, &[], &schedule.clone().into(), target)
+                };
+                list.extend(legs.chunks(1).zip(&lineup.schedules).map(alone));
+            }
+        }
+        let in_scratch = |(tensor, is_stored): (&Tensor, bool)| {
+            let (Place::Scratch(area), true) = (tensor.place, is_stored) else { return None };
             let (first, further) = tensor.scratch_bytes();
             Some((area, first, further))
         };
-        Self {
-            list: segments.iter().zip(&recipe.schedules).map(pass).collect(),
-            scratch: tensors.iter().filter_map(in_scratch).collect(),
-            items_kept_together: problem.items_kept_together(),
-        }
+        let scratch = own.tensors.iter().zip(is_stored).filter_map(in_scratch).collect();
+        let (items_kept_together, chunk) = (problem.items_kept_together(), chunk(problem, &own, target));
+        Self { list, scratch, items_kept_together, chunk }
     }
 
     /// The sizes of the two scratch areas.
@@ -76,6 +148,11 @@ impl Passes {
         [bytes(0), bytes(1)]
     }
 
+    /// Enough for the ledger of each relay in turn.
+    pub fn ledger_bytes(&self, items: u64) -> u64 {
+        self.list.iter().map(|dispatch| dispatch.ledger_bytes(items).iter().sum()).max().unwrap_or(0)
+    }
+
     /// Whether the batch is the slowest axis of all scratch.
     pub fn scratch_is_by_item(&self) -> bool {
         self.scratch.iter().all(|(_, first, further)| first <= further)
@@ -83,30 +160,32 @@ impl Passes {
 
     /// How many items of the batch one dispatch can take before a count overflows; 0 if even one is too many.
     pub fn most_items(&self) -> u64 {
-        let most = |pass: &Pass| MAX_COUNT / pass.count_per_item.max(pass.kernel.groups(pass.count_per_item));
+        let most = |dispatch: &Dispatch| MAX_COUNT / dispatch.count_per_item.max(dispatch.groups(1));
         self.list.iter().map(most).min().unwrap_or(0) / self.items_kept_together * self.items_kept_together
     }
 
     pub fn overwrites_input(&self) -> bool {
-        self.list.iter().any(|pass| pass.places[OUTPUT] == Some(Place::Operand(INPUT)))
+        let written = |of: &Dispatch| Vec::from_iter(of.places[OUTPUT].into_iter().chain(of.middles.clone()));
+        self.list.iter().flat_map(written).any(|place| place == Place::Operand(INPUT))
     }
 }
 
-pub(super) fn usual_segments(problem: &Problem, decomposition: &Decomposition) -> Vec<Segment> {
-    let (mut segments, _) = segments(problem, decomposition, &Variant::usual(problem.operation));
-    segments.iter_mut().for_each(|segment| _ = segment.merge_all());
-    segments
+/// Where no relay is allowed, barriers between chunks of the batch do its work, if they are far enough apart.
+fn chunk(problem: &Problem, stations: &Stations, target: &Target) -> Option<u64> {
+    let middle = stations.segments[1..].iter().map(|segment| segment.bytes[0]).reduce(f64::max)?;
+    let bytes = CHUNK_SHARE * target.cache_bytes();
+    let pays = 2.0 * bytes / target.bytes_per_us >= LEAST_CHUNK_LAUNCHES * target.family.costs.launch_us;
+    let is_wanted = !target.family.makes_progress && pays && problem.memory_order()[0] != OPEN;
+    Some((bytes / middle * problem.batch() as f64) as u64).filter(|&items| is_wanted && items > 0)
 }
 
-fn segments(problem: &Problem, decomposition: &Decomposition, variant: &Variant) -> (Vec<Segment>, Vec<Tensor>) {
-    let chain = algorithm::chain(problem, decomposition);
-    let (kernels, tensors) = (chain.kernels(), place(problem, &chain, variant, decomposition));
-    let segment = |index: usize| {
-        let (ends, is_outermost) = ([&tensors[index], &tensors[index + 1]], [index == 0, index + 1 == kernels.len()]);
-        let task = Task { items: kernels[index], ends, is_outermost, decomposition, axis_of: &chain.axis_of };
-        Segment::new(problem, variant, &task)
+/// Scratch and the output merge wherever the usual variant does. The input may not, and must then stay unused.
+fn merged_alike(own: &Stations, usual: &Stations, span: Range<usize>) -> Option<Vec<Segment>> {
+    let usual = usual.unmerged(span.clone()).expect("a recipe links only what can be linked");
+    let merge = |(leg, mut usual): (&Segment, Segment)| {
+        let mut leg = leg.clone();
+        leg.parcel.clone_from(&usual.parcel);
+        usual.merge_all().into_iter().all(|merge| leg.try_merge(merge)).then_some(leg)
     };
-    let unfinished = tensors.last().filter(|last| last.place != Place::Operand(OUTPUT));
-    let totals = unfinished.map(|sums| Segment::of_totals(problem, variant, sums, decomposition.merged));
-    ((0..kernels.len()).map(segment).chain(totals).collect(), tensors)
+    own.segments[span].iter().zip(usual).map(merge).collect()
 }

@@ -27,7 +27,7 @@ use crate::format::{Number, Parts};
 use crate::formula::Type;
 use crate::kernel::{Array, Dim, Extents, Map, Step};
 use crate::problem::overlap::{Walk, tiles_stay_apart};
-use crate::problem::{Frames, INPUT, Kind, OPEN, OUTPUT, OperandId, Operation, Problem, Slot};
+use crate::problem::{FILTER, Frames, INPUT, Kind, OPEN, OUTPUT, OperandId, Operation, Problem, Slot};
 
 /// Rows of scratch start at multiples of this, so that no store shares a sector of memory with another row's.
 const PITCH_BYTES: u64 = 32;
@@ -65,7 +65,7 @@ pub fn place(problem: &Problem, chain: &Chain, variant: &Variant, decomposition:
         vec![placement.unfinished_sums(last, decomposition).unwrap_or_else(|| placement.in_operand(OUTPUT, last))];
     let is_safe = |kernel: usize, from: &Tensor, to: &Tensor| {
         let sums = kernel + 1 == kernels.len() && problem.formulas.sum.is_some();
-        !placement.aliases(from.place, to.place) || !sums && tiles_stay_put(from, to, kernels[kernel])
+        !aliases(variant, from.place, to.place) || !sums && tiles_stay_put(from, to, kernels[kernel])
     };
     for kernel in (1..kernels.len()).rev() {
         let next = &tensors[0];
@@ -97,6 +97,7 @@ pub fn array_of(problem: &Problem, variant: &Variant, id: OperandId, strides: im
         part_stride: operand.layout.imag_offset,
         vector,
         frames,
+        sized_as: (problem.is_general && id != FILTER).then_some(id),
     }
 }
 
@@ -138,16 +139,26 @@ impl Tensor {
     }
 }
 
+fn aliases(variant: &Variant, a: Place, b: Place) -> bool {
+    a == b || variant.in_place && matches!((a, b), (Place::Operand(_), Place::Operand(_)))
+}
+
 /// Whether a kernel may write where it reads.
 fn tiles_stay_put(from: &Tensor, to: &Tensor, kernel: &[Item]) -> bool {
+    stay_apart([from, to], [from.walks_in(kernel, true), to.walks_in(kernel, false)], |slot| is_whole(kernel, slot))
+}
+
+/// Whether one parcel may be written to `to` while others are yet to be read from `from`. The two `kernels` do that.
+pub fn parcels_stay_put(variant: &Variant, [from, to]: [&Tensor; 2], kernels: [&[Item]; 2], parcel: &[Slot]) -> bool {
+    let as_digits = [from.walks_in(kernels[0], true), to.walks_in(kernels[1], false)];
+    let are_apart = |walks| stay_apart([from, to], walks, |slot| !parcel.contains(&slot));
+    !aliases(variant, from.place, to.place) || are_apart([from.walks(), to.walks()]) || are_apart(as_digits)
+}
+
+fn stay_apart(tensors: [&Tensor; 2], [read, written]: [Vec<Walk>; 2], in_tile: impl Fn(Slot) -> bool) -> bool {
     // The planes of a split format would have to be one more slot, and no intermediate has them.
-    let is_split = |tensor: &Tensor| tensor.array.part_stride != 1;
-    let slots = from.walks_in(kernel, true).into_iter().zip(to.walks_in(kernel, false));
-    !is_split(from)
-        && !is_split(to)
-        && tiles_stay_apart(slots, [from, to].map(|tensor| tensor.array.adjacent_bytes()), |slot| {
-            is_whole(kernel, slot)
-        })
+    tensors.iter().all(|tensor| tensor.array.part_stride == 1)
+        && tiles_stay_apart(read.into_iter().zip(written), tensors.map(|tensor| tensor.array.adjacent_bytes()), in_tile)
 }
 
 struct Placement<'a> {
@@ -202,10 +213,6 @@ impl Placement<'_> {
         self.put(Place::Scratch(0), &(extents, number, sum.terms.carried.len() as u32))
     }
 
-    fn aliases(&self, a: Place, b: Place) -> bool {
-        a == b || self.variant.in_place && matches!((a, b), (Place::Operand(_), Place::Operand(_)))
-    }
-
     /// None if the shape does not fit the place, or may not go there.
     fn put(&self, place: Place, shape: &Shape) -> Option<Tensor> {
         match place {
@@ -226,7 +233,8 @@ impl Placement<'_> {
         let points = |axis: Slot| self.slots_of(axis).map(|slot| extents.0[slot]).product::<u64>();
         let (operand, format) = (self.problem.operand(id), self.problem.format(id));
         let is_spare = id == INPUT || !operand.is_read && self.problem.formulas.sum.is_none();
-        let is_plain = operand.is_used() && !operand.is_framed() && format.parts != Parts::Split;
+        let is_plain =
+            operand.is_used() && !operand.is_framed() && format.parts != Parts::Split && !self.problem.is_general;
         is_spare
             && is_plain
             && (*number, *parts) == (format.number, format.reals())
@@ -263,6 +271,6 @@ impl Placement<'_> {
                 stride *= if pads { extent.next_multiple_of((PITCH_BYTES / bytes).max(1)) } else { extent };
             }
         }
-        Array { strides, number, parts, part_stride: 1, vector: 2, frames: Vec::new() }
+        Array { strides, number, parts, part_stride: 1, vector: 2, frames: Vec::new(), sized_as: None }
     }
 }

@@ -75,6 +75,8 @@ pub struct Profile {
     /// Deals in which some threads have no work, so that their stores are conditional.
     pub ragged_deals: f64,
     pub trips: [Trip; 2],
+    /// It stores where it has just loaded, so the cache has the sectors that it fills only in part.
+    pub is_in_place: bool,
     /// Whether it has a long formula or a sum. The rest is about those: their instructions for one point, their f64
     /// instructions for all, and whether they branch.
     pub has_formulas: bool,
@@ -93,6 +95,7 @@ impl Profile {
             threads: spec.threads.next_multiple_of(target.subgroup).into(),
             words: f64::from(spec.precision.real_bytes() / 4),
             has_formulas: spec.has_formulas(),
+            is_in_place: segment.places[segment.leads[0]] == segment.places[segment.leads[1]],
             ..Self::default()
         };
         let extents = Extents::new(&spec.dims);

@@ -33,6 +33,12 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    /// With nothing chosen yet for its exchanges. Without a transform, only regrouping deals the points.
+    pub(super) fn plain(lanes: Lanes, threads: u32, radices: SmallVec<[(Slot, Radices); 2]>, target: &Target) -> Self {
+        let regroup = [radices.is_empty(), false];
+        Self { lanes, threads, radices, regroup, split: true, shared_bytes: target.shared_bytes, unroll: 1 }
+    }
+
     pub(super) fn complete(&self, segment: &Segment, sides: &[Footprint; 2], target: &Target) -> KernelSpec {
         let dims = tiled(segment, &self.lanes);
         let mut writer = Writer {
@@ -62,6 +68,7 @@ impl Schedule {
             sum.slots.sort_by_key(|&slot| nearest(slot));
             grid.sort_by_key(|&slot| sum.share == Some(slot));
         }
+        grid.sort_by_key(|slot| segment.parcel.iter().position(|other| other == slot));
         KernelSpec {
             precision: segment.precision,
             dims: writer.dims,

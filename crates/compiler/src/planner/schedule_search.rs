@@ -25,7 +25,7 @@ const AMPLE_POINTS: u64 = 4096;
 const SMALL_POINTS: u64 = 512;
 
 /// Up to this size, shared memory does not limit how many workgroups fit a processor.
-const SMALL_EXCHANGE_BYTES: f64 = 12e3;
+const SMALL_EXCHANGE_BYTES: f64 = 6e3;
 
 /// Thread counts compete within these classes of points per thread, which trade work against registers.
 const CLASSES: [u64; 6] = [4, 8, 16, 24, 32, u64::MAX];
@@ -50,13 +50,9 @@ pub fn best(segment: &Segment, target: &Target, count: usize) -> Vec<(Schedule, 
         return map_search::best(segment, target, count);
     }
     let sides = footprints(segment);
-    let is_scarce = segment.points < target.processors * 4.0 * AMPLE_POINTS as f64;
-    // Both want few points for each thread, and so small radices.
-    let extra_stages = 1 + usize::from(is_scarce || segment.formulas().any(|formula| formula.is_long()));
-    let lens = transforms(segment, &smallvec![1; segment.dims.len()]).0;
-    let options: Vec<_> = lens.iter().map(|transform| factorisations(transform.len, extra_stages)).collect();
+    let options = radix_options(segment, target);
     let mut rated: Vec<(Schedule, f64)> = Vec::new();
-    for lanes in tiles(segment, &sides, target, is_scarce) {
+    for lanes in tiles(segment, &sides, target) {
         for plain in thread_counts(segment, lanes, &options, target) {
             let profile = |schedule: &Schedule| {
                 Profile::new(segment, &sides, &schedule.complete(segment, &sides, target), target)
@@ -84,8 +80,50 @@ pub fn best(segment: &Segment, target: &Target, count: usize) -> Vec<(Schedule, 
     rated
 }
 
+fn is_scarce(segment: &Segment, target: &Target) -> bool {
+    segment.points < target.processors * 4.0 * AMPLE_POINTS as f64
+}
+
+/// For each of the segment's transforms.
+pub fn radix_options(segment: &Segment, target: &Target) -> Vec<Vec<Radices>> {
+    // Both want few points for each thread, and so small radices.
+    let extra_stages = 1 + usize::from(is_scarce(segment, target) || segment.formulas().any(|of| of.is_long()));
+    let lens = transforms(segment, &smallvec![1; segment.dims.len()]).0;
+    lens.iter().map(|transform| factorisations(transform.len, extra_stages)).collect()
+}
+
+/// The most points that a tile transforms.
+pub fn tile_points(segment: &Segment, lanes: &Lanes) -> u64 {
+    transforms(segment, lanes).2
+}
+
+/// For a given number of threads: the cheapest radices in the first two classes of points per thread that have any.
+pub fn with_threads(
+    segment: &Segment,
+    lanes: &Lanes,
+    options: &[Vec<Radices>],
+    threads: u32,
+    target: &Target,
+) -> Vec<Schedule> {
+    let (transforms, _, points) = transforms(segment, lanes);
+    let in_class = |&cap: &u64| {
+        let cheapest = |(transform, options): (&Transform, &Vec<Radices>)| {
+            let rated =
+                options.iter().map(|radices| (work_per_thread(radices, transform.points, threads.into()), radices));
+            let fitting = rated.filter(|((_, held), _)| *held <= cap);
+            fitting.min_by(|a, b| a.0.0.total_cmp(&b.0.0)).map(|(_, radices)| (transform.slot, radices.clone()))
+        };
+        let radices = transforms.iter().zip(options).map(cheapest).collect::<Option<_>>()?;
+        Some(Schedule::plain(lanes.clone(), threads, radices, target))
+    };
+    let classes = CLASSES.iter().filter(|&&cap| points.div_ceil(threads.into()) <= cap);
+    let mut schedules = Vec::from_iter(classes.filter_map(in_class).take(2));
+    schedules.dedup();
+    schedules
+}
+
 /// The schedule itself, and if its accesses are scattered, ways to mend that.
-fn regroupings(plain: &Schedule, profile: &Profile, target: &Target) -> Vec<Schedule> {
+pub fn regroupings(plain: &Schedule, profile: &Profile, target: &Target) -> Vec<Schedule> {
     let mut schedules = vec![plain.clone()];
     if profile.is_uncoalesced(0, target)
         && plain.radices.first().is_some_and(|(_, radices)| radices.first() != radices.last())
@@ -103,7 +141,7 @@ fn regroupings(plain: &Schedule, profile: &Profile, target: &Target) -> Vec<Sche
 }
 
 /// Whether to split, and the limit on shared memory, for a tile whose real parts take `split_bytes`.
-fn exchanges(split_bytes: f64, target: &Target) -> SmallVec<[(bool, u32); 3]> {
+pub fn exchanges(split_bytes: f64, target: &Target) -> SmallVec<[(bool, u32); 3]> {
     // Slices need more room, since they cannot be cut just anywhere.
     let room = target.family.padding_room;
     let slice_bytes = split_bytes / (split_bytes / f64::from(target.shared_bytes)).ceil().max(1.0);
@@ -119,7 +157,7 @@ fn exchanges(split_bytes: f64, target: &Target) -> SmallVec<[(bool, u32); 3]> {
 }
 
 /// Doubles the lanes again and again, each time on the side whose runs in memory are shorter.
-fn tiles(segment: &Segment, sides: &[Footprint; 2], target: &Target, is_scarce: bool) -> Vec<Lanes> {
+pub fn tiles(segment: &Segment, sides: &[Footprint; 2], target: &Target) -> Vec<Lanes> {
     let limit = |slot: Slot| {
         let len = segment.most_lanes(slot);
         if matches!(segment.dims[slot], Dim::Open { .. }) { len.next_power_of_two() } else { len }
@@ -131,7 +169,7 @@ fn tiles(segment: &Segment, sides: &[Footprint; 2], target: &Target, is_scarce: 
         if points > target.max_tile(segment.precision) && !tiles.is_empty() {
             break;
         }
-        if points <= if is_scarce { 32 } else { SMALL_POINTS } {
+        if points <= if is_scarce(segment, target) { 32 } else { SMALL_POINTS } {
             tiles.clear();
         }
         tiles.push(lanes.clone());
@@ -174,7 +212,7 @@ fn transforms(segment: &Segment, lanes: &Lanes) -> (Vec<Transform>, [Extents; 2]
 }
 
 /// For each class of points per thread, the thread counts and radices that waste least.
-fn thread_counts(segment: &Segment, lanes: Lanes, options: &[Vec<Radices>], target: &Target) -> Vec<Schedule> {
+pub fn thread_counts(segment: &Segment, lanes: Lanes, options: &[Vec<Radices>], target: &Target) -> Vec<Schedule> {
     let (transforms, _, points) = transforms(segment, &lanes);
     let (subgroup, max_threads) = (u64::from(target.subgroup), u64::from(target.max_threads));
     let most = points.div_ceil(2).next_multiple_of(subgroup).min(max_threads);
@@ -211,20 +249,7 @@ fn thread_counts(segment: &Segment, lanes: Lanes, options: &[Vec<Radices>], targ
                 .zip(options)
                 .zip(picks)
                 .map(|((transform, options), (index, _))| (transform.slot, options[index].clone()));
-            let regroup = [transforms.is_empty(), false];
-            found.push((
-                class,
-                work,
-                Schedule {
-                    lanes: lanes.clone(),
-                    threads: threads as u32,
-                    radices: radices.collect(),
-                    regroup,
-                    split: true,
-                    shared_bytes: target.shared_bytes,
-                    unroll: 1,
-                },
-            ));
+            found.push((class, work, Schedule::plain(lanes.clone(), threads as u32, radices.collect(), target)));
         }
     }
     found.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));

@@ -40,6 +40,8 @@ pub struct Segment {
     pub leads: [OperandId; 2],
     /// At the side that has more.
     pub points: f64,
+    /// If it is a leg: the slots along which its parcels lie, fastest first. All legs must see those alike.
+    pub parcel: Order,
     /// Optional operands that this variant lacks. Slots merge only where these agree too, so that all variants do
     /// alike.
     absent: Vec<Array>,
@@ -192,6 +194,7 @@ impl Segment {
             bytes: [(0, &loaded), (1, &stored)].map(|(side, ids)| ids.iter().map(|&id| bytes_of(side, id)).sum()),
             leads: [lead(0, &loaded), lead(1, &stored)],
             points: from.extents.points().max(before_sums.points()) as f64,
+            parcel: Order::new(),
             absent: Vec::new(),
             dims,
             operands,
@@ -234,7 +237,8 @@ impl Segment {
         };
         let continues =
             |array: &mut Array| array.strides[inner].checked_mul(inner_len as i64) == Some(array.strides[outer]);
-        let are_alike = outer != inner && self.is_summed(outer) == self.is_summed(inner);
+        let is_of_parcel = self.parcel.contains(&outer) || self.parcel.contains(&inner);
+        let are_alike = outer != inner && self.is_summed(outer) == self.is_summed(inner) && !is_of_parcel;
         if !are_alike || self.is_counted(outer) || self.is_counted(inner) || !self.arrays().all(continues) {
             return false;
         }
@@ -284,8 +288,12 @@ impl Segment {
         self.operands.iter_mut().flatten().chain(&mut self.absent)
     }
 
+    pub fn operand(&self, id: OperandId) -> &Array {
+        self.operands[id].as_ref().expect("the segment has this operand")
+    }
+
     pub fn lead(&self, side: usize) -> &Array {
-        self.operands[self.leads[side]].as_ref().expect("a lead is an operand")
+        self.operand(self.leads[side])
     }
 
     /// How many points a slot that is shared out among tiles has.

@@ -6,12 +6,13 @@ use std::process::{Command, Stdio};
 use super::*;
 use crate::descriptor::Descriptor;
 use crate::format::Precision;
-use crate::kernel::{Abilities, compile};
+use crate::internal::table_jobs;
+use crate::kernel::{Abilities, KernelSpec, Link, Table, compile};
 use crate::problem::{INPUT, Kind, OUTPUT, Operation, Problem};
-use crate::target::{Class, Limits, Target};
+use crate::target::{BackEnd, Class, Limits, Processor, Target};
 
-fn large() -> Target {
-    Target::new(&Limits {
+fn large_limits() -> Limits {
+    Limits {
         class: Class::Discrete,
         vendor_id: 0x10de,
         memory_bytes: 80 << 30,
@@ -21,7 +22,22 @@ fn large() -> Target {
         processors: 132,
         abilities: Abilities { int64: true, storage8: true, storage16: true, specials: [true; 2] },
         ..Default::default()
-    })
+    }
+}
+
+fn large() -> Target {
+    Target::new(&large_limits())
+}
+
+fn under_cuda() -> Target {
+    let processor = Processor {
+        threads: 2048,
+        groups: 32,
+        shared_bytes: 228 << 10,
+        reserved_shared_bytes: 1024,
+        has_clusters: true,
+    };
+    Target::new(&Limits { back_end: BackEnd::Cuda(processor), shared_bytes: 227 << 10, ..large_limits() })
 }
 
 fn small() -> Target {
@@ -63,11 +79,58 @@ fn a_large_device_takes_the_fewest_trips() {
         (Kind::Real, &[600, 800], Convolve, 3),
     ];
     for (kind, shape, operation, trips) in cases {
-        assert_eq!(
-            passes(&problem(kind, Precision::F32, shape, operation), &large()).list.len(),
-            trips,
-            "{kind:?} {shape:?}"
-        );
+        let recipe = estimate(&problem(kind, Precision::F32, shape, operation), &large()).unwrap();
+        assert_eq!(recipe.passes(), trips, "{kind:?} {shape:?}: {recipe}");
+    }
+}
+
+#[test]
+fn passes_are_linked_where_the_gpu_allows_and_the_batch_outgrows_its_cache() {
+    let links = |target: &Target, batch: u64, shape: &[u64]| {
+        let problem = Descriptor::packed(Kind::Complex, Precision::F32, batch, shape).problem(Operation::Forward);
+        Vec::from_iter(estimate(&problem.unwrap(), target).unwrap().lineups.iter().map(|lineup| lineup.link))
+    };
+    assert!(matches!(links(&large(), 1000, &[240, 300])[..], [Some(Link::Relay { .. })]));
+    assert!(matches!(links(&under_cuda(), 1000, &[128, 256])[..], [Some(Link::Cluster { .. })]));
+    assert!(matches!(links(&under_cuda(), 100, &[800, 600])[..], [Some(Link::Relay { .. })]));
+    assert_eq!(links(&large(), 10, &[240, 300]), [None; 2], "the cache holds the batch");
+    assert_eq!(links(&large(), 10, &[4000, 3000]), [None; 2], "the cache does not hold one image");
+    let unknown = Target::new(&Limits { vendor_id: 0, ..large_limits() });
+    assert_eq!(links(&unknown, 1000, &[240, 300]), [None; 2], "nothing says that its workgroups get on");
+}
+
+#[test]
+fn without_relays_a_batch_goes_in_chunks_if_the_cache_is_large_for_the_speed_of_memory() {
+    let images = problem(Kind::Complex, Precision::F32, &[512, 512], Operation::Forward);
+    let chunk = |problem: &Problem, cache_mib: f64, makes_progress: bool| {
+        let mut target = Target::new(&Limits { vendor_id: 0, processors: 16, ..large_limits() });
+        (target.family.processor_cache_bytes, target.family.makes_progress) = (cache_mib * 65536.0, makes_progress);
+        passes(problem, &target).chunk
+    };
+    assert_eq!(chunk(&images, 24.0, false), Some(6));
+    assert_eq!(chunk(&images, 24.0, true), None);
+    assert_eq!(chunk(&problem(Kind::Complex, Precision::F32, &[256, 128], Operation::Forward), 1.0, false), None);
+    assert_eq!(chunk(&problem(Kind::Complex, Precision::F32, &[512], Operation::Forward), 24.0, false), None);
+}
+
+#[test]
+fn the_tables_of_the_longest_prime_have_plans() {
+    let (len, padded) = ((1 << 30) - 35, 1 << 31);
+    for table in [Table::Chirp { len }, Table::ChirpSpectrum { len, outputs: len, padded }] {
+        let jobs = table_jobs(table, Precision::F32).unwrap();
+        assert!(jobs.iter().any(|job| job.first + job.items == table.entries()));
+        for job in jobs {
+            let (problem, target) = (job.descriptor.problem(Operation::Forward).unwrap(), large());
+            let variant = Variant { in_place: true, ..Variant::usual(Operation::Forward) }.settled(&problem);
+            let passes = Passes::new(&problem, &estimate(&problem, &target).unwrap(), &variant, &target);
+            assert!(
+                (variant.in_place || !problem.operand(INPUT).is_read) && passes.most_items() >= job.items,
+                "{problem}"
+            );
+            for module in passes.list.iter().flat_map(|dispatch| &dispatch.modules) {
+                assert_valid(&compile(module).spirv(), &problem.to_string());
+            }
+        }
     }
 }
 
@@ -97,7 +160,7 @@ fn no_built_in_formula_is_long() {
             let descriptor = Descriptor { power, correlate: true, complex_window: kind == Kind::Complex, ..plain };
             let problem = descriptor.problem(operation).unwrap();
             let decomposition = estimate(&problem, &large()).unwrap().decomposition;
-            for segment in passes::usual_segments(&problem, &decomposition) {
+            for segment in stations::Stations::usual(&problem, &decomposition).segments {
                 count += segment.formulas().inspect(|formula| assert!(!formula.is_long(), "{formula:?}")).count();
             }
         }
@@ -107,11 +170,14 @@ fn no_built_in_formula_is_long() {
 
 #[test]
 fn every_candidate_is_recalled_from_its_description() {
-    let (problem, target) = (problem(Kind::Real, Precision::F32, &[254, 360], Operation::Forward), large());
-    for candidate in rank(&problem, &target, Breadth { decompositions: 3, schedules: 4 }).unwrap() {
-        let recipe = candidate.recipe(|kernel| candidate.kernels[kernel].len() - 1);
+    let (problem, target) = (problem(Kind::Real, Precision::F32, &[254, 360], Operation::Forward), under_cuda());
+    let mut all = String::new();
+    for candidate in rank(&problem, &target, Breadth { candidates: 6, lineups: 4 }).unwrap() {
+        let recipe = candidate.recipe(|dispatch| candidate.dispatches[dispatch].len() - 1);
+        all += &recipe.to_string();
         assert_eq!(recall(&problem, &target, &recipe.to_string()), Some(recipe));
     }
+    assert!(["[relay", "[cluster", "] ["].iter().all(|kind| all.contains(kind)), "{all}");
 }
 
 #[test]
@@ -126,10 +192,11 @@ fn kernels_keep_to_the_limits_and_are_valid_spirv() {
             let precision = [Precision::F32, Precision::F64, Precision::F16, Precision::F32][turn % 4];
             let problem =
                 problem(kind, precision, shape, operations[turn / 3 % if kind == Kind::Trig { 2 } else { 3 }]);
-            for pass in passes(&problem, target).list {
-                let (spec, module) = (&pass.kernel, compile(&pass.kernel));
-                assert!(spec.threads <= target.max_threads && spec.shared_bytes <= target.shared_bytes, "{problem}");
-                assert_valid(&module.spirv(), &problem.to_string());
+            for module in passes(&problem, target).list.iter().flat_map(|dispatch| &dispatch.modules) {
+                let fits =
+                    |leg: &KernelSpec| leg.threads <= target.max_threads && leg.shared_bytes <= target.shared_bytes;
+                assert!(module.legs.iter().all(fits), "{problem}");
+                assert_valid(&compile(module).spirv(), &problem.to_string());
             }
         }
     }
@@ -141,7 +208,7 @@ fn short_rows_are_never_stored_a_row_to_a_thread() {
         [Precision::F32, Precision::F64].into_iter().flat_map(|precision| (5..=32).map(move |len| (precision, len)))
     {
         let recipe = estimate(&problem(Kind::Complex, precision, &[len], Operation::Forward), &large()).unwrap();
-        let schedule = &recipe.schedules[0];
+        let schedule = &recipe.lineups[0].schedules[0];
         assert!(schedule.radices[0].1.len() > 1 || schedule.regroup[1], "{precision:?}: {recipe}");
     }
 }
@@ -164,7 +231,7 @@ fn a_large_real_inverse_takes_one_copy_of_its_input_as_scratch() {
 fn the_worked_example_of_placement_holds() {
     let ends = |problem: &Problem, variant: Variant| {
         let passes = Passes::new(problem, &estimate(problem, &large()).unwrap(), &variant.settled(problem), &large());
-        Vec::from_iter(passes.list.iter().map(|pass| pass.places[OUTPUT].unwrap()))
+        Vec::from_iter(passes.list.iter().flat_map(|of| of.middles.iter().copied().chain(of.places[OUTPUT])))
     };
     let (input, output, scratch) = (Place::Operand(INPUT), Place::Operand(OUTPUT), Place::Scratch(0));
     let long = problem(Kind::Complex, Precision::F32, &[65_536], Operation::Forward);

@@ -51,6 +51,11 @@ impl Variant {
         Ok(Self { optional, misalignments, ..Self::usual(problem.operation) })
     }
 
+    /// As the general plan runs that stands in for its own. That reads an item whole before it writes any of it.
+    pub fn as_general(self) -> Self {
+        Self { misalignments: self.misalignments, ..Self::usual(Operation::Convolve) }
+    }
+
     /// Settles a wish to run in place: where that cannot be, the input is copied first. Either way it may be
     /// overwritten, unless it is an output that is yet to be read.
     pub fn settled(self, problem: &Problem) -> Self {

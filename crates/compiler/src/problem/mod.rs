@@ -58,6 +58,8 @@ pub struct Problem {
     pub(crate) can_run_in_place: bool,
     /// No two elements of the input share memory, so it can serve as scratch.
     pub(crate) input_is_distinct: bool,
+    /// Each dispatch gives the extents and the strides of all arrays but the filter.
+    pub(crate) is_general: bool,
 }
 
 impl Problem {
@@ -75,7 +77,8 @@ impl Problem {
         let matters = |&index: &usize| is_transformed(axes[index]) || freedom.framed >> index & 1 == 1;
         let mut kept: Vec<_> = (0..axes.len()).filter(matters).collect();
         let batch = freedom.take_batch(&operands, &mut kept);
-        let longest = kept.iter().map(|&index| axes[index].len).max().unwrap_or(0);
+        let batch_axes = kept.iter().map(|&index| axes[index]).filter(|axis| axis.role == Role::Batch);
+        let longest = batch_axes.map(|axis| axis.len).max().unwrap_or(0);
         ensure!(
             longest <= MAX_COUNT,
             Unsupported,
@@ -111,6 +114,7 @@ impl Problem {
             formulas,
             can_run_in_place: false,
             input_is_distinct: false,
+            is_general: false,
         };
         problem.can_run_in_place = problem.items_stay_apart();
         problem.input_is_distinct = problem.operand(INPUT).layout.overlapping_axis().is_none();
@@ -133,9 +137,11 @@ impl Problem {
         self.axes[OPEN].len
     }
 
-    /// The distance from one item of the batch to the next, in bytes. Kernels find an item that is a frame themselves.
+    /// The distance from one item of the batch to the next, in bytes. Kernels find an item that is a frame themselves,
+    /// and all items share the tables that a general plan adds to the operands.
     pub fn item_stride(&self, id: OperandId) -> i64 {
-        let are_frames = self.frames(&self.operand(id).frames).any(|of| of.framing.frame_axis == Some(OPEN));
+        let Some(Some(operand)) = self.operands.get(id) else { return 0 };
+        let are_frames = self.frames(&operand.frames).any(|of| of.framing.frame_axis == Some(OPEN));
         if are_frames { 0 } else { self.walk(id, OPEN).0 }
     }
 

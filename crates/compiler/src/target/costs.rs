@@ -34,6 +34,7 @@ costs! {
     /// For each run that does not start with a sector.
     load_per_misaligned_run,
     store_per_misaligned_run,
+    store_per_misaligned_run_in_place,
     /// For each sector that a warp touches beyond those that it fills. This costs a store far more than a load.
     load_per_unused_sector,
     store_per_unused_sector,
@@ -41,6 +42,10 @@ costs! {
     per_distant_run,
     /// What a byte counts for that comes from a table too large for the nearest cache.
     far_table_byte,
+    /// The part by which bytes move faster that are found in the last cache,
+    cache_speedup,
+    /// and the multiple of what that cache keeps at which half of a kernel's bytes are.
+    cache_reach,
 
     // A processor's throughput.
     /// A scheduler's cycles for one instruction of one warp.
@@ -52,8 +57,12 @@ costs! {
     least_group_cycles,
     /// Turns for one word of a table's entry.
     turns_per_table_word,
-    /// Turns for each cache line that a warp's load touches.
+    /// Turns for each cache line that a warp's load touches, or its store.
     turns_per_loaded_line,
+    turns_per_stored_line,
+    /// Instructions for each that the profile counts for indices, and for each point of a deal that leaves threads idle.
+    bookkeeping_instructions,
+    ragged_instructions_per_point,
     /// The instructions with which any kernel begins.
     preamble_instructions,
     /// Straight-line code of this many instructions misses the instruction cache so often that it takes twice as long.
@@ -88,16 +97,21 @@ costs! {
     latency_per_instruction,
     latency_per_instruction_and_warp,
     latency_per_turn,
-    /// For each barrier, in a dispatch so small that every workgroup finds the caches cold.
+    /// For each barrier, and further in a dispatch so small that every workgroup finds the caches cold.
+    latency_per_barrier,
     latency_per_cold_barrier,
+    /// For each instruction of the code, in such a dispatch.
+    latency_per_cold_instruction,
     /// The part by which all of that grows if the warps do not divide evenly among the schedulers,
     uneven_warps_share,
     /// if an exchange has more than two slices,
     many_slices_share,
-    /// for each of the first three deals that leave some threads idle,
+    /// for each of the first six deals that leave some threads idle,
     ragged_deal_share,
     /// and for each word of a real part that a thread holds.
     held_word_share,
+    /// The part of that latency for which the device is not full, as a dispatch of many waves begins and ends.
+    ramp_share,
 
     // Kernels with a long formula or a sum, which have surveys of their own.
     /// In place of the four costs that have these names without the prefix.
@@ -115,4 +129,39 @@ costs! {
     formula_length_latency,
     /// Likewise for each point of a thread, if the middle of a convolution waits for an array.
     formula_middle_latency,
+
+    // Linked passes, which have surveys of their own too.
+    /// What clearing a relay's counters adds, and catching up with one of its legs, in microseconds.
+    link_chore_us,
+    /// What a byte counts for that moves between a processor and the last cache, as a part of one from memory.
+    link_cached_byte,
+    /// What a poor pattern of access adds to such a byte, as a part of what it adds to one from memory.
+    link_cached_excess,
+    /// Where parcels lie side by side, the tiles that share a line of memory run far apart in time. The bytes then grow
+    /// by this part for the square of the runs in a line, and by this for each of those that is misaligned.
+    link_across_short_run,
+    link_across_misaligned_run,
+    /// What a byte of scratch counts for that the cache writes back although nothing reads it again.
+    link_stale_byte,
+    /// The part of the cache that a relay's parcels may take before half of their bytes have left it when they are read.
+    link_cache_share,
+    /// Cycles of a workgroup's latency for each cut of a relay that it lies beside.
+    link_relay_cycles,
+    /// The part by which a relay's latency grows if its lag is no longer than its workgroups take to start.
+    link_waiting_share,
+    /// Cycles of a workgroup's latency for each cut in a cluster, and further for each workgroup of the cluster.
+    link_cluster_cycles,
+    link_member_cycles,
+    /// Turns for each sector that a warp sends to inboxes, and further for each beyond those that it fills.
+    link_turns_per_sector,
+    link_turns_per_unused_sector,
+    /// Instructions for each point that is sent to a tile whose size is no power of two.
+    link_dividing_instructions,
+    /// The part of the processors that clusters can use, since some neighbourhoods are smaller than others.
+    link_usable_share,
+    /// The part by which a thread's registers grow for each cut of a relay, and for the square of a cluster's cuts.
+    link_relay_registers,
+    link_cluster_registers,
+    /// The part by which the bytes of a cluster's load and store grow.
+    link_cluster_byte,
 }

@@ -1,7 +1,7 @@
 //! A table for each family of GPUs: what the planner needs to know, and no driver tells.
 
 use super::costs::Costs;
-use super::h100;
+use super::{h100, h100_cuda};
 
 /// What one processor holds at once, as CUDA reports it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,6 +11,8 @@ pub struct Processor {
     pub shared_bytes: u32,
     /// What the driver takes of that for each workgroup.
     pub reserved_shared_bytes: u32,
+    /// Whether workgroups can form clusters.
+    pub has_clusters: bool,
 }
 
 /// A *processor* is what runs a workgroup: NVIDIA's multiprocessor, or AMD's compute unit.
@@ -51,6 +53,17 @@ pub struct Family {
     pub distant_bytes: f64,
     /// A table with more entries misses the nearest cache.
     pub near_table_entries: u64,
+    /// Each processor's share of what the last cache keeps for a later pass, while other data streams through it.
+    pub processor_cache_bytes: f64,
+    /// Whether workgroups that have started get on while others wait for them.
+    pub makes_progress: bool,
+    /// Whether a relay's loads of its counters acquire. That adds nothing where coherent loads always go to the last
+    /// cache, and never pass a barrier. NVIDIA's do, and its Vulkan driver makes a slow fence of it.
+    pub acquires: bool,
+    /// The most workgroups in a cluster.
+    pub largest_cluster: u64,
+    /// How many processors lie so close together that a cluster can span them.
+    pub neighbourhood: f64,
     pub costs: Costs,
 }
 
@@ -76,8 +89,16 @@ pub const ANY: Family = Family {
     line_bytes: 128,
     distant_bytes: 524_288.0,
     near_table_entries: 1 << 13,
+    processor_cache_bytes: 0.0,
+    makes_progress: false,
+    acquires: true,
+    largest_cluster: 1,
+    neighbourhood: 16.0,
     costs: h100::COSTS,
 };
+
+/// Assumed. A workgroup that has started has a thread of the operating system.
+pub const CPU: Family = Family { processor_cache_bytes: 1e6, makes_progress: true, ..ANY };
 
 /// Measured on an H100.
 pub const NVIDIA_DATA_CENTRE: Family = Family {
@@ -87,15 +108,25 @@ pub const NVIDIA_DATA_CENTRE: Family = Family {
     processor_shared_bytes: Some(48 << 10),
     f64_cost: 1.25,
     processor_bytes_per_us: 23e3,
+    processor_cache_bytes: 190e3,
+    makes_progress: true,
+    acquires: false,
     ..ANY
 };
 
-/// Assumed to be like that, with slower memory and f64.
-pub const NVIDIA_CONSUMER: Family =
-    Family { f64_cost: 32.0, processor_bytes_per_us: ANY.processor_bytes_per_us, ..NVIDIA_DATA_CENTRE };
+/// Assumed to be like that, with slower memory and f64, and with the small cache of the older cards.
+pub const NVIDIA_CONSUMER: Family = Family {
+    f64_cost: 32.0,
+    processor_bytes_per_us: ANY.processor_bytes_per_us,
+    processor_cache_bytes: 50e3,
+    ..NVIDIA_DATA_CENTRE
+};
+
+/// CUDA promises clusters of this size. A whole data-centre chip takes twice that, but a part of one may not.
+const PORTABLE_CLUSTER: u64 = 8;
 
 impl Family {
-    pub(super) fn under_cuda(self, processor: Processor) -> Self {
+    pub(super) fn under_cuda(self, processor: Processor, is_data_centre: bool) -> Self {
         Self {
             processor_threads: processor.threads.into(),
             processor_groups: processor.groups.into(),
@@ -103,6 +134,9 @@ impl Family {
             reserved_shared_bytes: processor.reserved_shared_bytes,
             // There is plenty, and entries of 16 bytes need a gap after every 8.
             padding_room: 1.13,
+            acquires: true,
+            costs: h100_cuda::COSTS,
+            largest_cluster: if processor.has_clusters { PORTABLE_CLUSTER << u32::from(is_data_centre) } else { 1 },
             ..self
         }
     }

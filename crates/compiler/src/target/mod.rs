@@ -3,6 +3,7 @@
 mod costs;
 mod family;
 mod h100;
+mod h100_cuda;
 
 pub use self::costs::Costs;
 pub use self::family::{Family, Processor};
@@ -74,9 +75,13 @@ impl Target {
         let family = match limits.vendor_id {
             NVIDIA if data_centre => family::NVIDIA_DATA_CENTRE,
             NVIDIA => family::NVIDIA_CONSUMER,
+            _ if limits.class == Class::Cpu => family::CPU,
             _ => family::ANY,
         };
-        let family = if let BackEnd::Cuda(processor) = limits.back_end { family.under_cuda(processor) } else { family };
+        let family = match limits.back_end {
+            BackEnd::Cuda(processor) => family.under_cuda(processor, data_centre),
+            BackEnd::Vulkan => family,
+        };
         let unified_bytes_per_us = processors * family::ANY.processor_bytes_per_us;
         Self {
             bytes_per_us: processors * family.processor_bytes_per_us,
@@ -93,6 +98,15 @@ impl Target {
             processor_shared_bytes: family.processor_shared_bytes.unwrap_or(limits.shared_bytes.max(64 << 10)),
             family,
         }
+    }
+
+    pub(crate) fn can_link(&self) -> bool {
+        self.family.makes_progress || self.family.largest_cluster > 1
+    }
+
+    /// What the last cache keeps for a later pass.
+    pub(crate) fn cache_bytes(&self) -> f64 {
+        self.processors * self.family.processor_cache_bytes
     }
 
     /// The most shared memory that a workgroup of `bytes` may grow to, with no fewer of them fitting a processor.

@@ -1,13 +1,49 @@
 //! Random problems that mix everything a plan and an execution can ask for.
 
-use super::shapes::{varied, within_range};
+use super::shapes::{random_shape, varied, within_range};
 use crate::layout::Layouts;
 use crate::problem::{Kind, LayoutOptions, Operation, Problem, Shift};
 use crate::random::Random;
 
 /// A valid problem of at most `most_points` points.
 pub fn random_layout(most_points: usize, random: &mut Random) -> Problem {
-    let mut problem = random_axes(most_points, random);
+    let problem = random_axes(most_points, random);
+    lay_out(problem, random)
+}
+
+/// A batch of about `points` points in all, whose items have `least` to `most`. Where such an item takes several passes
+/// and the batch outgrows the cache, the passes are linked.
+pub fn random_batch([least, most]: [usize; 2], points: usize, random: &mut Random) -> Problem {
+    let item = random_shape(least, most, random);
+    let (mut shape, place) = (item.lengths(), if random.one_in(4) { random.below(item.axes.len() + 1) } else { 0 });
+    shape.insert(place, points.div_ceil(shape.iter().product()));
+    let axes = (0..shape.len()).filter(|&axis| axis != place).collect();
+    let (signal, spectrum) = Default::default();
+    let problem = Problem { shape, axes, signal, spectrum, overlap: None, ..item };
+    match random.below(6) {
+        0..3 => lay_out(problem, random),
+        3 if place == 0 => problem.in_place(),
+        _ => problem,
+    }
+}
+
+/// Lines of at most `most_points` points, planned as general. Some have options that general kernels do not serve.
+pub fn random_general(most_points: usize, random: &mut Random) -> Problem {
+    let (len, batch) = (random.scaled(1, most_points), random.pick(&[1, 1, 2, 7]));
+    let line = varied(random.pick(&[Kind::Complex, Kind::Real]), &[len], random);
+    let (shape, axes) = if random.one_in(4) { (vec![len, batch], vec![0]) } else { (vec![batch, len], vec![1]) };
+    let (signal, spectrum) = Default::default();
+    let mut problem = Problem { shape, axes, signal, spectrum, overlap: None, general: true, ..line };
+    if random.one_in(3) {
+        problem.signal = random_options(&problem.shape, &problem.axes, random);
+        problem.spectrum = random_options(&problem.bins(), &problem.axes, random);
+    }
+    choose_strides(&mut problem, random);
+    choose_execution(&mut problem, random);
+    problem
+}
+
+fn lay_out(mut problem: Problem, random: &mut Random) -> Problem {
     fuse_steps(&mut problem, random);
     choose_strides(&mut problem, random);
     choose_execution(&mut problem, random);

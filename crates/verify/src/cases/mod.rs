@@ -14,7 +14,7 @@ mod lists;
 mod shapes;
 
 pub use self::jobs::{JobName, job_names};
-pub use self::layouts::random_layout;
+pub use self::layouts::{random_batch, random_general, random_layout};
 pub use self::lists::{hard, huge, lines, listed, problem, quick};
 pub use self::shapes::{each_length, random_shape, varied};
 use crate::problem::Problem;

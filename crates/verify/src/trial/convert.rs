@@ -62,6 +62,7 @@ fn flags(problem: &Problem) -> PlanFlags {
     flags.set(PlanFlags::CORRELATE, problem.correlate);
     flags.set(PlanFlags::COMPLEX_WINDOW, problem.complex_window);
     flags.set(PlanFlags::MEASURE, problem.measure);
+    flags.set(PlanFlags::GENERAL, problem.general);
     flags
 }
 

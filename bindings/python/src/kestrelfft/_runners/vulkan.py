@@ -24,6 +24,10 @@ from .job import Job
 from .kind import Kind
 from .plans import OwnPlan, descriptor
 
+# Programs use shorter lengths again and again, as they do powers of two.
+_LONGEST_FRAME = 4096
+_MOST_GENERAL_POINTS = 2**23
+
 
 def pool_for(arrays: Sequence[Any]) -> Pool:
     """That of the first array that is on a device."""
@@ -34,9 +38,11 @@ def pool_for(arrays: Sequence[Any]) -> Pool:
 class VulkanRunner:
     """It holds no handle, so it keeps no device alive. The device caches the plans, and asking again is cheap."""
 
-    def __init__(self, program: Program, finish: Callable[[Buffer, Layout], Any]) -> None:
+    def __init__(self, program: Program, finish: Callable[[Buffer, Layout], Any], flags: int = 0) -> None:
         self.program, self._finish = program, finish
         self._descriptors = [descriptor(step.spec) for step in program.steps]
+        for desc in self._descriptors:
+            desc.flags |= flags
         self._transforms_in_f64 = any(step.spec.precision.is_double for step in program.steps)
         self._used = {place[0] for step in program.steps for place in step.places if place}
         self._used.update(output.buffer for output in program.outputs)
@@ -120,6 +126,15 @@ def _strides_to_send(array: NDArray[Any]) -> Shape:
     return packed_strides(array.shape) if is_packed else strides
 
 
+def _suits_general_kernels(program: Program) -> bool:
+    """Whether it is one transform of a length that may not come again, so small that compiling would dwarf it."""
+    spec = program.steps[0].spec if len(program.steps) == 1 else None
+    if spec is None or spec.how is None or len(spec.how.lengths) > 1:
+        return False
+    [length] = spec.how.lengths
+    return length > _LONGEST_FRAME and length.bit_count() > 1 and math.prod(spec.shape) <= _MOST_GENERAL_POINTS
+
+
 class HostKind(Kind):
     """NumPy's arrays, which each call copies to the device and back."""
 
@@ -142,7 +157,7 @@ class HostKind(Kind):
         return pool_for(arrays).device._key
 
     def new_runner(self, job: Job, program: Program, arrays: Sequence[Any]) -> VulkanRunner:
-        return VulkanRunner(program, download)
+        return VulkanRunner(program, download, _abi.PLAN_GENERAL * _suits_general_kernels(program))
 
 
 HOST = HostKind()

@@ -65,7 +65,17 @@ impl Generator<'_> {
                 let is_within = self.is_within(slot, coordinate);
                 guard = self.program.and(guard, is_within);
             }
-            offset = offset + coordinate.clone() * if is_framed(slot) { 0 } else { stride };
+            offset = offset + coordinate.clone() * if is_framed(slot) || array.sized_as.is_some() { 0 } else { stride };
+        }
+        if let Some(operand) = array.sized_as {
+            for slot in (0..2).filter(|&slot| array.strides[slot] != 0) {
+                let stride = self.program.argument(Argument::Stride(operand, slot));
+                let stride = self.program.uniform(stride, u32::MAX.into());
+                offset = offset + self.program.product(&point.at[slot], &stride) * array.parts.into();
+            }
+            let extent = self.program.argument(Argument::Extent(operand));
+            let exists = self.program.less_than_value(&point.at[1], extent);
+            guard = self.program.and(guard, exists);
         }
         for (frames @ Frames { framing, points, .. }, stride) in &array.frames {
             let start = self.frame(frames, point) * framing.hop as i64 + framing.start;

@@ -18,40 +18,50 @@
 //! Either way neighbouring threads get neighbours in memory, so their loads coalesce. The code holds each point once,
 //! as an expression of `t`: on the left, point `k` of round `r` is row `r`, column `t + 4k`.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use super::generator::{Generator, Point};
+use super::generator::{Generator, Origin, Point};
 use crate::formula::Op;
 use crate::kernel::arguments::Argument;
-use crate::kernel::ir::{Index, Program, Truth};
+use crate::kernel::ir::{Index, Program, Truth, Uint};
 use crate::kernel::spec::{Deal, Dim, KernelSpec};
-use crate::problem::MAX_COUNT;
+use crate::problem::{MAX_COUNT, Slot};
 
-/// The coordinates of the tile's first point: the workgroup's number, taken apart along the slots of the grid.
-pub fn tile_origin(program: &mut Program, spec: &KernelSpec) -> SmallVec<[Index; 4]> {
-    let mut origin: SmallVec<[Index; 4]> = smallvec![Index::default(); spec.dims.len()];
-    let (group, first) = (program.group(), program.argument(Argument::FirstGroup));
-    let mut rest = program.uint_op(Op::Add, group, first);
-    for (position, &slot) in spec.grid.iter().enumerate() {
-        let (lanes, most_tiles) = (spec.dims[slot].in_tile(), spec.tiles(slot, MAX_COUNT + 1));
-        let tiles = match spec.dims[slot] {
-            Dim::Tiled { .. } => program.uint(most_tiles as u32),
-            _ => {
-                let count = program.argument(Argument::Count);
-                let [spare, by] = [lanes - 1 + spec.margin(slot), lanes].map(|number| program.uint(number as u32));
-                let rounded = program.uint_op(Op::Add, count, spare);
-                program.uint_op(Op::Divide, rounded, by)
-            }
-        };
-        let is_last = position + 1 == spec.grid.len();
-        let tile = if is_last { rest } else { program.uint_op(Op::Remainder, rest, tiles) };
-        origin[slot] = program.uniform(tile, most_tiles - 1) * lanes as i64;
-        rest = program.uint_op(Op::Divide, rest, tiles);
+/// The coordinates of a tile's first point. Each of the `parts` has some slots of the grid, and the tile's number along
+/// them. A part that gives a count has that many numbers, and those that are left over lie beyond its last slot's end.
+pub fn take_apart(program: &mut Program, spec: &KernelSpec, parts: &[(&[Slot], Uint, Option<u64>)]) -> Origin {
+    let mut origin: Origin = smallvec![Index::default(); spec.dims.len()];
+    for &(slots, mut rest, mut count) in parts {
+        for (position, &slot) in slots.iter().enumerate() {
+            let (tiles, most_tiles) = (program.tiles(spec, slot), spec.tiles(slot, MAX_COUNT + 1));
+            let is_last = position + 1 == slots.len();
+            let tile = if is_last { rest } else { program.uint_op(Op::Remainder, rest, tiles) };
+            let most = count.filter(|_| is_last).unwrap_or(most_tiles);
+            origin[slot] = program.uniform(tile, most - 1) * spec.dims[slot].in_tile() as i64;
+            (rest, count) = (program.uint_op(Op::Divide, rest, tiles), count.map(|count| count.div_ceil(most_tiles)));
+        }
     }
     origin
 }
 
+impl Program {
+    /// Along one slot of the grid.
+    pub(super) fn tiles(&mut self, spec: &KernelSpec, slot: Slot) -> Uint {
+        let Dim::Open { lanes } = spec.dims[slot] else { return self.uint(spec.tiles(slot, 0) as u32) };
+        let count = self.argument(Argument::Count);
+        let [spare, by] = [lanes - 1 + spec.margin(slot), lanes].map(|number| self.uint(number as u32));
+        let rounded = self.uint_op(Op::Add, count, spare);
+        self.uint_op(Op::Divide, rounded, by)
+    }
+}
+
 impl Generator<'_> {
+    /// The workgroup's number, counted from the first part of a dispatch that goes in several.
+    pub(super) fn group(&mut self) -> Uint {
+        let (group, first) = (self.program.group(), self.program.argument(Argument::FirstGroup));
+        self.program.uint_op(Op::Add, group, first)
+    }
+
     /// Deals the first `count` points of every line. A thread gets one share of a line in each round.
     pub(super) fn deal(&mut self, deal: &Deal, count: u64) -> Vec<Vec<Point>> {
         let threads = u64::from(self.spec.threads);

@@ -184,6 +184,7 @@ impl Generator<'_> {
                 loaded[position] = Some(self.program.load(pointer, parts.len() as u32, guard.guard(), otherwise));
             }
         }
+        self.shared_is_free = self.program.mark();
         let mut part = |index: u32| {
             loaded
                 .iter()

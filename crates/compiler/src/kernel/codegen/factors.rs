@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::generator::{Generator, Point};
 use super::remap::weighted_sum;
 use crate::kernel::arguments::Argument;
-use crate::kernel::ir::{Address, Complex, Index, Otherwise, Pointer, Unit};
+use crate::kernel::ir::{Address, Caching, Complex, Index, Otherwise, Pointer, Unit};
 use crate::kernel::spec::{Digit, Factor};
 use crate::kernel::tables::Table;
 use crate::problem::Slot;
@@ -61,7 +61,8 @@ impl Generator<'_> {
 
     pub(super) fn look_up(&mut self, table: Table, index: &Index) -> Complex {
         let (address, offset) = self.table_entry(table, index);
-        let pointer = Pointer::Global { address, offset, unit: Unit::of(self.spec.precision.number()) };
+        let unit = Unit::of(self.spec.precision.number());
+        let pointer = Pointer::Global { address, offset, unit, caching: Caching::Usual };
         let loaded = self.program.load(pointer, 2, None, Otherwise::Anything);
         Complex { re: self.program.component(loaded, 0), im: self.program.component(loaded, 1) }
     }

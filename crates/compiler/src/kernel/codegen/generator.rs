@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 
 use crate::kernel::ir::{Complex, Id, Index, Program, Truth};
+use crate::kernel::link::ModuleSpec;
 use crate::kernel::spec::{Extents, KernelSpec, Order, Step};
 use crate::kernel::tables::TableSet;
-use crate::problem::Slot;
+use crate::problem::{INPUT, OperandId, Slot};
 
 /// Coordinates in the whole array, as expressions of the thread and the workgroup.
 #[derive(Clone)]
@@ -52,12 +53,27 @@ pub struct Held {
     pub order: Order,
 }
 
+/// The coordinates of a tile's first point.
+pub type Origin = SmallVec<[Index; 4]>;
+
+/// Where a leg finds its input, or leaves its result.
+#[derive(Clone, Copy)]
+pub enum End<'a> {
+    Memory,
+    /// Likewise, while a relay needs the cache for its parcels.
+    Streamed,
+    /// In the memory after this leg of a relay.
+    Relayed(usize),
+    /// In the inboxes of this leg of a cluster.
+    Inbox(&'a ModuleSpec, usize),
+}
+
 pub struct Generator<'a> {
     pub spec: &'a KernelSpec,
     pub program: Program,
     pub tables: TableSet,
-    /// The coordinates of the tile's first point.
-    pub origin: SmallVec<[Index; 4]>,
+    pub origin: Origin,
+    pub ends: [End<'a>; 2],
     pub extents: Extents,
     /// None until the first gather.
     pub held: Option<Held>,
@@ -65,12 +81,19 @@ pub struct Generator<'a> {
     pub reads: Vec<&'a Step>,
     /// Some thread may still be reading shared memory.
     pub shared_in_use: bool,
+    /// A mark after the last read of shared memory so far.
+    pub shared_is_free: Id,
     pub rader: ZerothPoints,
     /// Where no point lies beyond the end of a slot. With None, each access finds that out for itself.
     pub is_inside: Option<Truth>,
 }
 
-impl Generator<'_> {
+impl<'a> Generator<'a> {
+    pub fn end_of(&self, operand: OperandId) -> End<'a> {
+        let side = [INPUT, self.spec.edges.target].iter().position(|&end| end == operand);
+        side.map_or(End::Memory, |side| self.ends[side])
+    }
+
     pub fn take_fragments(&mut self) -> Vec<Fragment> {
         assert!(self.reads.is_empty(), "a read must be followed by a step that gathers");
         std::mem::take(&mut self.held.as_mut().expect("a kernel gathers before it writes").fragments)

@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::addressing::Access;
-use super::generator::{Generator, Point};
+use super::generator::{End, Generator, Point};
 use crate::formula::{Op, Type, pieces};
 use crate::kernel::arguments::Argument;
 use crate::kernel::array::Array;
-use crate::kernel::ir::{Id, Index, Otherwise, Pointer, Truth, Unit};
+use crate::kernel::ir::{Caching, Id, Index, Otherwise, Pointer, Truth, Unit};
 use crate::problem::OperandId;
 
 /// One access moves at most this much, and at most four floats.
@@ -34,6 +34,9 @@ pub fn pieces_per_element(array: &Array) -> usize {
 impl Generator<'_> {
     /// The pieces of each point in turn. Those that are not there read as zero, and are None if that is certain.
     pub(super) fn load(&mut self, operand: OperandId, points: &[Point]) -> Vec<Option<Id>> {
+        if let End::Inbox(..) = self.end_of(operand) {
+            return self.receive(points);
+        }
         let array = self.spec.operand(operand);
         let (is_plain, count) = (self.is_plain(array, points), points.len() * pieces_per_element(array));
         let load = |generator: &mut Self, is_plain: bool| generator.load_as(operand, points, is_plain);
@@ -69,12 +72,16 @@ impl Generator<'_> {
     /// `piece` gives the value at a position in the list of all the points' pieces.
     pub(super) fn store(&mut self, operand: OperandId, points: &[Point], piece: impl Fn(&mut Self, usize) -> Id) {
         let array = self.spec.operand(operand);
+        let positions = 0..points.len() * pieces_per_element(array);
+        if let End::Inbox(module, leg) = self.end_of(operand) {
+            let values = Vec::from_iter(positions.map(|position| piece(self, position)));
+            return self.send((module, leg), points, &values);
+        }
         let condition = match self.is_plain(array, points) {
             Truth::If(condition) => condition,
             known => return self.store_as(operand, points, piece, known == Truth::Always),
         };
-        let values =
-            Vec::from_iter((0..points.len() * pieces_per_element(array)).map(|position| piece(self, position)));
+        let values = Vec::from_iter(positions.map(|position| piece(self, position)));
         let arm = self.program.begin_if(condition);
         self.store_as(operand, points, |_, position| values[position], true);
         let arm = self.program.begin_else(arm);
@@ -173,7 +180,12 @@ impl Generator<'_> {
 
     /// Moves with one guard come together, so that they share a branch.
     fn moves(&mut self, operand: OperandId, list: &[Piece]) -> Vec<Move> {
-        let (array, base) = (self.spec.operand(operand), self.program.address_argument(Argument::Operand(operand)));
+        let (argument, caching) = match self.end_of(operand) {
+            End::Relayed(leg) => (Argument::Middle(leg), Caching::Coherent),
+            End::Streamed => (Argument::Operand(operand), Caching::Streaming),
+            _ => (Argument::Operand(operand), Caching::Usual),
+        };
+        let (array, base) = (self.spec.operand(operand), self.program.address_argument(argument));
         let unit = Unit::of(array.number);
         let is_narrow = matches!(unit, Unit::Byte | Unit::Short);
         let most = (WIDEST_BYTES / unit.bytes()).min(if is_narrow { u32::MAX } else { 4 });
@@ -205,7 +217,8 @@ impl Generator<'_> {
             let (address, offset) = self.program.advance(base, &(offset.clone() * unit.bytes().into()));
             let members: SmallVec<_> = [position].into_iter().chain(followers[position].iter().copied()).collect();
             let moved = if is_narrow { Unit::integer(unit.bytes() * members.len() as u32) } else { unit };
-            let (pointer, packed) = (Pointer::Global { address, offset, unit: moved }, moved.bytes() / unit.bytes());
+            let pointer = Pointer::Global { address, offset, unit: moved, caching };
+            let packed = moved.bytes() / unit.bytes();
             let after_its_like =
                 moves.iter().rposition(|other| other.guard == *guard).map_or(moves.len(), |last| last + 1);
             moves.insert(after_its_like, Move { pointer, guard: *guard, members, packed: packed as usize });

@@ -5,6 +5,7 @@
 //! that step's fragments. There it costs an exchange, unless every thread already holds what it asks for.
 
 mod addressing;
+mod cluster;
 mod deal;
 mod edges;
 mod exchange;
@@ -19,39 +20,61 @@ mod packed;
 mod padding;
 mod rader;
 mod real_bins;
+mod relay;
 mod remap;
 mod stockham;
 mod sums;
 mod untangle;
 
-use self::generator::{Fragment, Generator, Held, Point};
+use self::generator::{End, Fragment, Generator, Held, Origin, Point};
+pub use self::relay::MOST_RELAYED_TILES;
 pub use self::stockham::loaded_twiddles;
 pub use self::sums::LONGEST_PLAIN_SUM;
 use super::ir::{Complex, Program};
+use super::link::{Chore, Link, ModuleSpec};
 use super::spec::{Dim, Extents, KernelSpec, Order, Step};
 use super::tables::TableSet;
 use crate::format::Precision;
 use crate::formula::Type;
 
-pub fn generate(spec: &KernelSpec) -> (Program, TableSet) {
-    let mut program = Program::new(if spec.precision == Precision::F64 { Type::F64 } else { Type::F32 });
+pub fn generate(module: &ModuleSpec) -> (Program, TableSet) {
+    let spec = &module.legs[0];
     let mut generator = Generator {
         spec,
-        origin: deal::tile_origin(&mut program, spec),
-        program,
+        program: Program::new(if spec.precision == Precision::F64 { Type::F64 } else { Type::F32 }),
         tables: TableSet::new(spec.precision),
+        origin: Origin::new(),
+        ends: [End::Memory; 2],
         extents: Extents::new(&spec.dims),
         held: None,
         reads: Vec::new(),
         shared_in_use: false,
+        shared_is_free: 0,
         rader: Default::default(),
         is_inside: None,
     };
-    generator.kernel();
+    match (module.link, module.chore) {
+        (_, Some(Chore::Clear)) => generator.clear(module),
+        (_, Some(Chore::CatchUp(leg))) => generator.catch_up(module, leg),
+        (Some(Link::Relay { lag }), _) => generator.relay(module, lag),
+        (Some(Link::Cluster { size }), _) => generator.cluster(module, size),
+        (None, _) => {
+            let group = generator.group();
+            let origin = deal::take_apart(&mut generator.program, spec, &[(&spec.grid, group, None)]);
+            generator.leg(spec, origin, [End::Memory; 2], false);
+        }
+    }
     (generator.program, generator.tables)
 }
 
 impl<'a> Generator<'a> {
+    /// All that one pass does to the tile at `origin`.
+    fn leg(&mut self, spec: &'a KernelSpec, origin: Origin, ends: [End<'a>; 2], shared_in_use: bool) {
+        (self.spec, self.origin, self.ends, self.shared_in_use) = (spec, origin, ends, shared_in_use);
+        self.extents = Extents::new(&spec.dims);
+        self.kernel();
+    }
+
     fn kernel(&mut self) {
         let (spec, (laps, origins)) = (self.spec, self.begin_laps());
         let (mut points, mut values, order) = match &spec.mapping {

@@ -7,7 +7,7 @@ use super::addressing::Access;
 use super::generator::{Generator, Point, Values};
 use crate::formula::{Op, Type};
 use crate::kernel::arguments::Argument;
-use crate::kernel::ir::{Id, Index, Otherwise, Pointer, Truth, Unit};
+use crate::kernel::ir::{Id, Index, Otherwise, Pointer, Truth};
 use crate::kernel::spec::Order;
 use crate::problem::{INPUT, Slot};
 
@@ -75,7 +75,7 @@ impl Generator<'_> {
         let (base, skipped) = (program.address_argument(Argument::Operand(INPUT)), program.residue(start, 4));
         let [first, last] = [zero.clone(), program.clamp(&skipped, 1)].map(|word| {
             let (address, offset) = program.advance(base, &(start.clone() - skipped.clone() + word * 4));
-            program.load(Pointer::Global { address, offset, unit: Unit::integer(4) }, 1, None, Otherwise::Zero).0
+            program.load(Pointer::word(address, offset), 1, None, Otherwise::Zero).0
         });
         if skipped == zero {
             return first;

@@ -29,7 +29,7 @@ impl Program {
 
     /// Loads an entry of a table whose entries are at most `max`.
     pub fn load_index(&mut self, address: Address, offset: i64, max: u64) -> Index {
-        let value = Uint(self.intern(Node::LoadUint(address, offset)));
+        let value = self.load_uint(address, offset);
         self.atom(value, max as i64, false)
     }
 

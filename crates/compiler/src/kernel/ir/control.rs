@@ -1,4 +1,4 @@
-//! Branches, the loop, and the variables that take values across them.
+//! Branches, loops, and the variables that take values across them.
 
 use super::index::Index;
 use super::node::{Bool, Id, Node, Uint};
@@ -8,6 +8,9 @@ use crate::formula::Type;
 /// Where an arm of a branch begins.
 #[must_use]
 pub struct Arm(Id);
+
+#[must_use]
+pub struct Repeat(Id);
 
 #[must_use]
 pub struct Laps {
@@ -28,7 +31,7 @@ impl Program {
         self.append(Node::Set(variable, value));
     }
 
-    /// A branch has no barrier in it.
+    /// A branch has a barrier in it only if all threads of a workgroup go the same way.
     pub fn begin_if(&mut self, condition: Bool) -> Arm {
         Arm(self.append(Node::If(condition)))
     }
@@ -51,6 +54,20 @@ impl Program {
 
     pub fn end_loop(&mut self, Laps { start, count }: Laps) {
         self.append(Node::EndLoop { start, laps: count });
+    }
+
+    /// Begins a loop that `repeat_if` ends, and gives the number of the lap too.
+    pub fn begin_repeat(&mut self) -> (Repeat, Uint) {
+        let start = self.append(Node::Loop);
+        (Repeat(start), Uint(start))
+    }
+
+    pub fn repeat_if(&mut self, Repeat(start): Repeat, condition: Bool) {
+        self.append(Node::RepeatIf { start, condition });
+    }
+
+    pub fn exit_unless(&mut self, condition: Bool) {
+        self.append(Node::ExitUnless(condition));
     }
 
     /// What an arm computed is not known outside it.

@@ -1,4 +1,4 @@
-//! A small typed IR: straight-line code with guards on its accesses, branches for rare cases, and a loop for sums.
+//! A small typed IR: straight-line code with guards on its accesses, branches for rare cases, and a few loops.
 //!
 //! Pure nodes are interned, so repeated expressions cost nothing, and nodes that no store needs are never emitted. Code
 //! generation rarely makes nodes itself. It computes with [`Index`], [`Truth`] and [`Real`], which work out as much as
@@ -16,6 +16,6 @@ mod truth;
 pub use self::arithmetic::{Complex, Real};
 pub use self::control::Laps;
 pub use self::index::Index;
-pub use self::node::{Address, Bool, Float, Id, Loaded, Node, Otherwise, Pointer, Uint, Unit};
+pub use self::node::{Address, Barrier, Bool, Caching, Float, Id, Loaded, Node, Otherwise, Pointer, Uint, Unit};
 pub use self::program::Program;
 pub use self::truth::Truth;

@@ -75,9 +75,39 @@ impl Unit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pointer {
     /// `offset` is in bytes.
-    Global { address: Address, offset: i64, unit: Unit },
+    Global { address: Address, offset: i64, unit: Unit, caching: Caching },
     /// In entries of shared memory.
     Shared { index: Uint, offset: u32 },
+    /// In bytes of shared memory: the workgroup's own, or that of the one with this `rank` in its cluster.
+    Inbox { rank: Option<Uint>, index: Uint, offset: i32 },
+}
+
+impl Pointer {
+    pub fn word(address: Address, offset: i64) -> Self {
+        Self::Global { address, offset, unit: Unit::Word, caching: Caching::Usual }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Caching {
+    Usual,
+    /// The data is not needed again, so it should leave the caches first.
+    Streaming,
+    /// The data passes between the workgroups of one dispatch, so no processor may keep a copy of its own.
+    Coherent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Barrier {
+    /// Among the threads of a workgroup, for shared memory.
+    Shared,
+    /// The same, for coherent accesses to device memory too.
+    Device,
+    /// With these two a thread tells its cluster that it has read its shared memory, or has written that of others.
+    ClusterFree,
+    ClusterSent,
+    /// Waits until all of the cluster's threads have.
+    ClusterWait,
 }
 
 /// What a load gives where its guard is false.
@@ -120,7 +150,22 @@ pub enum Node {
         values: SmallVec<[Id; 4]>,
         guard: Option<Bool>,
     },
-    Barrier,
+    Barrier(Barrier),
+    /// Keeps a place for a barrier.
+    Mark,
+    /// These two are on a counter that workgroups share, and give its value. An addition that `releases` follows all
+    /// stores that a barrier has ordered before it, and a load that `acquires` precedes all later ones.
+    AtomicLoad {
+        counter: (Address, i64),
+        acquires: bool,
+    },
+    AtomicAdd {
+        counter: (Address, i64),
+        addend: u32,
+        releases: bool,
+    },
+    /// Either all of a workgroup's threads end here, or none.
+    ExitUnless(Bool),
     /// It starts as zero. Only through a variable does a value leave a branch, or reach the next lap of a loop.
     Variable(Type),
     Get(Id),
@@ -134,22 +179,35 @@ pub enum Node {
         start: Id,
         laps: u32,
     },
+    /// Ends a loop that goes on for as long as a condition holds.
+    RepeatIf {
+        start: Id,
+        condition: Bool,
+    },
 }
 
 impl Node {
     /// Whether no access may move past it.
     pub fn is_control(&self) -> bool {
-        matches!(self, Self::Barrier | Self::If(_) | Self::Else | Self::EndIf | Self::Loop | Self::EndLoop { .. })
+        matches!(self, Self::Barrier(_) | Self::AtomicLoad { .. } | Self::AtomicAdd { .. } | Self::ExitUnless(_))
+            || matches!(self, Self::If(_) | Self::Else | Self::EndIf)
+            || matches!(self, Self::Loop | Self::EndLoop { .. } | Self::RepeatIf { .. })
     }
 
     pub fn operands(&self) -> SmallVec<[Id; 4]> {
         let base = |pointer: &Pointer| match *pointer {
-            Pointer::Global { address, .. } => address.0,
-            Pointer::Shared { index, .. } => index.0,
+            Pointer::Global { address, .. } => [address.0].into_iter().chain(None),
+            Pointer::Shared { index, .. } => [index.0].into_iter().chain(None),
+            Pointer::Inbox { rank, index, .. } => [index.0].into_iter().chain(rank.map(|rank| rank.0)),
         };
         match self {
             Self::Constant(..) | Self::Argument(_) | Self::Thread | Self::Group | Self::Variable(_) => smallvec![],
-            Self::Barrier | Self::Else | Self::EndIf | Self::Loop => smallvec![],
+            Self::Barrier(_) | Self::Mark | Self::Else | Self::EndIf | Self::Loop => smallvec![],
+            Self::ExitUnless(Bool(a)) => smallvec![*a],
+            Self::AtomicLoad { counter: (Address(a), _), .. } | Self::AtomicAdd { counter: (Address(a), _), .. } => {
+                smallvec![*a]
+            }
+            Self::RepeatIf { start, condition } => smallvec![*start, condition.0],
             Self::Op { op, operands, .. } => operands[..op.arity()].into(),
             Self::LoadUint(Address(a), _) | Self::Component(Loaded(a), _) => smallvec![*a],
             Self::Get(a) | Self::If(Bool(a)) | Self::EndLoop { start: a, .. } => smallvec![*a],
@@ -158,10 +216,10 @@ impl Node {
             }
             Self::Load { pointer, guard, otherwise, .. } => {
                 let kept = if let Otherwise::Keep(kept) = otherwise { Some(kept.0) } else { None };
-                [base(pointer)].into_iter().chain(guard.map(|guard| guard.0)).chain(kept).collect()
+                base(pointer).chain(guard.map(|guard| guard.0)).chain(kept).collect()
             }
             Self::Store { pointer, values, guard } => {
-                [base(pointer)].into_iter().chain(guard.map(|guard| guard.0)).chain(values.iter().copied()).collect()
+                base(pointer).chain(guard.map(|guard| guard.0)).chain(values.iter().copied()).collect()
             }
         }
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::index::Atoms;
-use super::node::{Address, Bool, Id, Loaded, Node, Otherwise, Pointer, Uint};
+use super::node::{Address, Barrier, Bool, Id, Loaded, Node, Otherwise, Pointer, Uint};
 use crate::formula::{Op, Type};
 use crate::kernel::arguments::{Argument, Parameters};
 
@@ -133,7 +133,7 @@ impl Program {
         Address(self.intern(node))
     }
 
-    /// A kernel never loads what it has stored to device memory, so equal loads from there are one load.
+    /// A workgroup never loads what it has stored to device memory, so equal loads from there are one load.
     pub fn load(&mut self, pointer: Pointer, width: u32, guard: Option<Bool>, otherwise: Otherwise) -> Loaded {
         let node = Node::Load { pointer, width, guard, otherwise };
         Loaded(if matches!(pointer, Pointer::Global { .. }) { self.intern(node) } else { self.append(node) })
@@ -154,7 +154,32 @@ impl Program {
     }
 
     pub fn barrier(&mut self) {
-        self.append(Node::Barrier);
+        self.synchronise(Barrier::Shared);
+    }
+
+    pub fn synchronise(&mut self, barrier: Barrier) {
+        self.append(Node::Barrier(barrier));
+    }
+
+    /// A place that may turn out to need a barrier.
+    pub fn mark(&mut self) -> Id {
+        self.append(Node::Mark)
+    }
+
+    pub fn replace_mark(&mut self, mark: Id, barrier: Barrier) {
+        self.nodes[mark as usize] = Node::Barrier(barrier);
+    }
+
+    pub fn load_uint(&mut self, address: Address, offset: i64) -> Uint {
+        Uint(self.intern(Node::LoadUint(address, offset)))
+    }
+
+    pub fn atomic_load(&mut self, counter: (Address, i64), acquires: bool) -> Uint {
+        Uint(self.append(Node::AtomicLoad { counter, acquires }))
+    }
+
+    pub fn atomic_add(&mut self, counter: (Address, i64), addend: u32, releases: bool) -> Uint {
+        Uint(self.append(Node::AtomicAdd { counter, addend, releases }))
     }
 
     pub(super) fn intern(&mut self, node: Node) -> Id {

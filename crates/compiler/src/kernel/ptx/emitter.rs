@@ -21,8 +21,8 @@ pub struct Emitter<'a> {
     pub registers: [usize; REGISTERS.len()],
     /// Each node's register or literal, once it is emitted. A load has one for each number.
     pub values: Vec<SmallVec<[String; 1]>>,
-    /// The indices whose address in shared memory has been computed.
-    pub shared_addresses: FxHashMap<Uint, String>,
+    /// The addresses in shared memory that have been computed, by their index, its weight and any rank.
+    pub shared_addresses: FxHashMap<(Uint, u32, Option<Uint>), String>,
     /// For each open branch, the label at which its current arm ends.
     pub labels: Vec<Id>,
 }

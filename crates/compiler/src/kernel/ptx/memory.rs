@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::emitter::{ADDRESS, Emitter, HALF, emit, literal, name_of};
 use crate::formula::Type;
-use crate::kernel::ir::{Address, Bool, Id, Otherwise, Pointer, Uint, Unit};
+use crate::kernel::ir::{Address, Bool, Caching, Id, Otherwise, Pointer, Uint, Unit};
 
 /// What an access to these registers adds to its name, and the operand that they make up.
 fn vector(registers: &[String]) -> (String, String) {
@@ -35,6 +35,16 @@ impl Emitter<'_> {
         self.result(Type::Word as usize, "ld.global.u32", &from)
     }
 
+    pub(super) fn atomic_load(&mut self, (address, offset): (Address, i64), acquires: bool) -> String {
+        let (from, order) = (self.global(address, offset), if acquires { "acquire" } else { "relaxed" });
+        self.result(Type::Word as usize, &format!("ld.{order}.gpu.global.u32"), &from)
+    }
+
+    pub(super) fn atomic_add(&mut self, (address, offset): (Address, i64), addend: u32, releases: bool) -> String {
+        let (at, order) = (self.global(address, offset), if releases { "release" } else { "relaxed" });
+        self.result(Type::Word as usize, &format!("atom.{order}.gpu.global.add.u32"), &format!("{at}, {addend}"))
+    }
+
     pub(super) fn load(
         &mut self,
         at: Pointer,
@@ -42,7 +52,7 @@ impl Emitter<'_> {
         guard: Option<Bool>,
         otherwise: Otherwise,
     ) -> SmallVec<[String; 1]> {
-        let ((space, from), predicate, (stored, ty)) = (self.locate(at), self.predicate(guard), self.types(at));
+        let ((space, from), predicate, (stored, ty)) = (self.locate(at, false), self.predicate(guard), self.types(at));
         let (kind, held) = if is_half(at) { (HALF, stored) } else { (ty as usize, name_of(ty)) };
         let loaded = SmallVec::from_iter((0..width).map(|_| self.register(kind)));
         // Even where any value would do: a register that may stay undefined counts as live from the kernel's start.
@@ -63,7 +73,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn store(&mut self, at: Pointer, values: &[Id], guard: Option<Bool>) {
-        let ((space, to), predicate, (stored, _)) = (self.locate(at), self.predicate(guard), self.types(at));
+        let ((space, to), predicate, (stored, _)) = (self.locate(at, true), self.predicate(guard), self.types(at));
         let mut parts = Vec::from_iter(values.iter().map(|&value| self.value(value).to_owned()));
         parts.iter_mut().filter(|_| is_half(at)).for_each(|part| *part = self.result(HALF, "cvt.rn.f16.f32", part));
         let (shape, registers) = vector(&parts);
@@ -77,7 +87,7 @@ impl Emitter<'_> {
             Pointer::Global { unit: Unit::Short, .. } => ("u16", Type::Word),
             Pointer::Global { unit: Unit::F16, .. } => ("b16", Type::F32),
             Pointer::Global { unit, .. } => (name_of(unit.ty()), unit.ty()),
-            Pointer::Shared { .. } => (name_of(self.program.float), self.program.float),
+            Pointer::Shared { .. } | Pointer::Inbox { .. } => (name_of(self.program.float), self.program.float),
         }
     }
 
@@ -85,20 +95,40 @@ impl Emitter<'_> {
         guard.map_or(String::new(), |guard| format!("@{} ", self.value(guard.0)))
     }
 
-    /// The state space and the address.
-    fn locate(&mut self, at: Pointer) -> (&'static str, String) {
+    /// The state space with any hint for the caches, and the address.
+    fn locate(&mut self, at: Pointer, is_store: bool) -> (&'static str, String) {
+        let bytes = self.spec.word_bytes();
         match at {
-            Pointer::Global { address, offset, .. } => ("global", self.global(address, offset)),
+            Pointer::Global { address, offset, caching, .. } => {
+                let space = match (caching, is_store) {
+                    (Caching::Usual, _) | (Caching::Coherent, true) => "global",
+                    (Caching::Streaming, _) => "global.cs",
+                    (Caching::Coherent, false) => "global.cg",
+                };
+                (space, self.global(address, offset))
+            }
             Pointer::Shared { index, offset } => {
-                let bytes = self.spec.word_bytes();
-                if !self.shared_addresses.contains_key(&index) {
-                    let sources = format!("{}, {bytes}, %tile", self.value(index.0));
-                    let address = self.result(Type::Word as usize, "mad.lo.u32", &sources);
-                    self.shared_addresses.insert(index, address);
-                }
-                ("shared", format!("[{}+{}]", self.shared_addresses[&index], offset.wrapping_mul(bytes) as i32))
+                ("shared", format!("[{}+{}]", self.shared(index, bytes, None), offset.wrapping_mul(bytes) as i32))
+            }
+            Pointer::Inbox { rank, index, offset } => {
+                let space = if rank.is_some() { "shared::cluster" } else { "shared" };
+                (space, format!("[{}+{offset}]", self.shared(index, 1, rank)))
             }
         }
+    }
+
+    fn shared(&mut self, index: Uint, bytes: u32, rank: Option<Uint>) -> String {
+        if !self.shared_addresses.contains_key(&(index, bytes, rank)) {
+            let (instruction, sources) = match rank {
+                None => ("mad.lo.u32", format!("{}, {bytes}, %tile", self.value(index.0))),
+                Some(rank) => {
+                    ("mapa.shared::cluster.u32", format!("{}, {}", self.shared(index, bytes, None), self.value(rank.0)))
+                }
+            };
+            let address = self.result(Type::Word as usize, instruction, &sources);
+            self.shared_addresses.insert((index, bytes, rank), address);
+        }
+        self.shared_addresses[&(index, bytes, rank)].clone()
     }
 
     /// An instruction has room for 32 bits of offset.

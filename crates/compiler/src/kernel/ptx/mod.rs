@@ -1,4 +1,5 @@
-//! Emits a program as a PTX module, which CUDA's driver compiles for any GPU of compute capability 7.0 or more.
+//! Emits a program as a PTX module, which CUDA's driver compiles for any GPU of compute capability 7.0 or more, and
+//! 9.0 or more if it has clusters.
 //!
 //! Each node gets a register of its own, and a guard becomes a predicate. The entry
 //! point takes the arguments as one array of words, and is launched with its shared memory.
@@ -15,15 +16,16 @@ mod memory;
 use smallvec::{SmallVec, smallvec};
 
 use self::emitter::{Emitter, REGISTERS, emit, literal, name_of};
-use super::ir::{Id, Node, Program};
-use super::spec::KernelSpec;
+use super::ir::{Barrier, Id, Node, Program};
+use super::link::ModuleSpec;
 use crate::formula::Type;
 
 pub const ENTRY_POINT: &str = "kestrelfft";
 
 const WORD: usize = Type::Word as usize;
 
-pub fn module(program: &Program, spec: &KernelSpec) -> String {
+pub fn module(program: &Program, module: &ModuleSpec) -> String {
+    let spec = &module.legs[0];
     let mut emitter = Emitter::new(program, spec);
     emit!(emitter, "mov.u32 %tile, tile");
     for (id, node) in program.live_nodes() {
@@ -37,9 +39,13 @@ pub fn module(program: &Program, spec: &KernelSpec) -> String {
     }
     let declared = REGISTERS.iter().zip(emitter.registers).filter(|(_, count)| *count > 0);
     let declarations = String::from_iter(declared.map(|((name, ty), count)| format!(".reg .{ty} {name}<{count}>;\n")));
+    let (version, cluster) = match module.cluster_size() {
+        1 => ("7.0\n.target sm_70", String::new()),
+        size => ("8.0\n.target sm_90", format!(".reqnctapercluster {size}\n")),
+    };
     format!(
-        ".version 7.0\n.target sm_70\n.address_size 64\n.extern .shared .align 16 .b8 tile[];\n\
-         .visible .entry {ENTRY_POINT}(.param .align 8 .b8 arguments[{}])\n.reqntid {}\n{{\n\
+        ".version {version}\n.address_size 64\n.extern .shared .align 16 .b8 tile[];\n\
+         .visible .entry {ENTRY_POINT}(.param .align 8 .b8 arguments[{}])\n.reqntid {}\n{cluster}{{\n\
          .reg .u32 %tile;\n.reg .u64 %wide;\n.reg .pred %again;\n{declarations}{}ret;\n}}\n",
         4 * program.parameters.words(),
         spec.threads,
@@ -60,6 +66,8 @@ impl Emitter<'_> {
             Node::Address(low, high) => self.address(low, high),
             Node::Advance(address, value, weight) => self.advance(address, value, weight),
             Node::LoadUint(address, offset) => self.load_uint(address, offset),
+            Node::AtomicLoad { counter, acquires } => self.atomic_load(counter, acquires),
+            Node::AtomicAdd { counter, addend, releases } => self.atomic_add(counter, addend, releases),
             Node::Load { pointer, width, guard, otherwise } => return self.load(pointer, width, guard, otherwise),
             Node::Component(loaded, index) => self.values[loaded.0 as usize][index as usize].clone(),
             Node::Get(variable) => {
@@ -83,7 +91,15 @@ impl Emitter<'_> {
     fn statement(&mut self, id: Id, node: &Node) {
         match *node {
             Node::Store { pointer, ref values, guard } => self.store(pointer, values, guard),
-            Node::Barrier => emit!(self, "bar.sync 0"),
+            Node::Barrier(Barrier::Shared | Barrier::Device) => emit!(self, "bar.sync 0"),
+            // Only reads of the block's own shared memory must come first, and a fence for the cluster costs 6%.
+            Node::Barrier(Barrier::ClusterFree) => {
+                emit!(self, "fence.acq_rel.cta");
+                emit!(self, "barrier.cluster.arrive.relaxed.aligned");
+            }
+            Node::Barrier(Barrier::ClusterSent) => emit!(self, "barrier.cluster.arrive.aligned"),
+            Node::Barrier(Barrier::ClusterWait) => emit!(self, "barrier.cluster.wait.aligned"),
+            Node::ExitUnless(condition) => emit!(self, "@!{} ret", self.value(condition.0)),
             Node::Set(variable, value) => {
                 emit!(
                     self,
@@ -99,6 +115,7 @@ impl Emitter<'_> {
             }
             Node::Else | Node::EndIf => {
                 let end = self.labels.pop().expect("a branch is open");
+                self.shared_addresses.clear();
                 if *node == Node::Else {
                     emit!(self, "bra $L{id}");
                     self.labels.push(id);
@@ -110,6 +127,11 @@ impl Emitter<'_> {
                 emit!(self, "add.u32 {counter}, {counter}, 1");
                 emit!(self, "setp.lt.u32 %again, {counter}, {laps}");
                 emit!(self, "@%again bra $L{start}");
+            }
+            Node::RepeatIf { start, condition } => {
+                let counter = self.values[start as usize][1].clone();
+                emit!(self, "add.u32 {counter}, {counter}, 1");
+                emit!(self, "@{} bra $L{start}", self.value(condition.0));
             }
             _ => unreachable!("{node:?} has a value"),
         }

@@ -1,13 +1,18 @@
-//! Guards, branches, the loop and its variables, as structured control flow.
+//! Guards, branches, loops, variables and barriers, as structured control flow.
 
-use rspirv::spirv::{LoopControl, SelectionControl, StorageClass, Word};
+use rspirv::spirv::{LoopControl, MemorySemantics, Scope, SelectionControl, StorageClass, Word};
 
 use super::emitter::{Emitted, Emitter, Open, Type};
 use crate::formula;
-use crate::kernel::ir::{Id, Node, Otherwise};
+use crate::kernel::ir::{Barrier, Id, Node, Otherwise};
+
+pub enum Repeats {
+    Times(u32),
+    If(Word),
+}
 
 impl Emitter<'_> {
-    /// Variables must come first in the function. The loop counts in one.
+    /// Variables must come first in the function. A loop counts in one.
     pub(super) fn declare_variables(&mut self) {
         for (id, node) in self.program.live_nodes().filter(|(_, node)| matches!(node, Node::Variable(_) | Node::Loop)) {
             let ty = Type::of(if let Node::Variable(ty) = node { *ty } else { formula::Type::Word }, 1);
@@ -79,16 +84,43 @@ impl Emitter<'_> {
         self.builder.load(uint, None, counter, None, [])
     }
 
-    pub(super) fn end_loop(&mut self, lap: Word, laps: u32) -> Emitted<()> {
+    pub(super) fn end_loop(&mut self, lap: Word, repeats: Repeats) -> Emitted<()> {
         let Some(Open::Loop { counter, header, next, after }) = self.open.pop() else { unreachable!("a loop is open") };
-        let (uint, boolean, one, laps) = (self.ty(Type::Uint(1)), self.ty(Type::Bool), self.uint(1), self.uint(laps));
+        let (uint, boolean, one) = (self.ty(Type::Uint(1)), self.ty(Type::Bool), self.uint(1));
         self.go_to(next, next)?;
         let done = self.builder.i_add(uint, None, lap, one)?;
         self.builder.store(counter, done, None, [])?;
-        let goes_on = self.builder.u_less_than(boolean, None, done, laps)?;
+        let goes_on = match repeats {
+            Repeats::If(condition) => condition,
+            Repeats::Times(laps) => {
+                let laps = self.uint(laps);
+                self.builder.u_less_than(boolean, None, done, laps)?
+            }
+        };
         self.builder.branch_conditional(goes_on, header, after, [])?;
         self.block = self.builder.begin_block(Some(after))?;
         Ok(())
+    }
+
+    pub(super) fn exit_unless(&mut self, condition: Word) -> Emitted<()> {
+        let [leaving, after] = [(); 2].map(|()| self.builder.id());
+        self.builder.selection_merge(after, SelectionControl::NONE)?;
+        self.builder.branch_conditional(condition, after, leaving, [])?;
+        self.builder.begin_block(Some(leaving))?;
+        self.builder.ret()?;
+        self.block = self.builder.begin_block(Some(after))?;
+        Ok(())
+    }
+
+    pub(super) fn barrier(&mut self, barrier: Barrier) -> Emitted<()> {
+        let shared = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        let semantics = match barrier {
+            Barrier::Shared => shared,
+            Barrier::Device => shared | MemorySemantics::UNIFORM_MEMORY,
+            _ => unreachable!("Vulkan has no clusters"),
+        };
+        let (scope, semantics) = (self.uint(Scope::Workgroup as u32), self.uint(semantics.bits()));
+        self.builder.control_barrier(scope, scope, semantics)
     }
 
     /// Ends the block with a jump to `target`, and begins the block `label`.

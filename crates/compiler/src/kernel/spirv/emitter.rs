@@ -22,6 +22,8 @@ pub enum Type {
     /// A forward-declared pointer to a block of numbers of 8 or 16 bits. It is the only kind that may be cast to
     /// without arithmetic in those.
     NarrowPointer(Unit, u32),
+    /// Likewise to a block of coherent numbers, since only a member can be declared so.
+    CoherentPointer(Unit, u32),
     Arguments,
     Shared,
 }
@@ -201,17 +203,19 @@ impl<'a> Emitter<'a> {
                 self.builder.decorate(words, Decoration::ArrayStride, [Operand::LiteralBit32(4)]);
                 self.block_of(words)
             }
-            Type::NarrowPointer(unit, width) => {
+            Type::NarrowPointer(unit, width) | Type::CoherentPointer(unit, width) => {
                 let (pointer, class) = (self.builder.id(), StorageClass::PhysicalStorageBuffer);
                 let numbers = self.ty(Type::in_memory(unit, width));
                 self.builder.type_forward_pointer(pointer, class);
                 let block = self.block_of(numbers);
+                if ty == Type::CoherentPointer(unit, width) {
+                    self.builder.member_decorate(block, 0, Decoration::Coherent, []);
+                }
                 self.builder.type_pointer(Some(pointer), class, block)
             }
-            Type::Shared => self.array(
-                Type::of(self.program.float, if self.spec.split { 1 } else { 2 }),
-                self.program.shared_words as u32,
-            ),
+            Type::Shared => {
+                self.array(Type::of(self.program.float, self.spec.entry_reals()), self.program.shared_words as u32)
+            }
         }
     }
 

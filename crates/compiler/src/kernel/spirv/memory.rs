@@ -1,10 +1,10 @@
 //! Addresses, loads and stores. Without 64-bit integers an address is a vector of two words.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, FPRoundingMode, MemoryAccess, Scope, StorageClass, Word};
+use rspirv::spirv::{Decoration, FPRoundingMode, MemoryAccess, MemorySemantics, Scope, StorageClass, Word};
 
 use super::emitter::{Emitted, Emitter, Type, Variable};
-use crate::kernel::ir::{Id, Pointer, Uint, Unit};
+use crate::kernel::ir::{Caching, Id, Pointer, Uint, Unit};
 
 impl Emitter<'_> {
     pub(super) fn address(&mut self, low: Word, high: Word) -> Emitted {
@@ -34,21 +34,46 @@ impl Emitter<'_> {
         self.add_words(address, low, high)
     }
 
-    pub(super) fn load_global(&mut self, address: Word, offset: i64, unit: Unit, width: u32) -> Emitted {
-        let (pointer, ty) = (self.global_pointer(address, offset, unit, width)?, self.ty(Type::in_memory(unit, width)));
+    pub(super) fn load_word(&mut self, address: Word, offset: i64) -> Emitted {
+        self.load_global(address, offset, (Unit::Word, 1), Caching::Usual)
+    }
+
+    pub(super) fn atomic_load(&mut self, address: Word, offset: i64, acquires: bool) -> Emitted {
+        let (pointer, uint) =
+            (self.global_pointer(address, offset, (Unit::Word, 1), Caching::Usual)?, self.ty(Type::Uint(1)));
+        let acquire = MemorySemantics::ACQUIRE | MemorySemantics::UNIFORM_MEMORY;
+        let [scope, acquire] =
+            [Scope::Device as u32, acquire.bits() * u32::from(acquires)].map(|value| self.uint(value));
+        self.builder.atomic_load(uint, None, pointer, scope, acquire)
+    }
+
+    pub(super) fn atomic_add(&mut self, address: Word, offset: i64, addend: u32, releases: bool) -> Emitted {
+        let (pointer, uint) =
+            (self.global_pointer(address, offset, (Unit::Word, 1), Caching::Usual)?, self.ty(Type::Uint(1)));
+        let [scope, relaxed, addend] = [Scope::Device as u32, 0, addend].map(|value| self.uint(value));
+        if releases {
+            let release = self.uint((MemorySemantics::RELEASE | MemorySemantics::UNIFORM_MEMORY).bits());
+            self.builder.memory_barrier(scope, release)?;
+        }
+        self.builder.atomic_i_add(uint, None, pointer, scope, relaxed, addend)
+    }
+
+    fn load_global(&mut self, address: Word, offset: i64, (unit, width): (Unit, u32), caching: Caching) -> Emitted {
+        let pointer = self.global_pointer(address, offset, (unit, width), caching)?;
+        let ty = self.ty(Type::in_memory(unit, width));
         self.builder.load(ty, None, pointer, Some(MemoryAccess::ALIGNED), [Operand::LiteralBit32(unit.bytes() * width)])
     }
 
     pub(super) fn load(&mut self, at: Pointer, width: u32) -> Emitted {
         match at {
-            Pointer::Global { address, offset, unit } => {
+            Pointer::Global { address, offset, unit, caching } => {
                 let (address, value_type) = (self.results[address.0 as usize], self.ty(Type::of(unit.ty(), width)));
                 if !self.can_store(unit) {
                     let (word, shift) = self.word_around(address, offset)?;
-                    let word = self.load_global(word, 0, Unit::Word, 1)?;
+                    let word = self.load_word(word, 0)?;
                     return self.builder.shift_right_logical(value_type, None, word, shift);
                 }
-                let value = self.load_global(address, offset, unit, width)?;
+                let value = self.load_global(address, offset, (unit, width), caching)?;
                 match unit {
                     Unit::F16 => self.builder.f_convert(value_type, None, value),
                     Unit::Byte | Unit::Short => self.builder.u_convert(value_type, None, value),
@@ -60,6 +85,7 @@ impl Emitter<'_> {
                 let pointer = self.shared_pointer(index, offset, width)?;
                 self.builder.load(value_type, None, pointer, None, [])
             }
+            Pointer::Inbox { .. } => unreachable!("Vulkan has no clusters"),
         }
     }
 
@@ -70,11 +96,11 @@ impl Emitter<'_> {
         let mut value =
             if width == 1 { parts[0] } else { self.builder.composite_construct(value_type, None, parts)? };
         match at {
-            Pointer::Global { address, offset, unit } if !self.can_store(unit) => {
+            Pointer::Global { address, offset, unit, .. } if !self.can_store(unit) => {
                 self.store_in_word(self.results[address.0 as usize], offset, unit, value)
             }
-            Pointer::Global { address, offset, unit } => {
-                let pointer = self.global_pointer(self.results[address.0 as usize], offset, unit, width)?;
+            Pointer::Global { address, offset, unit, caching } => {
+                let pointer = self.global_pointer(self.results[address.0 as usize], offset, (unit, width), caching)?;
                 let stored = self.ty(Type::in_memory(unit, width));
                 if unit == Unit::F16 {
                     value = self.builder.f_convert(stored, None, value)?;
@@ -93,6 +119,7 @@ impl Emitter<'_> {
                 let pointer = self.shared_pointer(index, offset, width)?;
                 self.builder.store(pointer, value, None, [])
             }
+            Pointer::Inbox { .. } => unreachable!("Vulkan has no clusters"),
         }
     }
 
@@ -107,7 +134,7 @@ impl Emitter<'_> {
     /// Other threads may be storing the rest of the word.
     fn store_in_word(&mut self, address: Word, offset: i64, unit: Unit, value: Word) -> Emitted<()> {
         let ((word, shift), uint) = (self.word_around(address, offset)?, self.ty(Type::Uint(1)));
-        let pointer = self.global_pointer(word, 0, Unit::Word, 1)?;
+        let pointer = self.global_pointer(word, 0, (Unit::Word, 1), Caching::Usual)?;
         let [mask, scope, relaxed] =
             [(1 << (8 * unit.bytes())) - 1, Scope::Device as u32, 0].map(|value| self.uint(value));
         let [mask, value] = [mask, value].map(|bits| self.builder.shift_left_logical(uint, None, bits, shift));
@@ -143,18 +170,20 @@ impl Emitter<'_> {
         }
     }
 
-    fn global_pointer(&mut self, address: Word, offset: i64, unit: Unit, width: u32) -> Emitted {
+    fn global_pointer(&mut self, address: Word, offset: i64, (unit, width): (Unit, u32), caching: Caching) -> Emitted {
         let pointer = self.pointer(StorageClass::PhysicalStorageBuffer, Type::in_memory(unit, width));
-        let address = self.offset(address, offset)?;
-        if self.spec.abilities.int64 {
-            return self.builder.convert_u_to_ptr(pointer, None, address);
-        }
-        if unit.bytes() >= 4 {
-            return self.builder.bitcast(pointer, None, address);
-        }
-        let (wrapped, member) = (self.ty(Type::NarrowPointer(unit, width)), self.uint(0));
-        let wrapper = self.builder.bitcast(wrapped, None, address)?;
-        self.builder.access_chain(pointer, None, wrapper, [member])
+        let (address, int64) = (self.offset(address, offset)?, self.spec.abilities.int64);
+        let wrapped = match caching {
+            Caching::Coherent => Some(Type::CoherentPointer(unit, width)),
+            _ => (!int64 && unit.bytes() < 4).then_some(Type::NarrowPointer(unit, width)),
+        };
+        let ty = wrapped.map_or(pointer, |wrapped| self.ty(wrapped));
+        let member = wrapped.map(|_| self.uint(0));
+        let cast = match int64 {
+            true => self.builder.convert_u_to_ptr(ty, None, address)?,
+            false => self.builder.bitcast(ty, None, address)?,
+        };
+        member.map_or(Ok(cast), |member| self.builder.access_chain(pointer, None, cast, [member]))
     }
 
     fn shared_pointer(&mut self, index: Uint, offset: u32, width: u32) -> Emitted {

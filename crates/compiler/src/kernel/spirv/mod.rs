@@ -6,11 +6,12 @@ mod emitter;
 mod memory;
 
 use rspirv::binary::Assemble;
-use rspirv::spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel, FunctionControl, MemorySemantics, Scope};
+use rspirv::spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel, FunctionControl};
 
+use self::control::Repeats;
 use self::emitter::{Emitted, Emitter, Type, Variable};
 use super::arguments::Parameters;
-use super::ir::{Id, Node, Program, Unit};
+use super::ir::{Id, Node, Program};
 use super::spec::KernelSpec;
 
 pub fn emit(program: &Program, spec: &KernelSpec) -> Vec<u32> {
@@ -75,19 +76,18 @@ impl<'a> Emitter<'a> {
             Node::Argument(word) => self.argument(word),
             Node::Address(..) => self.address(a, b),
             Node::Advance(_, _, weight) => self.advance(a, b, weight),
-            Node::LoadUint(_, offset) => self.load_global(a, offset, Unit::Word, 1),
+            Node::LoadUint(_, offset) => self.load_word(a, offset),
             Node::Load { pointer, width, .. } => self.load(pointer, width),
             Node::Component(_, index) => {
                 let ty = self.ty(own_type);
                 self.builder.composite_extract(ty, None, a, [index])
             }
             Node::Store { pointer, ref values, .. } => self.store(pointer, values).map(|()| 0),
-            Node::Barrier => {
-                let scope = self.uint(Scope::Workgroup as u32);
-                let semantics =
-                    self.uint((MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY).bits());
-                self.builder.control_barrier(scope, scope, semantics).map(|()| 0)
-            }
+            Node::Barrier(barrier) => self.barrier(barrier).map(|()| 0),
+            Node::Mark => unreachable!("nothing depends on a mark"),
+            Node::AtomicLoad { counter: (_, offset), acquires } => self.atomic_load(a, offset, acquires),
+            Node::AtomicAdd { counter: (_, offset), addend, releases } => self.atomic_add(a, offset, addend, releases),
+            Node::ExitUnless(_) => self.exit_unless(a).map(|()| 0),
             Node::Variable(_) => Ok(self.results[id as usize]),
             Node::Get(_) => {
                 let ty = self.ty(own_type);
@@ -98,7 +98,8 @@ impl<'a> Emitter<'a> {
             Node::Else => self.begin_else().map(|()| 0),
             Node::EndIf => self.end_if().map(|()| 0),
             Node::Loop => self.begin_loop(self.results[id as usize]),
-            Node::EndLoop { laps, .. } => self.end_loop(a, laps).map(|()| 0),
+            Node::EndLoop { laps, .. } => self.end_loop(a, Repeats::Times(laps)).map(|()| 0),
+            Node::RepeatIf { .. } => self.end_loop(a, Repeats::If(b)).map(|()| 0),
         }
     }
 
@@ -110,7 +111,7 @@ impl<'a> Emitter<'a> {
         let (low, high) =
             (self.read(Variable::Arguments, &[0, first])?, self.read(Variable::Arguments, &[0, first + 1])?);
         let address = self.address(low, high)?;
-        self.load_global(address, (4 * (word - first)).into(), Unit::Word, 1)
+        self.load_word(address, (4 * (word - first)).into())
     }
 
     /// Loads a word of a built-in vector or of the push constants.
