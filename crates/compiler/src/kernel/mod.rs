@@ -31,7 +31,7 @@ pub struct Module<'a> {
 pub fn compile(spec: &ModuleSpec) -> Module<'_> {
     let (program, tables) = codegen::generate(spec);
     let module = Module { spec, program, tables };
-    assert!(spec.legs.iter().any(|leg| module.shared_bytes() <= leg.shared_bytes.into()), "an exchange overflows");
+    assert!(spec.legs.iter().any(|leg| module.shared_bytes() <= leg.padded_bytes().into()), "an exchange overflows");
     module
 }
 

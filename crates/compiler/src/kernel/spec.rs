@@ -405,6 +405,12 @@ impl KernelSpec {
         units.div_ceil(units.div_ceil(capacity / unit)) * unit
     }
 
+    /// The most that padding may make of its shared memory. So many small workgroups fit a processor that one fewer
+    /// hurts less than bank conflicts do, and every device has room for them.
+    pub fn padded_bytes(&self) -> u32 {
+        self.shared_bytes + if self.shared_bytes <= 10 << 10 { self.shared_bytes / 16 } else { 0 }
+    }
+
     /// The real numbers in one entry of shared memory.
     pub fn entry_reals(&self) -> u32 {
         if self.split { 1 } else { 2 }

@@ -13,6 +13,7 @@ use super::padding::{Cell, Padding};
 use crate::formula::{Op, Type};
 use crate::kernel::ir::{Complex, Float, Id, Index, Loaded, Otherwise, Pointer, Real, Truth};
 use crate::kernel::spec::{Deal, Dim, Extents, Order};
+use crate::problem::Slot;
 
 /// Where the holders write and the gatherers read.
 struct Traffic {
@@ -125,20 +126,24 @@ impl Generator<'_> {
             order.iter().copied().chain(others).filter(|&slot| extents.0[slot] > 1).collect()
         };
         let mut orders = vec![complete(&deal.order), complete(&held.order)];
-        let per_slice = self.spec.points_per_slice(extents, deal);
-        if per_slice < points {
-            // Slices are cut across the readers' lines.
-            orders[0].sort_by_key(|&slot| slot == deal.slot && extents.0[slot] > deal.per_line);
+        let (per_slice, lines) = (self.spec.points_per_slice(extents, deal), extents.lines(deal.slot));
+        // Slices are cut across the readers' lines. One with a whole number of points of each is a tile of its own.
+        let is_across = per_slice < points && extents.0[deal.slot] > deal.per_line;
+        let cut = (is_across && per_slice.is_multiple_of(lines)).then_some((deal.slot, per_slice / lines));
+        if is_across {
+            orders.insert(0, orders[0].clone());
+            orders[0].sort_by_key(|&slot| slot == deal.slot);
+        }
+        if per_slice < points && cut.is_none() {
             orders.truncate(1);
         }
-        orders.dedup();
-        let candidate = |order: Order| {
+        let orders =
+            Vec::from_iter((0..orders.len()).filter(|&at| !orders[..at].contains(&orders[at])).map(|at| &orders[at]));
+        let candidate = |order: &Order| {
             let mut cell = |point: &Point, guard: Truth| {
-                let position = self.position(point, &order, extents);
-                let (slice, entry) = if per_slice < points {
-                    self.program.div_rem(&position, per_slice)
-                } else {
-                    (Index::default(), position)
+                let (slice, entry) = match self.position(point, order, extents, cut) {
+                    (_, position) if per_slice < points && cut.is_none() => self.program.div_rem(&position, per_slice),
+                    place => place,
                 };
                 Cell { slice, entry, guard }
             };
@@ -157,12 +162,25 @@ impl Generator<'_> {
             .expect("there is an order")
     }
 
-    fn position(&self, point: &Point, order: &Order, extents: &Extents) -> Index {
-        let nest = |position: Index, &slot: &usize| {
+    /// A point's slice, and its entry there. A `cut` is a slot, and how many of its points a slice has.
+    fn position(
+        &mut self,
+        point: &Point,
+        order: &Order,
+        extents: &Extents,
+        cut: Option<(Slot, u64)>,
+    ) -> (Index, Index) {
+        let (mut slice, mut entry) = (Index::default(), Index::default());
+        for &slot in order.iter().rev() {
             debug_assert!(self.spec.dims[slot] != Dim::Derived);
-            position * extents.0[slot] as i64 + point.at[slot].clone() - self.origin[slot].clone()
-        };
-        self.program.simplify(order.iter().rev().fold(Index::default(), nest))
+            let (mut at, mut extent) = (point.at[slot].clone() - self.origin[slot].clone(), extents.0[slot]);
+            if let Some((_, part)) = cut.filter(|&(of, _)| of == slot) {
+                let along = self.program.simplify(at);
+                ((slice, at), extent) = (self.program.div_rem(&along, part), part);
+            }
+            entry = entry * extent as i64 + at;
+        }
+        (slice, self.program.simplify(entry))
     }
 
     /// Sends one or two parts of every fragment, and returns those parts of every wanted point.

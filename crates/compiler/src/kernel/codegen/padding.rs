@@ -22,6 +22,9 @@ const BANK_ROW_BYTES: u32 = 128;
 /// Computing one more base address costs about as much as this many cycles of shared memory.
 const ADDRESS_COST: f64 = 0.6;
 
+/// Padding goes beyond a kernel's limit only to make an exchange this many times faster.
+const WORTH_EXCEEDING: f64 = 1.4;
+
 const SAMPLED_ACCESSES: usize = 3;
 
 /// A point's place in shared memory.
@@ -57,8 +60,18 @@ struct Sample {
 impl Padding {
     /// `sides` are the writes and the reads of an exchange of `entries` entries.
     pub fn choose(program: &mut Program, spec: &KernelSpec, sides: [&[Cell]; 2], entries: u64) -> Self {
+        let within = Self::best(program, spec, sides, entries, spec.shared_bytes);
+        let ideal = sides.iter().flat_map(|cells| cells.iter()).filter(|cell| cell.guard != Truth::Never).count();
+        if spec.padded_bytes() == spec.shared_bytes || within.cost < WORTH_EXCEEDING * ideal as f64 {
+            return within;
+        }
+        let beyond = Self::best(program, spec, sides, entries, spec.padded_bytes());
+        if WORTH_EXCEEDING * beyond.cost <= within.cost { beyond } else { within }
+    }
+
+    fn best(program: &mut Program, spec: &KernelSpec, sides: [&[Cell]; 2], entries: u64, most_bytes: u32) -> Self {
         let banks = BANK_ROW_BYTES / spec.word_bytes();
-        let most_entries = u64::from(spec.shared_bytes / spec.word_bytes()).min(entries + entries / 8 + 32);
+        let most_entries = u64::from(most_bytes / spec.word_bytes()).min(entries + entries / 8 + 32);
         let sides = sides.map(|cells| {
             Vec::from_iter(cells.iter().filter(|cell| cell.guard != Truth::Never).map(|cell| &cell.entry))
         });
