@@ -28,6 +28,10 @@ const TWIDDLE_OPERATIONS: f64 = 11.0;
 /// What padding usually makes of an exchange's size.
 const PADDED_SIZE: f64 = 1.06;
 
+/// With less room than this an exchange gets no padding, and then takes about so many times as long.
+const LEAST_ROOM: f64 = 1.005;
+const CRAMPED_CONFLICTS: f64 = 2.8;
+
 /// The load or the store.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Trip {
@@ -297,7 +301,12 @@ impl<'a> Counter<'a> {
                 (self.tile_held.points().div_ceil(per_slice) as f64, f64::from(spec.word_bytes()));
             // In slices, each thread's writes are in the code once per slice.
             profile.shared_accesses += parts * (self.held * slices.sqrt() + wanted);
-            let conflicts = if std::mem::take(&mut self.scattered) { 2.0 } else { 1.0 };
+            let is_cramped = LEAST_ROOM * per_slice as f64 * word_bytes > spec.padded_bytes().into();
+            let conflicts = match std::mem::take(&mut self.scattered) {
+                _ if is_cramped => CRAMPED_CONFLICTS,
+                true => 2.0,
+                false => 1.0,
+            };
             profile.shared_reals += if spec.split { parts } else { 2.0 } * (self.held + wanted) * conflicts;
             profile.barriers += 2.0 * parts * slices;
             let padded = (PADDED_SIZE * per_slice as f64 * word_bytes).min(spec.shared_bytes.into());
