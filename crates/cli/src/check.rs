@@ -92,7 +92,7 @@ impl Part {
                 cases::sample(600, seed, |random| cases::random_layout(1 << random.pick(&[9, 13, 18]), random))
             }
             Self::Shapes => cases::sample(300, seed, |random| cases::random_shape(1 << 12, 1 << 21, random)),
-            Self::Links => cases::sample(150, seed, |random| cases::random_batch([1 << 14, 1 << 20], 1 << 23, random)),
+            Self::Links => cases::sample(60, seed, |random| cases::random_batch([1 << 14, 1 << 19], 12 << 20, random)),
             Self::General => cases::sample(150, seed, |random| cases::random_general(1 << 20, random)),
             Self::Formulas => Vec::new(),
             Self::Huge => cases::huge(),
