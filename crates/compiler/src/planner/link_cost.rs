@@ -12,7 +12,7 @@ use super::recipe::Lineup;
 use super::segment::Segment;
 use crate::kernel::Link;
 use crate::problem::{INPUT, OUTPUT};
-use crate::target::Target;
+use crate::target::{Family, Target};
 
 /// What the cost model counts of a dispatch.
 #[derive(Clone, Debug)]
@@ -53,6 +53,10 @@ impl Outline {
         }
     }
 
+    fn cuts(&self) -> f64 {
+        self.legs.len() as f64 - 1.0
+    }
+
     fn groups(&self) -> f64 {
         match self.link {
             Some(Link::Cluster { size }) => self.parcels * size as f64,
@@ -85,85 +89,123 @@ pub fn floor(legs: &[Segment], link: Link, target: &Target) -> f64 {
 
 /// In microseconds.
 pub fn time(outline: &Outline, target: &Target) -> f64 {
-    let (family, costs, legs) = (&target.family, &target.family.costs, &outline.legs);
-    let Some(link) = outline.link else { return cost::time(&legs[0], target) };
-    let moved = Vec::from_iter(legs.iter().map(|leg| moved_bytes(leg, family)));
-    let excess = |leg: usize, side: usize| moved[leg][side] - legs[leg].trips[side].bytes;
-    let split = |trip: &Trip| {
-        let is_misaligned = trip.alignment < trip.run.min(family.line_bytes as f64 / 2.0);
-        let shortness = family.line_bytes as f64 / trip.run;
-        trip.bytes
-            * (costs.link_across_short_run * shortness * shortness
-                + costs.link_across_misaligned_run * shortness * f64::from(is_misaligned))
+    let (costs, cuts) = (&target.family.costs, outline.cuts());
+    let Some(link) = outline.link else { return cost::time(&outline.legs[0], target) };
+    let mut demands = Vec::from_iter(outline.legs.iter().map(|leg| Demand::new(leg, &target.family)));
+    let (more_registers, chores) = match link {
+        Link::Relay { .. } => (costs.link_relay_registers * cuts, cuts + 1.0),
+        Link::Cluster { .. } => {
+            add_sending(&mut demands, &outline.legs, &target.family);
+            (costs.link_cluster_registers * cuts * cuts, 0.0)
+        }
     };
-    let apart = f64::from(outline.is_across) * (split(&legs[0].trips[0]) + split(&legs[legs.len() - 1].trips[1]));
-    let ends = moved[0][0] + moved[legs.len() - 1][1] + moved.iter().map(|[.., others]| others).sum::<f64>() + apart;
-    let (cuts, groups) = (legs.len() as f64 - 1.0, outline.groups());
-    let mut demands = Vec::from_iter(legs.iter().map(|leg| Demand::new(leg, family)));
-    if let Link::Cluster { .. } = link {
-        for (demand, pair) in demands.iter_mut().zip(legs.windows(2)) {
-            let (Trip { accesses, sectors, used_bytes, .. }, tile) =
-                (pair[0].trips[1], pair[1].trips[0].bytes / pair[1].groups);
-            let unused = (sectors - used_bytes / family.sector_bytes as f64).max(0.0);
-            demand.turns += demand.warps
-                * accesses
-                * (costs.link_turns_per_sector * sectors + costs.link_turns_per_unused_sector * unused);
-            demand.instructions +=
-                costs.link_dividing_instructions * accesses * f64::from(!(tile as u64).is_power_of_two());
+    let linked = Linked { outline, demands, target, traffic: Traffic::new(outline, &target.family) };
+    let total = |spread: f64| {
+        let resident = linked.each().map(|(leg, of)| of.resident(leg, target, spread * (1.0 + more_registers)));
+        let resident = resident.fold(f64::INFINITY, f64::min);
+        match link {
+            Link::Relay { lag } => linked.relay(lag as f64, resident),
+            Link::Cluster { size } => linked.cluster(size as f64, resident),
+        }
+    };
+    let running = [costs.fewer_registers, 1.0, costs.more_registers].map(total).iter().sum::<f64>() / 3.0;
+    let code_length = linked.demands.iter().map(|demand| demand.code_length).sum::<f64>() / (cuts + 1.0);
+    costs.launch_us + costs.link_chore_us * chores + running * (1.0 + costs.code_length_share * code_length)
+}
+
+/// What a cluster's legs spend on their stores to inboxes.
+fn add_sending(demands: &mut [Demand], legs: &[Profile], family: &Family) {
+    let costs = &family.costs;
+    for (demand, pair) in demands.iter_mut().zip(legs.windows(2)) {
+        let Trip { accesses, sectors, used_bytes, .. } = pair[0].trips[1];
+        let unused = (sectors - used_bytes / family.sector_bytes as f64).max(0.0);
+        let per_access = costs.link_turns_per_sector * sectors + costs.link_turns_per_unused_sector * unused;
+        let divides = !((pair[1].trips[0].bytes / pair[1].groups) as u64).is_power_of_two();
+        demand.turns += demand.warps * (accesses * per_access + costs.link_barrier_turns);
+        demand.instructions += costs.link_dividing_instructions * accesses * f64::from(divides);
+    }
+}
+
+/// Bytes, with what poor patterns of access add to them.
+struct Traffic {
+    /// Of the first load, the last store and the tables.
+    ends: f64,
+    /// With the middles too.
+    all: f64,
+    /// The part of that which the patterns add.
+    excess: f64,
+    /// What the ends lose because other parcels' parts of their lines move at another time.
+    apart: f64,
+}
+
+impl Traffic {
+    fn new(Outline { legs, is_across, .. }: &Outline, family: &Family) -> Self {
+        let (costs, line_bytes, last) = (&family.costs, family.line_bytes as f64, legs.len() - 1);
+        let moved = Vec::from_iter(legs.iter().map(|leg| moved_bytes(leg, family)));
+        let (all, tables) = (moved.iter().flatten().sum::<f64>(), moved.iter().map(|of| of[2]).sum::<f64>());
+        let apart = |trip: &Trip| {
+            let (shortness, is_misaligned) = (line_bytes / trip.run, trip.alignment < trip.run.min(line_bytes / 2.0));
+            let misaligned = costs.link_across_misaligned_run * f64::from(is_misaligned);
+            trip.bytes * shortness * (costs.link_across_short_run * shortness + misaligned)
+        };
+        Self {
+            ends: moved[0][0] + moved[last][1] + tables,
+            all,
+            excess: all - tables - legs.iter().flat_map(|leg| leg.trips).map(|trip| trip.bytes).sum::<f64>(),
+            apart: f64::from(*is_across) * (apart(&legs[0].trips[0]) + apart(&legs[last].trips[1])),
         }
     }
-    let each = || legs.iter().zip(&demands);
-    let in_us = |cycles: f64| cycles / family.cycles_per_us;
+}
 
-    let total = |spread: f64| {
-        let spread = spread
-            * (1.0
-                + cuts
-                    * if let Link::Relay { .. } = link {
-                        costs.link_relay_registers
-                    } else {
-                        costs.link_cluster_registers * cuts
-                    });
-        let resident = each().map(|(leg, demand)| demand.resident(leg, target, spread)).fold(f64::INFINITY, f64::min);
-        match link {
-            Link::Relay { lag } => {
-                let (all, at_once) = (moved.iter().flatten().sum::<f64>(), resident * target.processors);
-                let round = groups / outline.parcels;
-                let waiting = outline.middle_bytes() * (round + (lag as f64).max(at_once)) / groups;
-                let lost = 1.0 / (1.0 + (costs.link_cache_share * target.cache_bytes() / waiting).powi(3));
-                let stale = costs.link_stale_byte * outline.stale_bytes;
-                let memory = ends + stale + lost * (all + apart - ends - stale);
-                let busy: f64 = each().map(|(leg, demand)| leg.groups * demand.busy(leg, family)).sum();
-                let cycles: f64 = each().map(|(leg, demand)| leg.groups * demand.latency(leg, target)).sum();
-                let cycles = (cycles / groups + costs.link_relay_cycles * 2.0 * cuts / (cuts + 1.0))
-                    * (1.0 + costs.link_waiting_share * (at_once / lag as f64).powi(2));
-                let excess: f64 = (0..legs.len()).map(|leg| excess(leg, 0) + excess(leg, 1)).sum();
-                let cached = costs.link_cached_byte * (all + (costs.link_cached_excess - 1.0) * excess);
-                let limits = [memory, cached].map(|bytes| bytes / target.bytes_per_us);
-                soft_max(
-                    [limits[0], limits[1], in_us(busy / target.processors), in_us(cycles * (groups / at_once + cuts))],
-                    3,
-                )
-            }
-            Link::Cluster { size } => {
-                // A cluster lies within one neighbourhood of processors, which leaves some of their room unused.
-                let clusters = (family.neighbourhood * resident / size as f64).floor().max(1.0);
-                let at_once =
-                    (clusters * target.processors / family.neighbourhood * costs.link_usable_share).floor().max(1.0);
-                let per_processor = (groups / target.processors).ceil();
-                let busy: f64 = each().map(|(leg, demand)| demand.busy(leg, family)).sum();
-                let cycles = each().map(|(leg, demand)| demand.latency(leg, target)).sum::<f64>()
-                    + cuts
-                        * (costs.link_cluster_cycles + costs.link_member_cycles * size as f64 - costs.latency_cycles);
-                let memory = ends * (1.0 + costs.link_cluster_byte) / target.bytes_per_us;
-                soft_max([memory, in_us(per_processor * busy), in_us((outline.parcels / at_once).ceil() * cycles)], 3)
-            }
-        }
-    };
-    let totals = [costs.fewer_registers, 1.0, costs.more_registers].map(total);
-    let code_length = demands.iter().map(|demand| demand.code_length).sum::<f64>() / (cuts + 1.0);
-    let chores = if let Link::Relay { .. } = link { costs.link_chore_us * (cuts + 1.0) } else { 0.0 };
-    costs.launch_us + chores + totals.iter().sum::<f64>() / 3.0 * (1.0 + costs.code_length_share * code_length)
+struct Linked<'a> {
+    outline: &'a Outline,
+    demands: Vec<Demand>,
+    traffic: Traffic,
+    target: &'a Target,
+}
+
+impl Linked<'_> {
+    fn each(&self) -> impl Iterator<Item = (&Profile, &Demand)> {
+        self.outline.legs.iter().zip(&self.demands)
+    }
+
+    /// Microseconds, if `resident` workgroups fit a processor.
+    fn relay(&self, lag: f64, resident: f64) -> f64 {
+        let Self { outline, target, traffic: Traffic { ends, all, excess, apart }, .. } = *self;
+        let (family, costs) = (&target.family, &target.family.costs);
+        let (cuts, groups, at_once) = (outline.cuts(), outline.groups(), resident * target.processors);
+
+        let waiting = outline.middle_bytes() * (groups / outline.parcels + lag.max(at_once)) / groups;
+        let lost = 1.0 / (1.0 + (costs.link_cache_share * target.cache_bytes() / waiting).powi(3));
+        let least = ends + costs.link_stale_byte * outline.stale_bytes;
+        let memory = apart + least + lost * (all - least);
+        let cached = costs.link_cached_byte * (all + (costs.link_cached_excess - 1.0) * excess);
+
+        let busy: f64 = self.each().map(|(leg, demand)| leg.groups * demand.busy(leg, family)).sum();
+        let latency = self.each().map(|(leg, demand)| leg.groups * demand.latency(leg, target)).sum::<f64>() / groups;
+        let latency = (latency + costs.link_relay_cycles * 2.0 * cuts / (cuts + 1.0))
+            * (1.0 + costs.link_waiting_share * (at_once / lag).powi(2));
+        let cycles = soft_max([busy / target.processors, latency * (groups / at_once + cuts)], 3);
+        soft_max([memory / target.bytes_per_us, cached / target.bytes_per_us, cycles / family.cycles_per_us], 3)
+    }
+
+    /// Likewise.
+    fn cluster(&self, size: f64, resident: f64) -> f64 {
+        let Self { outline, target, traffic: Traffic { ends, apart, .. }, .. } = *self;
+        let (family, costs) = (&target.family, &target.family.costs);
+        // A cluster lies within one neighbourhood of processors, which leaves some of their room unused.
+        let clusters = (family.neighbourhood * resident / size).floor().max(1.0);
+        let at_once = (clusters * target.processors / family.neighbourhood * costs.link_usable_share).floor().max(1.0);
+
+        let busy: f64 = self.each().map(|(leg, demand)| demand.busy(leg, family)).sum();
+        let barriers = size * (costs.link_member_cycles + costs.link_member_warp_cycles * self.demands[0].warps);
+        let latency = self.each().map(|(leg, demand)| demand.latency(leg, target)).sum::<f64>()
+            + outline.cuts() * (costs.link_cluster_cycles + barriers - costs.latency_cycles);
+        let [per_processor, waves] = [outline.groups() / target.processors, outline.parcels / at_once].map(f64::ceil);
+        let cycles = soft_max([per_processor * busy, waves * latency], 3);
+        let memory = (ends + apart) * (1.0 + costs.link_cluster_byte);
+        soft_max([memory / target.bytes_per_us, cycles / family.cycles_per_us], 3)
+    }
 }
 
 /// What each workgroup adds to the time of a dispatch that is large enough to keep every processor busy.

@@ -149,9 +149,13 @@ costs! {
     link_relay_cycles,
     /// The part by which a relay's latency grows if its lag is no longer than its workgroups take to start.
     link_waiting_share,
-    /// Cycles of a workgroup's latency for each cut in a cluster, and further for each workgroup of the cluster.
+    /// Cycles of a workgroup's latency for each cut in a cluster, and further for each of the cluster's workgroups and
+    /// warps.
     link_cluster_cycles,
     link_member_cycles,
+    link_member_warp_cycles,
+    /// Turns that a warp takes for the barriers of a cut.
+    link_barrier_turns,
     /// Turns for each sector that a warp sends to inboxes, and further for each beyond those that it fills.
     link_turns_per_sector,
     link_turns_per_unused_sector,

@@ -72,6 +72,8 @@ pub const COSTS: Costs = Costs {
     link_waiting_share: 0.17,
     link_cluster_cycles: 1000.0,
     link_member_cycles: 100.0,
+    link_member_warp_cycles: 20.0,
+    link_barrier_turns: 60.0,
     link_turns_per_sector: 0.3,
     link_turns_per_unused_sector: 1.0,
     link_dividing_instructions: 6.0,
