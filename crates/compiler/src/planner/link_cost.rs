@@ -9,6 +9,7 @@ use super::footprint::footprints;
 use super::linking::{across, inbox_bytes};
 use super::profile::{Profile, Trip};
 use super::recipe::Lineup;
+use super::schedule::Schedule;
 use super::segment::Segment;
 use crate::kernel::Link;
 use crate::problem::{INPUT, OUTPUT};
@@ -24,6 +25,30 @@ pub struct Outline {
     pub(super) stale_bytes: f64,
     /// Parcels lie side by side in memory, as columns do.
     is_across: bool,
+    cuts: Vec<Cut>,
+}
+
+/// What makes it hard for a cluster's sender to find a point's place.
+#[derive(Clone, Copy, Debug)]
+struct Cut {
+    /// The lanes of the sender, and of the receiver, are no power of two.
+    is_odd: [bool; 2],
+    /// Some of their tiles stick out.
+    is_ragged: bool,
+}
+
+impl Cut {
+    fn new((legs, schedules): (&[Segment], &[Schedule])) -> Self {
+        let sticks_out = |(leg, schedule): (&Segment, &Schedule)| {
+            schedule
+                .lanes
+                .iter()
+                .enumerate()
+                .any(|(slot, &lanes)| leg.grid_len(slot).is_some_and(|len| len % lanes > 0))
+        };
+        let is_odd = [0, 1].map(|side| schedules[side].lanes.iter().any(|lanes| !lanes.is_power_of_two()));
+        Self { is_odd, is_ragged: legs.iter().zip(schedules).any(sticks_out) }
+    }
 }
 
 impl Outline {
@@ -50,11 +75,12 @@ impl Outline {
             parcels: legs[0].parcel.iter().map(tiles).product(),
             stale_bytes: stale_bytes(legs),
             is_across: legs.len() > 1 && across(legs).is_some(),
+            cuts: legs.windows(2).zip(lineup.schedules.windows(2)).map(Cut::new).collect(),
         }
     }
 
     fn cuts(&self) -> f64 {
-        self.legs.len() as f64 - 1.0
+        self.cuts.len() as f64
     }
 
     fn groups(&self) -> f64 {
@@ -95,7 +121,7 @@ pub fn time(outline: &Outline, target: &Target) -> f64 {
     let (more_registers, chores) = match link {
         Link::Relay { .. } => (costs.link_relay_registers * cuts, cuts + 1.0),
         Link::Cluster { .. } => {
-            add_sending(&mut demands, &outline.legs, &target.family);
+            add_sending(&mut demands, outline, &target.family);
             (costs.link_cluster_registers * cuts * cuts, 0.0)
         }
     };
@@ -114,15 +140,18 @@ pub fn time(outline: &Outline, target: &Target) -> f64 {
 }
 
 /// What a cluster's legs spend on their stores to inboxes.
-fn add_sending(demands: &mut [Demand], legs: &[Profile], family: &Family) {
+fn add_sending(demands: &mut [Demand], outline: &Outline, family: &Family) {
     let costs = &family.costs;
-    for (demand, pair) in demands.iter_mut().zip(legs.windows(2)) {
-        let Trip { accesses, sectors, used_bytes, .. } = pair[0].trips[1];
+    for ((demand, leg), cut) in demands.iter_mut().zip(&outline.legs).zip(&outline.cuts) {
+        let Trip { accesses, sectors, used_bytes, .. } = leg.trips[1];
         let unused = (sectors - used_bytes / family.sector_bytes as f64).max(0.0);
-        let per_access = costs.link_turns_per_sector * sectors + costs.link_turns_per_unused_sector * unused;
-        let divides = !((pair[1].trips[0].bytes / pair[1].groups) as u64).is_power_of_two();
+        let per_access = costs.link_turns_per_sector * sectors
+            + costs.link_turns_per_unused_sector * unused
+            + costs.link_odd_turns * f64::from(cut.is_odd[0]);
         demand.turns += demand.warps * (accesses * per_access + costs.link_barrier_turns);
-        demand.instructions += costs.link_dividing_instructions * accesses * f64::from(divides);
+        demand.instructions += accesses
+            * (costs.link_dividing_instructions * f64::from(cut.is_odd[1])
+                + costs.link_ragged_instructions * f64::from(cut.is_ragged));
     }
 }
 
@@ -179,7 +208,10 @@ impl Linked<'_> {
         let lost = 1.0 / (1.0 + (costs.link_cache_share * target.cache_bytes() / waiting).powi(3));
         let least = ends + costs.link_stale_byte * outline.stale_bytes;
         let memory = apart + least + lost * (all - least);
-        let cached = costs.link_cached_byte * (all + (costs.link_cached_excess - 1.0) * excess);
+        let shortness = |trip: &Trip| trip.bytes * (family.line_bytes as f64 / trip.run - 1.0).max(0.0);
+        let short: f64 = outline.legs.iter().flat_map(|leg| &leg.trips).map(shortness).sum();
+        let cached = costs.link_cached_byte * (all + (costs.link_cached_excess - 1.0) * excess)
+            + costs.link_cached_short_run * short;
 
         let busy: f64 = self.each().map(|(leg, demand)| leg.groups * demand.busy(leg, family)).sum();
         let latency = self.each().map(|(leg, demand)| leg.groups * demand.latency(leg, target)).sum::<f64>() / groups;
@@ -219,5 +251,5 @@ pub fn time_per_group(outline: &Outline, target: &Target) -> f64 {
         ..leg.clone()
     };
     let (legs, parcels) = (outline.legs.iter().map(enlarged).collect(), outline.parcels * times);
-    time(&Outline { legs, parcels, stale_bytes: outline.stale_bytes * times, ..*outline }, target) / groups
+    time(&Outline { legs, parcels, stale_bytes: outline.stale_bytes * times, ..outline.clone() }, target) / groups
 }

@@ -137,6 +137,8 @@ costs! {
     link_cached_byte,
     /// What a poor pattern of access adds to such a byte, as a part of what it adds to one from memory.
     link_cached_excess,
+    /// What it counts for further, for each run beyond the first in a cache line.
+    link_cached_short_run,
     /// Where parcels lie side by side, the tiles that share a line of memory run far apart in time. The bytes then grow
     /// by this part for the square of the runs in a line, and by this for each of those that is misaligned.
     link_across_short_run,
@@ -159,8 +161,11 @@ costs! {
     /// Turns for each sector that a warp sends to inboxes, and further for each beyond those that it fills.
     link_turns_per_sector,
     link_turns_per_unused_sector,
-    /// Instructions for each point that is sent to a tile whose size is no power of two.
+    /// Turns for each time that a warp sends, if its lanes are no power of two.
+    link_odd_turns,
+    /// Instructions for each point that is sent: if the receiver's lanes are no power of two, and if tiles stick out.
     link_dividing_instructions,
+    link_ragged_instructions,
     /// The part of the processors that clusters can use, since some neighbourhoods are smaller than others.
     link_usable_share,
     /// The part by which a thread's registers grow for each cut of a relay, and for the square of a cluster's cuts.
