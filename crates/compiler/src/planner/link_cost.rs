@@ -135,8 +135,10 @@ pub fn time(outline: &Outline, target: &Target) -> f64 {
         }
     };
     let running = [costs.fewer_registers, 1.0, costs.more_registers].map(total).iter().sum::<f64>() / 3.0;
-    let code_length = linked.demands.iter().map(|demand| demand.code_length).sum::<f64>() / (cuts + 1.0);
-    costs.launch_us + costs.link_chore_us * chores + running * (1.0 + costs.code_length_share * code_length)
+    let code_length = linked.demands.iter().map(|demand| demand.code_length).sum::<f64>();
+    let fetching =
+        costs.code_length_share * code_length / (cuts + 1.0) + (code_length / costs.link_longest_code).powi(4);
+    costs.launch_us + costs.link_chore_us * chores + running * (1.0 + fetching)
 }
 
 /// What a cluster's legs spend on their stores to inboxes.

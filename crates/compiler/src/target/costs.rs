@@ -133,6 +133,8 @@ costs! {
     // Linked passes, which have surveys of their own too.
     /// What clearing a relay's counters adds, and catching up with one of its legs, in microseconds.
     link_chore_us,
+    /// So many instructions in all legs together double a link's time. A processor runs all at once, from one cache.
+    link_longest_code,
     /// What a byte counts for that moves between a processor and the last cache, as a part of one from memory.
     link_cached_byte,
     /// What a poor pattern of access adds to such a byte, as a part of what it adds to one from memory.
