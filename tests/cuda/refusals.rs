@@ -27,7 +27,7 @@ fn a_wrong_argument_is_named_and_changes_nothing() {
         let (plan, stream, stranger) = (job::plan(&device, CONVOLUTION), Stream::new(&device), context.adopt());
         let (mut job, foreign_stream) = (Job::new(&device, CONVOLUTION), Stream::new(&stranger));
         let scratch_bytes = job.scratch_bytes(&plan);
-        let (scratch, factors) = (job::memory(&device, scratch_bytes + 16), job::memory(&device, 1 << 17));
+        let (scratch, factors) = (job::memory(&device, scratch_bytes + 16), job::memory(&device, 1 << 20));
         let (data, factors) = (job.input().as_ptr(), factors.as_slice().as_ptr());
         let desc = kfft_cuda_exec_desc {
             filter: factors,
@@ -56,8 +56,8 @@ fn a_wrong_argument_is_named_and_changes_nothing() {
         refuse(&["filter", "4"], &|call| call.desc.filter = factors.wrapping_byte_add(2));
         refuse(&["window", "4"], &|call| call.desc.window = factors.wrapping_byte_add(3));
         refuse(&["scratch", "16"], &|call| call.desc.scratch = desc.scratch.wrapping_byte_add(8));
-        refuse(&["input", "65535", "131072"], &|call| call.desc.input_bytes = 65535);
-        refuse(&["output", "65535", "131072"], &|call| call.desc.output_bytes = 65535);
+        refuse(&["input", "65535", "576000"], &|call| call.desc.input_bytes = 65535);
+        refuse(&["output", "65535", "576000"], &|call| call.desc.output_bytes = 65535);
         refuse(&["filter", "100"], &|call| call.desc.filter_bytes = 100);
         refuse(&["window", "100"], &|call| call.desc.window_bytes = 100);
         refuse(&["scratch", "1000"], &|call| call.desc.scratch_bytes = 1000);
@@ -69,7 +69,7 @@ fn a_wrong_argument_is_named_and_changes_nothing() {
 
         // A GPU that can reach any memory of the process rightly takes it.
         if driver::receive("cuDeviceGetAttribute", &[88, 0]) == 0 {
-            let mut plain = vec![0u128; scratch_bytes.max(1 << 17) / 16 + 1];
+            let mut plain = vec![0u128; scratch_bytes.max(1 << 20) / 16 + 1];
             let plain = plain.as_mut_ptr().cast::<c_void>();
             refuse(&["input", "pinned"], &|call| call.input = plain);
             refuse(&["output", "pinned"], &|call| call.output = plain);

@@ -30,7 +30,7 @@ def __ua_function__(method: _Callable[..., _Any], args: tuple[_Any, ...], kwargs
 def _call_scipy(method: _Callable[..., _Any], args: tuple[_Any, ...], kwargs: dict[str, _Any]) -> _Any:
     """Declining would not do: a global backend replaces SciPy's, and `only` or `coerce` ends the search for another."""
     # SciPy is no dependency of the package, but it is the caller.
-    import scipy.fft  # type: ignore[import-untyped]
+    import scipy.fft
 
     # If the program skips SciPy's backend, the call must not come back here.
     with scipy.fft.skip_backend(_sys.modules[__name__]), scipy.fft.set_backend("scipy", only=True):

@@ -30,7 +30,8 @@ pub struct Options {
     /// Let the planner time its candidates (KFFT_PLAN_MEASURE)
     #[arg(long)]
     pub(super) measure: bool,
-    /// The size of each batch, such as 4M, leaving out cases whose one item is larger [default: 512M; --jobs: 256M; --sweep: 4M to 2G]
+    /// The size of each batch, such as 4M, leaving out cases whose one item is larger
+    /// [default: 512M; --jobs: 256M; --sweep: 4M to 2G]
     #[arg(long, value_parser = parse_bytes)]
     pub(super) bytes: Option<usize>,
     /// Time allocation, copies, transfers and latency instead of the suite

@@ -45,14 +45,9 @@ impl Descriptor {
     pub(super) fn shapes(&self, operation: Operation) -> Result<Shapes> {
         let (job, bins) = (&self.job, PerAxis::from_iter(self.axes.iter().map(Axis::bins)));
         let fixed = if self.kind == Kind::Map { 0 } else { self.batch_axes() };
-        let end = |side: Side, is_spectrum: bool, name: &str, framings: &[_]| -> Result<_> {
+        let end = |side: Side, is_spectrum: bool, name: (&str, bool), framings: &[_]| -> Result<_> {
             let axes = side.shape(&if is_spectrum { bins.clone() } else { self.lens() }, fixed)?;
-            Ok(End {
-                frames: frames((name, name == "output_frames"), framings, &axes, self.batch_axes())?,
-                side,
-                axes,
-                is_spectrum,
-            })
+            Ok(End { frames: frames(name, framings, &axes, self.batch_axes())?, side, axes, is_spectrum })
         };
         let (input, output) = match operation {
             Operation::Forward => (&self.signal, self.spectrum.clone()),
@@ -60,9 +55,9 @@ impl Descriptor {
             Operation::Convolve => (&self.signal, self.convolved()),
         };
         Ok(Shapes {
-            input: end(input.clone(), operation == Operation::Inverse, "input_frames", &job.input_frames)?,
+            input: end(input.clone(), operation == Operation::Inverse, ("input_frames", false), &job.input_frames)?,
             spectrum: bins.iter().copied().map(Storage::whole).collect(),
-            output: end(output, operation == Operation::Forward, "output_frames", &job.output_frames)?,
+            output: end(output, operation == Operation::Forward, ("output_frames", true), &job.output_frames)?,
         })
     }
 

@@ -60,7 +60,7 @@ costs! {
     /// Turns for each cache line that a warp's load touches, or its store.
     turns_per_loaded_line,
     turns_per_stored_line,
-    /// Instructions for each that the profile counts for indices, and for each point of a deal that leaves threads idle.
+    /// Instructions for each that the profile counts for indices, and for each point of a deal with idle threads.
     bookkeeping_instructions,
     ragged_instructions_per_point,
     /// The instructions with which any kernel begins.
@@ -147,7 +147,7 @@ costs! {
     link_across_misaligned_run,
     /// What a byte of scratch counts for that the cache writes back although nothing reads it again.
     link_stale_byte,
-    /// The part of the cache that a relay's parcels may take before half of their bytes have left it when they are read.
+    /// The part of the cache that a relay's parcels take if half of their bytes have left it when they are read.
     link_cache_share,
     /// Cycles of a workgroup's latency for each cut of a relay that it lies beside.
     link_relay_cycles,
