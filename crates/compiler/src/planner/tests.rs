@@ -172,7 +172,7 @@ fn no_built_in_formula_is_long() {
 fn every_candidate_is_recalled_from_its_description() {
     let (problem, target) = (problem(Kind::Real, Precision::F32, &[254, 360], Operation::Forward), under_cuda());
     let mut all = String::new();
-    for candidate in rank(&problem, &target, Breadth { candidates: 6, lineups: 4 }).unwrap() {
+    for candidate in rank(&problem, &target, Breadth { candidates: 16, lineups: 4 }).unwrap() {
         let recipe = candidate.recipe(|dispatch| candidate.dispatches[dispatch].len() - 1);
         all += &recipe.to_string();
         assert_eq!(recall(&problem, &target, &recipe.to_string()), Some(recipe));
