@@ -53,11 +53,8 @@ impl Cut {
 
 impl Outline {
     pub(super) fn new(legs: &[Segment], lineup: &Lineup, target: &Target) -> Self {
-        let profiles = legs.iter().zip(&lineup.schedules).map(|(leg, schedule)| {
-            let sides = footprints(leg);
-            Profile::new(leg, &sides, &schedule.complete(leg, &sides, target), target)
-        });
-        Self::of(legs, profiles.collect(), lineup)
+        let profile = |(leg, schedule)| Profile::of(leg, &footprints(leg), schedule, target);
+        Self::of(legs, legs.iter().zip(&lineup.schedules).map(profile).collect(), lineup)
     }
 
     pub(super) fn of(legs: &[Segment], mut profiles: Vec<Profile>, lineup: &Lineup) -> Self {

@@ -191,7 +191,7 @@ impl Leg<'_> {
     /// Its best schedules by themselves: those that do not split their exchanges, and those that do.
     fn offers(&self, tiles: &[Lanes], threads: u32, target: &Target) -> [Vec<(Schedule, Profile)>; 2] {
         let (segment, sides, mut rated) = (self.segment, &self.sides, Vec::new());
-        let profile = |of: &Schedule| Profile::new(segment, sides, &of.complete(segment, sides, target), target);
+        let profile = |schedule: &Schedule| Profile::of(segment, sides, schedule, target);
         let is_clustered = self.is_stored != [true; 2];
         for lanes in tiles.iter().filter(|lanes| self.suits(lanes, threads)) {
             let inbox_bytes = if self.is_stored[0] { 0 } else { inbox_bytes(segment, lanes) };

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::footprint::Footprint;
 use super::radices::twiddle_work;
+use super::schedule::Schedule;
 use super::segment::Segment;
 use crate::formula::Formula;
 use crate::kernel::{Deal, Dim, Extents, Factor, KernelSpec, LONGEST_PLAIN_SUM, Map, Step, butterfly_operations};
@@ -92,6 +93,10 @@ pub struct Profile {
 }
 
 impl Profile {
+    pub(super) fn of(segment: &Segment, sides: &[Footprint; 2], schedule: &Schedule, target: &Target) -> Self {
+        Self::new(segment, sides, &schedule.complete(segment, sides, target), target)
+    }
+
     pub(super) fn new(segment: &Segment, sides: &[Footprint; 2], spec: &KernelSpec, target: &Target) -> Self {
         let profile = Self {
             groups: spec.groups(segment.count) as f64,

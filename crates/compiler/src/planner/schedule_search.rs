@@ -54,9 +54,7 @@ pub fn best(segment: &Segment, target: &Target, count: usize) -> Vec<(Schedule, 
     let mut rated: Vec<(Schedule, f64)> = Vec::new();
     for lanes in tiles(segment, &sides, target) {
         for plain in thread_counts(segment, lanes, &options, target) {
-            let profile = |schedule: &Schedule| {
-                Profile::new(segment, &sides, &schedule.complete(segment, &sides, target), target)
-            };
+            let profile = |schedule: &Schedule| Profile::of(segment, &sides, schedule, target);
             let plain_profile = profile(&plain);
             if rated.get(count - 1).is_some_and(|(_, to_beat)| cost::at_least(&plain_profile, target) >= *to_beat) {
                 continue;
