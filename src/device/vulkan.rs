@@ -1,6 +1,7 @@
 //! A Vulkan device, and what it owns.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use kestrelfft_compiler::target::Target;
 use parking_lot::Mutex;
@@ -51,7 +52,8 @@ impl Device {
     fn new(index: usize, gpu: Arc<Gpu>, options: Options) -> Result<Self> {
         let _ = options.interrupt.map(|interrupt| gpu.interrupt.set(interrupt));
         let target = Target::new(&limits(&gpu.properties));
-        let speeds = Speeds { device: target.bytes_per_us, host: target.host_bytes_per_us };
+        let barrier = Duration::from_secs_f64(target.family.costs.launch_us / 1e6);
+        let speeds = Speeds { device: target.bytes_per_us, host: target.host_bytes_per_us, barrier };
         let (engine, (cuda, wrapped)) = (Engine::new(gpu, speeds, options.always_stage)?, Default::default());
         let plans = Catalog::new(Box::new(engine.clone()), target, options.cache_entries);
         Ok(Self { index, plans, engine, cuda, wrapped })

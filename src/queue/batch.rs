@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::command::Owner;
 use super::load::Load;
 use super::op::Op;
+use super::pace::Speeds;
 use super::semaphore::SemaphorePoint;
 use crate::error::Result;
 use crate::memory::{Buffer, Slab, Uses};
@@ -40,8 +41,9 @@ pub struct Batch {
     pub signal: Option<SemaphorePoint>,
     pub payload: Payload,
     pub load: Load,
-    /// How long the device is likely to take.
+    /// How long the device is likely to take for its operations.
     pub estimate: Duration,
+    barriers: u32,
     /// When it is submitted unless a call has done so.
     pub due: Option<Instant>,
     pub writes_host_memory: bool,
@@ -60,6 +62,7 @@ impl Batch {
             payload,
             load,
             estimate: Duration::ZERO,
+            barriers: 0,
             due: None,
             writes_host_memory: false,
             phase: Phase::Recording,
@@ -68,6 +71,11 @@ impl Batch {
 
     pub fn ops(&self) -> usize {
         self.payload.ops.len()
+    }
+
+    /// For how long it keeps the device busy. A chain of small transforms spends most of that at its barriers.
+    pub fn duration(&self, speeds: &Speeds) -> Duration {
+        self.estimate + self.barriers * speeds.barrier
     }
 
     pub fn is_recording(&self) -> bool {
@@ -81,6 +89,7 @@ impl Batch {
             // Its submission failed in the middle of a command.
             Phase::Spoiled | Phase::Ended => self.phase = Phase::Spoiled,
         }
+        self.barriers += u32::from(after_barrier);
         self.payload.ops.push((after_barrier, op));
     }
 

@@ -37,11 +37,13 @@ const NEGLIGIBLE: u32 = 16;
 /// A burst that the caller submits within this time is best left in one piece.
 const BRIEF_BURST: Duration = Duration::from_micros(75);
 
-/// How many bytes the device moves in a microsecond.
 #[derive(Clone, Copy)]
 pub struct Speeds {
+    /// How many bytes the device moves in a microsecond, in each kind of memory.
     pub device: f64,
     pub host: f64,
+    /// For how long the device stands still at a barrier.
+    pub barrier: Duration,
 }
 
 impl Speeds {

@@ -42,7 +42,7 @@ pub struct Stream {
     open: Option<Batch>,
     /// Submitted. The last ones may be held back from the driver.
     in_flight: VecDeque<Batch>,
-    /// The sum of their estimates.
+    /// The sum of their durations.
     backlog: Duration,
     /// Made with the first batch.
     pool: Option<Arc<CommandPool>>,
@@ -222,8 +222,9 @@ impl Stream {
                 batch.give_to_driver(timeline)?;
             }
             trace_submission(&self.gpu, timeline, batch);
-            self.backlog += batch.estimate;
-            timeline.set_time_left(timeline.time_left() + batch.estimate);
+            let duration = batch.duration(&self.speeds);
+            self.backlog += duration;
+            timeline.set_time_left(timeline.time_left() + duration);
             timeline.set_submitted(batch.value);
         }
         self.in_flight.extend(self.open.take());
@@ -260,7 +261,7 @@ impl Stream {
         {
             let batch = self.in_flight.pop_front().expect("a batch is in flight");
             self.load -= batch.load;
-            self.backlog -= batch.estimate;
+            self.backlog -= batch.duration(&self.speeds);
             // Estimates that are too high would otherwise add up.
             self.timeline.set_time_left(self.timeline.time_left().min(self.backlog));
             garbage.push(batch.payload);

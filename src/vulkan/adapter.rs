@@ -1,5 +1,6 @@
 //! What a physical device offers, and whether that is enough.
 
+use std::cmp::Reverse;
 use std::ffi::CStr;
 
 use ash::{amd, khr, nv, vk};
@@ -241,10 +242,7 @@ impl Adapter {
     }
 
     fn choose_queue_families(&mut self, families: &[vk::QueueFamilyProperties]) -> Option<&'static str> {
-        let computing = (0..).zip(families).filter(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
-        let Some((index, family)) = computing.min_by_key(|(_, family)| std::cmp::Reverse(family.queue_count)) else {
-            return Some("a compute queue");
-        };
+        let Some((index, family)) = compute_family(families) else { return Some("a compute queue") };
         let only_transfers = |family: &vk::QueueFamilyProperties| {
             let others = vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS;
             family.queue_flags.contains(vk::QueueFlags::TRANSFER) && !family.queue_flags.intersects(others)
@@ -259,6 +257,13 @@ impl Adapter {
     }
 }
 
+/// One that cannot draw, if there is one. On NVIDIA's other family, each awaited submission takes up to 20 µs longer.
+fn compute_family(families: &[vk::QueueFamilyProperties]) -> Option<(u32, &vk::QueueFamilyProperties)> {
+    let computing = (0..).zip(families).filter(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
+    computing
+        .min_by_key(|(_, family)| (family.queue_flags.contains(vk::QueueFlags::GRAPHICS), Reverse(family.queue_count)))
+}
+
 fn text(raw: Option<&CStr>) -> String {
     raw.unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -270,5 +275,26 @@ fn device_type(raw: vk::PhysicalDeviceType) -> DeviceType {
         vk::PhysicalDeviceType::VIRTUAL_GPU => DeviceType::Virtual,
         vk::PhysicalDeviceType::CPU => DeviceType::Cpu,
         _ => DeviceType::Other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_goes_to_a_family_that_cannot_draw_and_then_to_the_one_with_most_queues() {
+        let chosen = |families: &[(u32, u32)]| {
+            let family = |&(flags, queue_count)| vk::QueueFamilyProperties {
+                queue_flags: vk::QueueFlags::from_raw(flags),
+                queue_count,
+                ..Default::default()
+            };
+            compute_family(&Vec::from_iter(families.iter().map(family))).map(|(index, _)| index)
+        };
+        let h100 = [(0xf, 16), (0xc, 2), (0xe, 8), (0x2c, 7), (0x10c, 1)];
+        assert_eq!(chosen(&h100), Some(2));
+        assert_eq!(chosen(&[(0x7, 1), (0x7, 2), (0x4, 4)]), Some(1));
+        assert_eq!(chosen(&[(0x5, 1)]), None);
     }
 }

@@ -47,13 +47,15 @@ impl CudaExecution<'_> {
         // The copy is aligned like the input, since the variant was chosen for that.
         let copy = input.map(|input| supply.take(Workspace::stand_in_footprint(input.bytes))).transpose()?;
         let copy = input.zip(copy).map(|(input, start)| (input, start + input.address % VECTOR_BYTES));
-        let bytes = launch.ledger_bytes().next_multiple_of(VECTOR_BYTES);
-        arguments.ledger = Some(Span { address: supply.take(bytes)?, bytes });
+        let ledger = supply.take_ledger(&launch)?;
         arguments.scratch = launch.find_scratch(supply.affordable(), |[first, second]| {
             let bytes = Workspace::footprint([first, second]);
             let address = supply.take(bytes)?;
             Ok([Span { address, bytes: first }, Span { address: address + bytes - second, bytes: second }].map(Some))
         })?;
+        // Scratch that was laid out anew may link more passes.
+        let is_enough = launch.ledger_bytes() <= ledger.bytes;
+        arguments.ledger = Some(if is_enough { ledger } else { supply.take_ledger(&launch)? });
         launch.executable.binding.iter().for_each(|binding| arguments.bind(binding));
         work.keep(&launch.executable)?;
         if let (Some((input, copy)), Some(moved)) = (copy, &mut arguments.operands[INPUT]) {
@@ -102,14 +104,21 @@ impl Supply<'_> {
         }
     }
 
+    fn take_ledger(&mut self, launch: &Launch) -> Result<Span> {
+        let bytes = launch.ledger_bytes().next_multiple_of(VECTOR_BYTES);
+        Ok(Span { address: self.take(bytes)?, bytes })
+    }
+
     /// Gives the address.
     fn take(&mut self, bytes: u64) -> Result<u64> {
         match self {
             _ if bytes == 0 => Ok(0),
             Self::Given(Span { address, bytes: has }, taken) => {
-                let end = *taken + bytes;
+                let start = taken.next_multiple_of(VECTOR_BYTES);
+                let end = start + bytes;
                 ensure!(end <= *has, InvalidArgument, "scratch has {has} bytes, but at least {end} are needed");
-                Ok(*address + std::mem::replace(taken, end))
+                *taken = end;
+                Ok(*address + start)
             }
             Self::Pool(work, held) => {
                 held.push(work.scratch(bytes)?);

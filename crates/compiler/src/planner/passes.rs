@@ -165,8 +165,8 @@ impl Passes {
     }
 
     pub fn overwrites_input(&self) -> bool {
-        let written = |of: &Dispatch| Vec::from_iter(of.places[OUTPUT].into_iter().chain(of.middles.clone()));
-        self.list.iter().flat_map(written).any(|place| place == Place::Operand(INPUT))
+        let input = Place::Operand(INPUT);
+        self.list.iter().any(|of| of.places[OUTPUT] == Some(input) || of.middles.contains(&input))
     }
 }
 
