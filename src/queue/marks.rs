@@ -34,7 +34,7 @@ impl Ring {
 }
 
 fn slot(mark: u64) -> u32 {
-    (mark % u64::from(Timestamps::SLOTS)) as u32
+    ((mark - 1) % u64::from(Timestamps::SLOTS)) as u32
 }
 
 impl Marks {
@@ -49,7 +49,7 @@ impl Marks {
         let value = permit.record(command)?;
         ring.latest += 1;
         ring.values.push_front(value);
-        ring.values.truncate(Timestamps::SLOTS as usize);
+        ring.values.truncate(Timestamps::KEPT as usize);
         Ok(ring.latest)
     }
 

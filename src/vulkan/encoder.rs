@@ -144,13 +144,15 @@ impl Encoder {
         unsafe { self.gpu.raw().cmd_update_buffer(self.raw, target.buffer, start, bytemuck::cast_slice(words)) };
     }
 
-    /// Stores the time at which all earlier work has finished.
+    /// Stores the time at which all earlier work has finished. The slots must be written in turn, from 0 on.
     pub fn timestamp(&mut self, timestamps: &Timestamps, slot: u32) {
         assert!(slot < Timestamps::SLOTS);
         let device = self.gpu.raw();
-        // SAFETY: the buffer is recording, and the slot exists and is reset before it is written.
+        // SAFETY: the buffer is recording, and the slot exists and has been reset with its group.
         unsafe {
-            device.cmd_reset_query_pool(self.raw, timestamps.raw, slot, 1);
+            if slot.is_multiple_of(Timestamps::GROUP) {
+                device.cmd_reset_query_pool(self.raw, timestamps.raw, slot, Timestamps::GROUP);
+            }
             device.cmd_write_timestamp(self.raw, vk::PipelineStageFlags::BOTTOM_OF_PIPE, timestamps.raw, slot);
         }
     }

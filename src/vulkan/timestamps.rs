@@ -13,7 +13,11 @@ pub struct Timestamps {
 }
 
 impl Timestamps {
-    pub const SLOTS: u32 = 1024;
+    /// So many of the latest can be read, if the slots are written in turn.
+    pub const KEPT: u32 = 1024;
+    /// Slots are reset in groups, since a reset delays the timestamp behind it by microseconds.
+    pub(super) const GROUP: u32 = 64;
+    pub const SLOTS: u32 = Self::KEPT + Self::GROUP;
 
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         ensure!(gpu.properties.timestamp_bits > 0, Unsupported, "{} has no timestamps", gpu.properties.name);

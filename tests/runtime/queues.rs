@@ -188,6 +188,20 @@ fn the_time_between_marks_adds_up_and_fits_the_hosts_clock() {
 }
 
 #[test]
+fn the_oldest_mark_that_is_kept_has_its_time_while_slots_are_reused() {
+    let device = TestDevice::open();
+    let queue = device.queue();
+    let mut marks = Vec::from_iter((0..1023).map(|_| queue.mark().unwrap()));
+    for oldest in 0..200 {
+        let (from, to) = (marks[oldest], marks[1022]);
+        let before = queue.elapsed(from, to).unwrap();
+        marks.push(queue.mark().unwrap());
+        assert!(queue.elapsed(from, marks[oldest + 1023]).unwrap() >= before);
+        assert_eq!(queue.elapsed(from, to), Ok(before));
+    }
+}
+
+#[test]
 fn finishing_the_device_covers_unsubmitted_and_released_queues() {
     let device = TestDevice::open();
     let (pool, kept, released) = (device.pool(), device.queue(), device.queue());
