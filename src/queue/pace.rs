@@ -1,6 +1,6 @@
 //! When a batch is submitted unasked, judged by an estimate of how long the device will take for it.
 //!
-//! Between two submissions an H100 stands still for up to 17 µs, so a stream of commands should take few. But the
+//! Between two submissions an H100 stands still for about 7 µs, so a stream of commands should take few. But the
 //! device must never run dry while work waits on the host. So work goes to an idle device at once, and behind a busy
 //! one it gathers for a part of the time that the device still needs.
 //!
