@@ -43,7 +43,6 @@ pub struct Batch {
     pub load: Load,
     /// How long the device is likely to take for its operations.
     pub estimate: Duration,
-    barriers: u32,
     /// When it is submitted unless a call has done so.
     pub due: Option<Instant>,
     pub writes_host_memory: bool,
@@ -62,7 +61,6 @@ impl Batch {
             payload,
             load,
             estimate: Duration::ZERO,
-            barriers: 0,
             due: None,
             writes_host_memory: false,
             phase: Phase::Recording,
@@ -75,7 +73,8 @@ impl Batch {
 
     /// For how long it keeps the device busy. A chain of small transforms spends most of that at its barriers.
     pub fn duration(&self, speeds: &Speeds) -> Duration {
-        self.estimate + self.barriers * speeds.barrier
+        let barriers = self.payload.ops.iter().filter(|(after_barrier, _)| *after_barrier).count();
+        self.estimate + barriers as u32 * speeds.barrier
     }
 
     pub fn is_recording(&self) -> bool {
@@ -89,7 +88,6 @@ impl Batch {
             // Its submission failed in the middle of a command.
             Phase::Spoiled | Phase::Ended => self.phase = Phase::Spoiled,
         }
-        self.barriers += u32::from(after_barrier);
         self.payload.ops.push((after_barrier, op));
     }
 
