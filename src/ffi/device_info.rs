@@ -99,8 +99,8 @@ pub(super) fn describe(index: usize, properties: &Properties, rejection: Option<
         (rejection.is_none(), KFFT_FEATURE_USABLE),
         (has(Feature::Float64), KFFT_FEATURE_F64),
         (has(Feature::Storage16), KFFT_FEATURE_F16),
-        (has(Feature::MemoryFd), KFFT_FEATURE_SHARED_BUFFERS),
-        (has(Feature::SemaphoreFd), KFFT_FEATURE_SHARED_SEMAPHORES),
+        (has(Feature::SharedMemory), KFFT_FEATURE_SHARED_BUFFERS),
+        (has(Feature::SharedSemaphores), KFFT_FEATURE_SHARED_SEMAPHORES),
         (has(Feature::HostMemory), KFFT_FEATURE_HOST_IMPORT),
         (properties.timestamp_bits > 0, KFFT_FEATURE_MARKS),
     ];

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::ffi::CStr;
 
-use ash::{amd, khr, nv, vk};
+use ash::{amd, arm, khr, nv, vk};
 
 use super::call::call;
 use super::features::{Feature, FeatureStructs, Features};
-use super::flags::{HOST_POINTER, MEMORY_FD, SEMAPHORE_FD, USAGE};
+use super::flags::USAGE;
+use super::handle_types::{HOST_POINTER, SHARED_MEMORY, SHARED_SEMAPHORE};
 use crate::error::{Result, error};
 
 /// In order of preference.
@@ -25,8 +26,7 @@ pub enum DeviceType {
 pub struct Properties {
     pub name: String,
     pub driver: String,
-    /// The proprietary one, whose habits the library works around.
-    pub has_nvidias_driver: bool,
+    pub driver_id: vk::DriverId,
     pub device_type: DeviceType,
     pub uuid: [u8; 16],
     pub driver_uuid: [u8; 16],
@@ -41,6 +41,10 @@ pub struct Properties {
     pub max_threads: u32,
     pub max_groups: [u32; 3],
     pub subgroup_size: u32,
+    /// The least and the greatest that the hardware has, which a kernel can ask for with `SubgroupSizeControl`.
+    pub subgroup_sizes: [u32; 2],
+    /// In a workgroup that asks for a size.
+    pub max_subgroups: u32,
     /// Multiprocessors or compute units; 0 where the driver does not say.
     pub processors: u32,
     /// Those that compute. The transfer queues are numbered after them.
@@ -55,7 +59,16 @@ pub struct Properties {
     pub semaphore_reach: u64,
     /// Whether kernels can have signed zeros, infinities and NaN minded, in f32 and in f64.
     pub preserves_specials: [bool; 2],
+    /// Whether kernels can have the subnormal numbers of f16 kept, and leave the other widths as they are.
+    pub preserves_f16_subnormals: bool,
     pub kernel_limits: KernelLimits,
+}
+
+impl Properties {
+    /// The proprietary one, whose habits the library works around.
+    pub fn has_nvidias_driver(&self) -> bool {
+        self.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
+    }
 }
 
 /// The limits that only a caller's kernel can meet.
@@ -160,12 +173,20 @@ impl Adapter {
         let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
         let mut nvidia = vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV::default();
         let mut radeon = vk::PhysicalDeviceShaderCoreProperties2AMD::default();
+        let mut mali = vk::PhysicalDeviceShaderCoreBuiltinsPropertiesARM::default();
+        let mut subgroups = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
         if offers(nv::shader_sm_builtins::NAME) {
             chain = chain.push_next(&mut nvidia);
         }
         if offers(amd::shader_core_properties2::NAME) {
             chain = chain.push_next(&mut radeon);
+        }
+        if offers(arm::shader_core_builtins::NAME) {
+            chain = chain.push_next(&mut mali);
+        }
+        if self.properties.features.has(Feature::SubgroupSizeControl) {
+            chain = chain.push_next(&mut subgroups);
         }
         if offers(khr::maintenance4::NAME) {
             chain = chain.push_next(&mut sizes);
@@ -193,18 +214,26 @@ impl Adapter {
         properties.semaphore_reach = v12.max_timeline_semaphore_value_difference;
         properties.kernel_limits.subgroup_operations = v11.subgroup_supported_operations.as_raw();
         properties.subgroup_size = v11.subgroup_size;
-        properties.processors = nvidia.shader_sm_count.max(radeon.active_compute_unit_count);
-        properties.has_nvidias_driver = v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY;
+        properties.subgroup_sizes = [subgroups.min_subgroup_size, subgroups.max_subgroup_size];
+        properties.max_subgroups = subgroups.max_compute_workgroup_subgroups;
+        let is_choosable = subgroups.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
+        properties.features.remove_if(Feature::SubgroupSizeControl, !is_choosable);
+        properties.preserves_f16_subnormals = v12.shader_denorm_preserve_float16 == vk::TRUE
+            && v12.denorm_behavior_independence != vk::ShaderFloatControlsIndependence::NONE;
+        properties.processors =
+            nvidia.shader_sm_count.max(radeon.active_compute_unit_count).max(mali.shader_core_count);
+        properties.driver_id = v12.driver_id;
         properties.driver =
             format!("{} {}", text(v12.driver_name_as_c_str().ok()), text(v12.driver_info_as_c_str().ok()));
     }
 
     fn read_features(&mut self, instance: &ash::Instance, offers: impl Fn(&CStr) -> bool) {
-        let FeatureStructs { mut v11, mut v12, .. } = FeatureStructs::default();
-        let mut chain = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
+        let mut structs = FeatureStructs::default();
+        let mut chain = structs.chain(&offers);
         // SAFETY: the device has Vulkan 1.2.
         unsafe { instance.get_physical_device_features2(self.raw, &mut chain) };
-        self.properties.features = Features::read(FeatureStructs { core: chain.features, v11, v12 }, offers);
+        structs.core = chain.features;
+        self.properties.features = Features::read(structs, offers);
         // Without the second, the first would forbid what other kernels do.
         let features = &mut self.properties.features;
         features.remove_if(Feature::MemoryModel, !features.has(Feature::DeviceScope));
@@ -222,7 +251,7 @@ impl Adapter {
             found.external_memory_properties.external_memory_features
         };
         let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-        let kind = vk::PhysicalDeviceExternalSemaphoreInfo::default().handle_type(SEMAPHORE_FD);
+        let kind = vk::PhysicalDeviceExternalSemaphoreInfo::default().handle_type(SHARED_SEMAPHORE);
         let mut found = vk::ExternalSemaphoreProperties::default();
         // SAFETY: the query is part of Vulkan 1.1.
         unsafe {
@@ -232,12 +261,13 @@ impl Adapter {
                 &mut found,
             )
         };
-        let (files, semaphores) = (buffers(MEMORY_FD), found.external_semaphore_features);
+        let (files, semaphores) = (buffers(SHARED_MEMORY), found.external_semaphore_features);
         let features = &mut self.properties.features;
         let imports_host = features.has(Feature::HostMemory) && buffers(HOST_POINTER).contains(Memory::IMPORTABLE);
         features.remove_if(Feature::HostMemory, !imports_host);
-        features.remove_if(Feature::MemoryFd, !files.contains(Memory::EXPORTABLE | Memory::IMPORTABLE));
-        features.remove_if(Feature::SemaphoreFd, !semaphores.contains(Semaphore::EXPORTABLE | Semaphore::IMPORTABLE));
+        features.remove_if(Feature::SharedMemory, !files.contains(Memory::EXPORTABLE | Memory::IMPORTABLE));
+        features
+            .remove_if(Feature::SharedSemaphores, !semaphores.contains(Semaphore::EXPORTABLE | Semaphore::IMPORTABLE));
         self.properties.shares_only_dedicated = files.contains(Memory::DEDICATED_ONLY);
     }
 

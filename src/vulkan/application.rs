@@ -128,6 +128,9 @@ unsafe fn enabled_structs(info: &vk::DeviceCreateInfo) -> FeatureStructs {
         read!(PhysicalDeviceVulkanMemoryModelFeatures, v12: vulkan_memory_model, vulkan_memory_model_device_scope);
         read!(PhysicalDeviceScalarBlockLayoutFeatures, v12: scalar_block_layout);
         read!(PhysicalDeviceShaderSubgroupExtendedTypesFeatures, v12: shader_subgroup_extended_types);
+        read!(PhysicalDeviceSubgroupSizeControlFeatures, subgroups: subgroup_size_control);
+        read!(PhysicalDeviceVulkan13Features, subgroups: subgroup_size_control);
+        read!(PhysicalDevicePipelineExecutablePropertiesFeaturesKHR, statistics: pipeline_executable_info);
         next = p_next;
     }
     found

@@ -7,8 +7,9 @@ use ash::prelude::VkResult;
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 
 use super::adapter::Properties;
-use super::flags::{HOST_MEMORY, MEMORY_FD, USAGE, Usage, memory_type};
+use super::flags::{HOST_MEMORY, USAGE, Usage, memory_type};
 use super::gpu::Gpu;
+use super::handle_types::SHARED_MEMORY;
 use crate::error::{Error, Kind, Result, ensure, error};
 use crate::os::ExternalHandle;
 
@@ -141,7 +142,7 @@ impl Block {
             info = info.push_next(&mut handles);
         }
         // An importer may have to repeat this struct, and cannot know the library's families.
-        if external != MEMORY_FD && gpu.properties.transfer_queues > 0 {
+        if external != SHARED_MEMORY && gpu.properties.transfer_queues > 0 {
             info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&gpu.queue_families);
         }
         // SAFETY: `info` is complete, and no caller asks for an empty block.

@@ -8,23 +8,24 @@ use ash::{ext, khr, vk};
 
 use super::block::{Block, BoundMemory, Location, PADDING, Sharing};
 use super::features::Feature;
-use super::flags::{HOST_MEMORY, HOST_POINTER, MEMORY_FD, Usage, memory_type};
+use super::flags::{HOST_MEMORY, Usage, memory_type};
 use super::gpu::Gpu;
+use super::handle_types::{HOST_POINTER, SHARED_MEMORY};
 use crate::error::{Result, ensure, error};
 use crate::os::{self, ExternalHandle};
 
 impl Block {
     pub fn exportable(gpu: &Arc<Gpu>, len: u64) -> Result<Self> {
-        gpu.require(Feature::MemoryFd, "an exportable buffer")?;
+        gpu.require(Feature::SharedMemory, "an exportable buffer")?;
         Self::if_room(gpu, Location::Device, len, || {
-            let mut block = Self::unbound(gpu, Location::Device, len, len, MEMORY_FD)?;
+            let mut block = Self::unbound(gpu, Location::Device, len, len, SHARED_MEMORY)?;
             let (requirements, dedicated) = block.requirements()?;
             let memory_type =
                 memory_type(&gpu.memory, requirements.memory_type_bits, &[vk::MemoryPropertyFlags::DEVICE_LOCAL])
                     .ok_or_else(|| error!(Unsupported, "{} cannot export its device memory", gpu.properties.name))?;
             let dedicated = dedicated || gpu.properties.shares_only_dedicated;
             let sharing = Sharing { allocation_bytes: requirements.size, memory_type, dedicated };
-            let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(MEMORY_FD);
+            let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(SHARED_MEMORY);
             let raw = gpu.call("vkAllocateMemory", |_| block.allocate_shared(sharing, &mut export))?;
             block.memory = BoundMemory::Shared { raw, sharing, imported_from: None };
             block.bind(raw, 0)
@@ -33,7 +34,7 @@ impl Block {
 
     /// Covers the first `len` bytes of the allocation behind `original`, which stays the caller's.
     pub fn import(gpu: &Arc<Gpu>, original: i32, sharing: Sharing, len: u64) -> Result<Self> {
-        gpu.require(Feature::MemoryFd, "importing a buffer")?;
+        gpu.require(Feature::SharedMemory, "importing a buffer")?;
         let Sharing { allocation_bytes, memory_type, dedicated } = sharing;
         let most = gpu.properties.largest_buffer_bytes;
         ensure!(
@@ -42,7 +43,7 @@ impl Block {
             "bytes is {len} and allocation_bytes {allocation_bytes}, not 0 < bytes <= allocation_bytes <= {most}"
         );
         let file = ExternalHandle::duplicate(original)?;
-        let mut block = Self::unbound(gpu, Location::Device, len, len, MEMORY_FD)?;
+        let mut block = Self::unbound(gpu, Location::Device, len, len, SHARED_MEMORY)?;
         let (requirements, must_be_dedicated) = block.requirements()?;
         let types = requirements.memory_type_bits;
         ensure!(
@@ -62,7 +63,7 @@ impl Block {
             "flags lacks KFFT_SHARED_DEDICATED, but this driver shares only dedicated allocations"
         );
         let raw = file.hand_over(|copy| {
-            let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(MEMORY_FD).fd(copy);
+            let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(SHARED_MEMORY).fd(copy);
             gpu.import("vkAllocateMemory", |_| block.allocate_shared(sharing, &mut import))
         })?;
         block.memory = BoundMemory::Shared { raw, sharing, imported_from: Some(file) };
@@ -129,7 +130,7 @@ impl Block {
     pub fn export(&self) -> Result<(ExternalHandle, Sharing)> {
         let BoundMemory::Shared { raw, sharing, imported_from } = &self.memory else { return Err(not_shared()) };
         self.gpu.ensure_alive()?;
-        let info = vk::MemoryGetFdInfoKHR::default().memory(*raw).handle_type(MEMORY_FD);
+        let info = vk::MemoryGetFdInfoKHR::default().memory(*raw).handle_type(SHARED_MEMORY);
         let file = match imported_from {
             Some(file) => file.try_clone()?,
             // SAFETY: the memory was allocated for this kind of export, and the driver gives the new descriptor away.

@@ -4,12 +4,31 @@ use std::ffi::CStr;
 
 use ash::{ext, khr, vk};
 
-/// The feature structs of Vulkan 1.0 to 1.2.
+use super::handle_types::{SHARED_MEMORY_EXTENSION, SHARED_SEMAPHORE_EXTENSION};
+
+/// The feature structs of Vulkan 1.0 to 1.2, and of two extensions.
 #[derive(Clone, Copy, Default)]
 pub struct FeatureStructs {
     pub core: vk::PhysicalDeviceFeatures,
     pub v11: vk::PhysicalDeviceVulkan11Features<'static>,
     pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    pub subgroups: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
+    pub statistics: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
+}
+
+impl FeatureStructs {
+    /// Links the structs that a device with these extensions knows.
+    pub(super) fn chain(&mut self, has_extension: impl Fn(&CStr) -> bool) -> vk::PhysicalDeviceFeatures2<'_> {
+        let chain = vk::PhysicalDeviceFeatures2::default().features(self.core);
+        let mut chain = chain.push_next(&mut self.v11).push_next(&mut self.v12);
+        if has_extension(ext::subgroup_size_control::NAME) {
+            chain = chain.push_next(&mut self.subgroups);
+        }
+        if has_extension(khr::pipeline_executable_properties::NAME) {
+            chain = chain.push_next(&mut self.statistics);
+        }
+        chain
+    }
 }
 
 macro_rules! features {
@@ -47,6 +66,8 @@ features! {
     Int64: core.shader_int64, "shaderInt64";
     Storage16: v11.storage_buffer16_bit_access, "storageBuffer16BitAccess";
     Storage8: v12.storage_buffer8_bit_access, "storageBuffer8BitAccess";
+    SubgroupSizeControl: subgroups.subgroup_size_control, "subgroupSizeControl";
+    PipelineStatistics: statistics.pipeline_executable_info, "pipelineExecutableInfo";
     // Only the caller's kernels use the rest.
     UniformStorage16: v11.uniform_and_storage_buffer16_bit_access, "uniformAndStorageBuffer16BitAccess";
     UniformStorage8: v12.uniform_and_storage_buffer8_bit_access, "uniformAndStorageBuffer8BitAccess";
@@ -64,8 +85,9 @@ features! {
     BufferPointers: v11.variable_pointers_storage_buffer, "variablePointersStorageBuffer";
     VariablePointers: v11.variable_pointers, "variablePointers";
     |
-    MemoryFd: khr::external_memory_fd::NAME;
-    SemaphoreFd: khr::external_semaphore_fd::NAME;
+    SharedMemory: SHARED_MEMORY_EXTENSION;
+    SharedSemaphores: SHARED_SEMAPHORE_EXTENSION;
+    MemoryBudget: ext::memory_budget::NAME;
     HostMemory: ext::external_memory_host::NAME;
     NonSemanticInfo: khr::shader_non_semantic_info::NAME;
     PortabilitySubset: khr::portability_subset::NAME;
@@ -112,5 +134,14 @@ impl Features {
 
     pub fn extensions(self) -> impl Iterator<Item = &'static CStr> {
         EXTENSIONS.iter().filter(move |(feature, _)| self.has(*feature)).map(|(_, name)| *name)
+    }
+
+    /// Those that only bring a feature. An application is not asked for them, since it would need their structs too.
+    pub(super) fn extensions_of_features(self) -> impl Iterator<Item = &'static CStr> {
+        let bringers = [
+            (Feature::SubgroupSizeControl, ext::subgroup_size_control::NAME),
+            (Feature::PipelineStatistics, khr::pipeline_executable_properties::NAME),
+        ];
+        bringers.into_iter().filter(move |(feature, _)| self.has(*feature)).map(|(_, name)| name)
     }
 }

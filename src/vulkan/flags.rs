@@ -1,4 +1,4 @@
-//! The buffer usage, memory types and external handle types that the library asks drivers for.
+//! The buffer usage and the memory types that the library asks drivers for.
 
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 
@@ -16,10 +16,6 @@ const COHERENT: Flags = Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HO
 
 /// In order of preference. The host reads only the first at full speed.
 pub const HOST_MEMORY: [Flags; 2] = [Flags::from_raw(COHERENT.as_raw() | Flags::HOST_CACHED.as_raw()), COHERENT];
-
-pub const MEMORY_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
-pub const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
-pub const SEMAPHORE_FD: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
 
 /// The first of `allowed` that has the best of `preferences` that any has.
 pub fn memory_type(memory: &vk::PhysicalDeviceMemoryProperties, allowed: u32, preferences: &[Flags]) -> Option<u32> {

@@ -84,7 +84,7 @@ impl Gpu {
         let layout = create_pipeline_layout(&device.raw, &[], 4 * PUSH_CONSTANT_WORDS as u32)?;
         // SAFETY: the device belongs to this instance.
         let memory = unsafe { device.instance.raw.get_physical_device_memory_properties(adapter.raw) };
-        let tokens = adapter.properties.has_nvidias_driver.then(|| Tokens::new(&device.raw, &memory));
+        let tokens = adapter.properties.has_nvidias_driver().then(|| Tokens::new(&device.raw, &memory));
         Ok(Arc::new(Self {
             layout,
             rebinding: Mutex::default(),
@@ -191,7 +191,7 @@ impl Gpu {
         use vk::Result as Code;
         self.call(name, |device| match function(device) {
             Err(Code::ERROR_OUT_OF_DEVICE_MEMORY | Code::ERROR_INITIALIZATION_FAILED)
-                if self.properties.has_nvidias_driver =>
+                if self.properties.has_nvidias_driver() =>
             {
                 Err(Code::ERROR_INVALID_EXTERNAL_HANDLE)
             }
@@ -237,13 +237,13 @@ fn create_device(instance: &Instance, adapter: &Adapter) -> Result<ash::Device> 
     let queues: Vec<_> = queue_counts(adapter).map(family_info).collect();
     let mut enabled = FeatureStructs::default();
     properties.features.enable_in(&mut enabled);
-    let extensions = Vec::from_iter(properties.features.extensions().map(|name| name.as_ptr()));
+    let names = Vec::from_iter(properties.features.extensions().chain(properties.features.extensions_of_features()));
+    let extensions = Vec::from_iter(names.iter().map(|name| name.as_ptr()));
+    let mut features = enabled.chain(|name| names.contains(&name));
     let info = vk::DeviceCreateInfo::default()
         .queue_create_infos(&queues)
         .enabled_extension_names(&extensions)
-        .enabled_features(&enabled.core)
-        .push_next(&mut enabled.v11)
-        .push_next(&mut enabled.v12);
+        .push_next(&mut features);
     let _lifecycle = LIFECYCLE.lock();
     // SAFETY: the adapter comes from this instance and offers everything that `info` enables.
     call("vkCreateDevice", || unsafe { instance.raw.create_device(adapter.raw, &info, None) })

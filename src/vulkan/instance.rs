@@ -60,7 +60,7 @@ impl Instance {
     pub fn adapters(&self) -> Result<Vec<Adapter>> {
         let adapters = self.enumerate()?;
         // Run in a child, this driver's exit handler crashes, and makes the parent hang.
-        if adapters.iter().any(|adapter| adapter.properties.has_nvidias_driver) {
+        if adapters.iter().any(|adapter| adapter.properties.has_nvidias_driver()) {
             process::shorten_exit_of_children();
         }
         Ok(adapters)

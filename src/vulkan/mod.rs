@@ -15,6 +15,7 @@ pub mod faults;
 mod features;
 mod flags;
 mod gpu;
+mod handle_types;
 mod hardware_queue;
 mod instance;
 mod pipeline;

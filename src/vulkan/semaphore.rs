@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use ash::{khr, vk};
 
 use super::features::Feature;
-use super::flags::SEMAPHORE_FD;
 use super::gpu::Gpu;
+use super::handle_types::SHARED_SEMAPHORE;
 use crate::error::{Result, ensure};
 use crate::os::ExternalHandle;
 
@@ -31,10 +31,10 @@ impl Semaphore {
     pub fn new(gpu: &Arc<Gpu>, exportable: bool) -> Result<Self> {
         gpu.ensure_alive()?;
         let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(SEMAPHORE_FD);
+        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(SHARED_SEMAPHORE);
         let mut info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
         if exportable {
-            gpu.require(Feature::SemaphoreFd, "exporting a timeline semaphore")?;
+            gpu.require(Feature::SharedSemaphores, "exporting a timeline semaphore")?;
             info = info.push_next(&mut export);
         }
         // SAFETY: timeline semaphores are enabled on every device that is used.
@@ -45,11 +45,11 @@ impl Semaphore {
 
     /// Leaves `original` to the caller.
     pub fn import(gpu: &Arc<Gpu>, original: i32) -> Result<Self> {
-        gpu.require(Feature::SemaphoreFd, "importing a timeline semaphore")?;
+        gpu.require(Feature::SharedSemaphores, "importing a timeline semaphore")?;
         let (file, semaphore) = (ExternalHandle::duplicate(original)?, Self::new(gpu, false)?);
         file.hand_over(|copy| {
             let info =
-                vk::ImportSemaphoreFdInfoKHR::default().semaphore(semaphore.raw).handle_type(SEMAPHORE_FD).fd(copy);
+                vk::ImportSemaphoreFdInfoKHR::default().semaphore(semaphore.raw).handle_type(SHARED_SEMAPHORE).fd(copy);
             // SAFETY: the extension is enabled, and no work knows the semaphore yet.
             gpu.import("vkImportSemaphoreFdKHR", |_| unsafe { semaphore.sharing().import_semaphore_fd(&info) })
         })?;
@@ -73,7 +73,7 @@ impl Semaphore {
             "semaphore was not created with KFFT_SEMAPHORE_EXPORTABLE"
         );
         self.gpu.ensure_alive()?;
-        let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(self.raw).handle_type(SEMAPHORE_FD);
+        let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(self.raw).handle_type(SHARED_SEMAPHORE);
         // SAFETY: the semaphore was created for this kind of export, and the driver gives the new descriptor away.
         self.gpu.call("vkGetSemaphoreFdKHR", |_| unsafe {
             self.sharing().get_semaphore_fd(&info).map(|new| ExternalHandle::from_fd(new))

@@ -70,7 +70,7 @@ pub unsafe extern "C" fn kfft_vulkan_get_features(
         // SAFETY: the caller's pointers.
         unsafe {
             let features = inspect(&required("application", application)?, Log::default())?.adapter.properties.features;
-            let mut structs = FeatureStructs { core: *core, v11: *v11, v12: *v12 };
+            let mut structs = FeatureStructs { core: *core, v11: *v11, v12: *v12, ..Default::default() };
             features.enable_in(&mut structs);
             (*core, *v11, *v12) = (structs.core, structs.v11, structs.v12);
         }
