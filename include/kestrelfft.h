@@ -274,6 +274,8 @@ typedef struct kfft_device_info {
     char rejection[256];
     /** What the address and size of imported host memory must be multiples of; 0 without KFFT_FEATURE_HOST_IMPORT. */
     uint64_t host_import_alignment;
+    /** Since 1.1. No buffer in device memory can be larger. Some drivers stop near 4 GiB, whatever memory_bytes is. */
+    uint64_t max_buffer_bytes;
 } kfft_device_info;
 
 /* ---- Devices ---- */

@@ -42,7 +42,8 @@ FIELD(kfft_device_info, name, 64, 320);
 FIELD(kfft_device_info, driver, 320, 576);
 FIELD(kfft_device_info, rejection, 576, 832);
 FIELD(kfft_device_info, host_import_alignment, 832, 840);
-SIZE(kfft_device_info, 840);
+FIELD(kfft_device_info, max_buffer_bytes, 840, 848);
+SIZE(kfft_device_info, 848);
 
 FIELD(kfft_pool_desc, struct_size, 0, 4);
 FIELD(kfft_pool_desc, memory, 4, 8);

@@ -78,6 +78,8 @@ pub struct DeviceInfo {
     pub rejection: Option<String>,
     /// What the address and size of imported host memory must be multiples of; 0 without [`Features::HOST_IMPORT`].
     pub host_import_alignment: usize,
+    /// No buffer in device memory can be larger. Some drivers stop near 4 GiB, whatever `memory_bytes` is.
+    pub max_buffer_bytes: usize,
 }
 
 impl DeviceInfo {
@@ -98,6 +100,7 @@ impl DeviceInfo {
             driver: text(&raw.driver),
             rejection: Some(text(&raw.rejection)).filter(|reason| !reason.is_empty()),
             host_import_alignment: raw.host_import_alignment as usize,
+            max_buffer_bytes: raw.max_buffer_bytes as usize,
         }
     }
 }

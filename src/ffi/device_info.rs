@@ -59,6 +59,8 @@ pub struct kfft_device_info {
     pub rejection: [c_char; 256],
     /// What the address and size of imported host memory must be multiples of; 0 without KFFT_FEATURE_HOST_IMPORT.
     pub host_import_alignment: u64,
+    /// Since 1.1. No buffer in device memory can be larger. Some drivers stop near 4 GiB, whatever memory_bytes is.
+    pub max_buffer_bytes: u64,
 }
 sized_struct!(kfft_device_info, 832);
 
@@ -85,7 +87,7 @@ pub(super) unsafe fn list(
 
 pub(super) fn describe_cuda(gpu: &Gpu) -> kfft_device_info {
     let info = describe(gpu.ordinal, &gpu.properties, gpu.rejection().as_deref());
-    kfft_device_info { features: info.features | KFFT_FEATURE_CUDA, ..info }
+    kfft_device_info { features: info.features | KFFT_FEATURE_CUDA, max_buffer_bytes: info.memory_bytes, ..info }
 }
 
 pub(super) fn describe(index: usize, properties: &Properties, rejection: Option<&str>) -> kfft_device_info {
@@ -127,5 +129,6 @@ pub(super) fn describe(index: usize, properties: &Properties, rejection: Option<
         driver: text(&properties.driver),
         rejection: text(rejection.unwrap_or_default()),
         host_import_alignment: if has(Feature::HostMemory) { properties.host_import_alignment } else { 0 },
+        max_buffer_bytes: properties.largest_buffer_bytes.min(properties.memory_bytes),
     }
 }

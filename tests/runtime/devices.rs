@@ -37,6 +37,7 @@ fn the_list_describes_each_device() {
     for info in usable() {
         assert!(!info.name.is_empty() && !info.driver.trim().is_empty());
         assert!(info.device_type != DeviceType::Other && info.uuid != [0; 16] && info.memory_bytes >= 64 * MIB);
+        assert!((64 * MIB..=info.memory_bytes).contains(&info.max_buffer_bytes));
         assert!(info.max_shared_bytes >= 16384 && info.max_threads >= 128);
         assert!(info.subgroup_size.is_power_of_two() && info.hardware_queues >= 1);
     }

@@ -124,7 +124,10 @@ fn describe(info: &DeviceInfo, mark: &str) {
     let mut rows = vec![
         ("type", format!("{kind}, vendor {:#06x}", info.vendor_id)),
         ("uuid", uuid(info)),
-        ("memory", format!("{} MiB", info.memory_bytes >> 20)),
+        (
+            "memory",
+            format!("{} MiB, at most {} MiB in one buffer", info.memory_bytes >> 20, info.max_buffer_bytes >> 20),
+        ),
         ("workgroup", format!("{} threads, {} KiB shared", info.max_threads, info.max_shared_bytes >> 10)),
         ("subgroup", format!("{} threads", info.subgroup_size)),
         ("processors", if info.processors == 0 { "unknown".into() } else { info.processors.to_string() }),

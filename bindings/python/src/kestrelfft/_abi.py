@@ -57,6 +57,7 @@ class DeviceInfo(Sized):
         ("memory_bytes", c_uint64),
         *_each(c_uint32, "vendor_id max_shared_bytes max_threads subgroup_size processors hardware_queues"),
         *_each(c_char * 256, "name driver rejection"),
+        *_each(c_uint64, "host_import_alignment max_buffer_bytes"),
     )
 
 

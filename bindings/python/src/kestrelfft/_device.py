@@ -21,6 +21,7 @@ class DeviceInfo:
     """A Vulkan device. `type` is "discrete", "integrated", "virtual", "cpu" or "other".
 
     `f64`, `f16` and `marks` say what it supports. If it is not `usable`, `rejection` says why.
+    No array on it can be larger than `max_buffer_bytes`.
     """
 
     index: int
@@ -34,6 +35,7 @@ class DeviceInfo:
     f64: bool
     f16: bool
     marks: bool
+    max_buffer_bytes: int = 0
 
 
 def read_device_info(info: _abi.DeviceInfo) -> DeviceInfo:
@@ -49,6 +51,7 @@ def read_device_info(info: _abi.DeviceInfo) -> DeviceInfo:
         f64=bool(info.features & _abi.FEATURE_F64),
         f16=bool(info.features & _abi.FEATURE_F16),
         marks=bool(info.features & _abi.FEATURE_MARKS),
+        max_buffer_bytes=info.max_buffer_bytes,
     )
 
 
