@@ -1,0 +1,38 @@
+# The tools that build for other systems. They are installed in $(PORTS)/toolchain when a target first needs them.
+# A command that follows $(CROSS) finds them: cargo, cargo-zigbuild, zig, LLVM's tools and actionlint.
+
+TOOLCHAIN := $(PORTS)/toolchain
+TOOLCHAIN_RUST := 1.93.1
+TOOLCHAIN_STD := aarch64-apple-darwin aarch64-linux-android aarch64-unknown-linux-gnu x86_64-pc-windows-msvc
+RUSTLIB := $(TOOLCHAIN)/rust/lib/rustlib
+CROSS = PATH="$(TOOLCHAIN)/rust/bin:$(TOOLCHAIN)/zig/bin:$(RUSTLIB)/x86_64-unknown-linux-gnu/bin:$$PATH" \
+	ZIG_GLOBAL_CACHE_DIR=$(TOOLCHAIN)/cache ZIG_LOCAL_CACHE_DIR=$(TOOLCHAIN)/cache \
+	CARGO_ZIGBUILD_CACHE_DIR=$(TOOLCHAIN)/cache CARGO_TARGET_DIR=$(TARGET)/ports/cargo
+# Each file's name holds the version, so that a new one is installed.
+CROSS_TOOLS := $(TOOLCHAIN)/rust/installed-$(TOOLCHAIN_RUST) $(TOOLCHAIN)/zig/installed-0.14.1
+WINDOWS_STD := $(RUSTLIB)/x86_64-pc-windows-gnu/lib/rsend.o
+
+$(TOOLCHAIN)/rust/installed-%:
+	@command -v micromamba >/dev/null || { echo "Install micromamba: it fetches Rust for other systems." >&2; exit 1; }
+	rm -rf $(@D)
+	micromamba create --quiet --yes --root-prefix $(TOOLCHAIN)/mamba --prefix $(@D) --override-channels \
+		--channel conda-forge rust=$* rust-src=$* $(TOOLCHAIN_STD:%=rust-std-%=$*) actionlint=1.7.12
+	touch $@
+
+$(TOOLCHAIN)/zig/installed-%: | packages-python
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --no-compile ziglang==$* cargo-zigbuild==0.24.1
+	ln -s $(@D)/lib/python3*/site-packages/ziglang/zig $(@D)/bin
+	touch $@
+
+# conda-forge has no standard library for this target, so it is compiled as that of an empty crate.
+$(WINDOWS_STD): STD := $(TOOLCHAIN)/windows-std
+$(WINDOWS_STD): | $(CROSS_TOOLS)
+	rm -rf $(STD) && mkdir -p $(STD)/src $(@D) && touch $(STD)/src/lib.rs
+	printf '[workspace]\n[package]\nname = "empty"\nedition = "2024"\n' >$(STD)/Cargo.toml
+	cd $(STD) && $(CROSS) RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Cembed-bitcode=yes CARGO_PROFILE_RELEASE_OPT_LEVEL=3 \
+		cargo-zigbuild build --release -Zbuild-std --target x86_64-pc-windows-gnu --target-dir .
+	cp $(STD)/x86_64-pc-windows-gnu/release/deps/*.rlib $(@D)
+	rm -rf $(STD)
+	for name in rsbegin rsend; do $(CROSS) RUSTC_BOOTSTRAP=1 rustc --target x86_64-pc-windows-gnu --emit obj \
+		-o $(@D)/$$name.o $(RUSTLIB)/src/rust/library/rtstartup/$$name.rs || exit; done
