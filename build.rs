@@ -1,4 +1,4 @@
-//! Generates the C headers, and checks their layouts with a C compiler.
+//! Generates the C headers, checks their layouts with a C compiler, and names the shared library.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -38,11 +38,32 @@ fn main() {
     generate_header("kestrelfft.h", SECTIONS, &out);
     generate_header("kestrelfft_vulkan.h", VULKAN_SECTIONS, &out);
     generate_header("kestrelfft_cuda.h", CUDA_SECTIONS, &out);
-    check_layouts(&out);
-    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
-        println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libkestrelfft.so.1");
-        // Thread-local destructors may run after dlclose, so the code must stay mapped.
-        println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    // The layouts are the same on every system, and a cross build may have no C compiler for its own.
+    if env::var("HOST") == env::var("TARGET") {
+        check_layouts(&out);
+    }
+    set_link_arguments();
+}
+
+fn set_link_arguments() {
+    let system = env::var("CARGO_CFG_TARGET_OS").expect("cargo names the system");
+    // Thread-local destructors may run after dlclose, so the code must stay mapped. macOS sees to that by itself.
+    let arguments: &[&str] = match system.as_str() {
+        "linux" => &["-soname,libkestrelfft.so.1", "-z,nodelete"],
+        // An app's libraries have no version in their names.
+        "android" => &["-soname,libkestrelfft.so", "-z,nodelete"],
+        "macos" => &[
+            "-install_name,@rpath/libkestrelfft.1.dylib",
+            "-compatibility_version,1.0.0",
+            concat!("-current_version,", env!("CARGO_PKG_VERSION")),
+        ],
+        _ => &[],
+    };
+    arguments.iter().for_each(|argument| println!("cargo::rustc-cdylib-link-arg=-Wl,{argument}"));
+    if matches!(system.as_str(), "linux" | "android") {
+        // A function that the C library lacks must fail the link. Cargo would pass a cdylib's argument on to the
+        // libraries that depend on this one, which may have good reason for undefined symbols.
+        println!("cargo::rustc-link-arg=-Wl,-z,defs");
     }
 }
 
@@ -91,7 +112,6 @@ fn check_layouts(out: &Path) {
     cc::Build::new()
         .file("native/layout.c")
         .include(out)
-        .std("c99")
         .warnings_into_errors(true)
         .cargo_metadata(false)
         .compile_intermediates();

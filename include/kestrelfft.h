@@ -14,7 +14,8 @@
  * Exit      A process may exit with live handles and work in flight. Exit handlers and destructors of globals that
  *           predate the first device run after the drivers have gone: they can still release, but other calls get
  *           KFFT_ERROR_DEVICE_LOST, as do those of other threads. With a device open, or with NVIDIA's driver, threads
- *           remain after the program's last one, so end it with exit and not with pthread_exit.
+ *           remain after the program's last one, so end it with exit and not with pthread_exit. On Windows,
+ *           it is the handlers and destructors of DLLs that can only release.
  * Fork      Drivers do not survive a fork. In the child of a process that has listed or opened devices, every fallible
  *           call gets KFFT_ERROR_UNSUPPORTED. Fork first, or exec. With NVIDIA's driver, the child's exit skips the
  *           handlers that predate the driver, whose own would hang the parent.
@@ -120,7 +121,8 @@ const char *kfft_last_error(void);
  * devices. It gives KFFT_ERROR_DEVICE_LOST late in the exit of a process that has ever had a device: once the exit
  * handlers that were registered after the first one was opened have run. While a device that the library opened on a
  * CPU driver is alive, other threads get that as soon as the main thread begins to exit. Calls on handles then fail
- * with the same status, except that during the exit a release or a shutdown does nothing and succeeds.
+ * with the same status, except that during the exit a release or a shutdown does nothing and succeeds. On Windows,
+ * "late" is after all the program's own exit handlers, when the system ends the other threads and turns to the DLLs.
  */
 kfft_status kfft_process_status(void);
 
@@ -233,7 +235,7 @@ typedef struct kfft_device_desc {
 /** Queues can make marks. */
 #define KFFT_FEATURE_MARKS 8
 
-/** Buffers can be exported and imported as file descriptors. */
+/** Buffers can be exported and imported as file descriptors, or on Windows as NT handles. */
 #define KFFT_FEATURE_SHARED_BUFFERS 16
 
 /** So can semaphores. */
@@ -551,7 +553,7 @@ kfft_status kfft_queue_flush(struct kfft_queue *queue, uint64_t timeout_ns, uint
 /** A snapshot of what the queue holds. It submits nothing. */
 kfft_status kfft_queue_get_load(struct kfft_queue *queue, struct kfft_queue_load *load);
 
-/** CLOCK_MONOTONIC, in nanoseconds. */
+/** CLOCK_MONOTONIC, or on Windows the performance counter, in nanoseconds. */
 uint64_t kfft_now(void);
 
 /**
@@ -1248,12 +1250,13 @@ kfft_status kfft_queue_dispatch(kfft_queue *queue,
 #define KFFT_SHARED_DEDICATED 1
 
 /**
- * An allocation as an opaque file descriptor, with all that an importer needs. Another process gets the descriptor
- * over a Unix socket or by inheritance, and the other fields as they are.
+ * An allocation as an opaque file descriptor, or on Windows as an NT handle, with all that an importer needs. Another
+ * process gets the descriptor over a Unix socket or by inheritance, the handle through DuplicateHandle, and the other
+ * fields as they are.
  */
 typedef struct kfft_shared_buffer {
     uint32_t struct_size;
-    /** Always the caller's to close. */
+    /** Always the caller's to close. On Windows an export gives -1, and an import ignores it. */
     int32_t fd;
     /** Of the buffer, which starts at the allocation's first byte. It is also the VkBuffer's size. */
     uint64_t bytes;
@@ -1265,12 +1268,14 @@ typedef struct kfft_shared_buffer {
     uint8_t device_uuid[16];
     /** For an import, all zeros skip the check that the driver is the same. */
     uint8_t driver_uuid[16];
+    /** Since 1.1. On Windows an NT handle, always the caller's to close. Elsewhere it is NULL. */
+    void *handle;
 } kfft_shared_buffer;
 
 /**
- * Gives a new descriptor (closed on exec) of a whole buffer that is KFFT_BUFFER_EXPORTABLE or was imported. The memory
- * lives until its last descriptor and import are gone. The zeros of a new buffer are stored first; commit an
- * uninitialised one that only others write.
+ * Gives a new descriptor (closed on exec) or handle (not inherited) of a whole buffer that is KFFT_BUFFER_EXPORTABLE
+ * or was imported. The memory lives until the last of those and its last import are gone. The zeros of a new buffer
+ * are stored first; commit an uninitialised one that only others write.
  *
  * The library cannot see what others do to the memory. Order that with a semaphore, or by finishing the queue.
  */
@@ -1278,8 +1283,9 @@ kfft_status kfft_buffer_export(kfft_buffer *buffer, struct kfft_shared_buffer *s
 
 /**
  * Makes a buffer of memory that this library or any Vulkan program exported from the same GPU and driver; others get
- * KFFT_ERROR_UNSUPPORTED. It belongs to no pool, and may be read at once. The library duplicates the descriptor, so
- * the caller's stays open whether or not the call succeeds. Commands on two imports of one allocation are not ordered.
+ * KFFT_ERROR_UNSUPPORTED. It belongs to no pool, and may be read at once. The library duplicates the descriptor or
+ * handle, so the caller's stays open whether or not the call succeeds. Commands on two imports of one allocation are
+ * not ordered.
  */
 kfft_status kfft_buffer_import(kfft_device *device, const struct kfft_shared_buffer *shared, kfft_buffer **out);
 
@@ -1312,15 +1318,27 @@ kfft_status kfft_semaphore_create(kfft_device *device, uint32_t flags, struct kf
 
 /**
  * Gives a new opaque descriptor (closed on exec) of a KFFT_SEMAPHORE_EXPORTABLE semaphore. It is the caller's to
- * close.
+ * close. Windows has no descriptors, and gets KFFT_ERROR_UNSUPPORTED.
  */
 kfft_status kfft_semaphore_export(struct kfft_semaphore *semaphore, int32_t *fd);
 
 /**
  * Imports the opaque descriptor of a timeline semaphore of the same GPU and driver. The library duplicates `fd`, so
- * the caller's stays open whether or not the call succeeds.
+ * the caller's stays open whether or not the call succeeds. Windows gets KFFT_ERROR_UNSUPPORTED.
  */
 kfft_status kfft_semaphore_import(kfft_device *device, int32_t fd, struct kfft_semaphore **out);
+
+/**
+ * Since 1.1. As kfft_semaphore_export, for Windows: gives a new opaque NT handle (not inherited), which is the
+ * caller's to close. Other systems get KFFT_ERROR_UNSUPPORTED.
+ */
+kfft_status kfft_semaphore_export_handle(struct kfft_semaphore *semaphore, void **handle);
+
+/**
+ * Since 1.1. As kfft_semaphore_import, for Windows: `handle` is an opaque NT handle, and stays the caller's. Other
+ * systems get KFFT_ERROR_UNSUPPORTED.
+ */
+kfft_status kfft_semaphore_import_handle(kfft_device *device, void *handle, struct kfft_semaphore **out);
 
 /** The value that the semaphore has now. */
 kfft_status kfft_semaphore_get_value(struct kfft_semaphore *semaphore, uint64_t *value);

@@ -207,7 +207,8 @@ FIELD(kfft_shared_buffer, memory_type, 24, 28);
 FIELD(kfft_shared_buffer, flags, 28, 32);
 FIELD(kfft_shared_buffer, device_uuid, 32, 48);
 FIELD(kfft_shared_buffer, driver_uuid, 48, 64);
-SIZE(kfft_shared_buffer, 64);
+FIELD(kfft_shared_buffer, handle, 64, 72);
+SIZE(kfft_shared_buffer, 72);
 
 FIELD(kfft_kernel_constant, id, 0, 4);
 FIELD(kfft_kernel_constant, bytes, 4, 8);

@@ -17,10 +17,15 @@ const EXITING: u8 = 3;
 static STATE: AtomicU8 = AtomicU8::new(RUNNING);
 static HAS_USED_DRIVER: AtomicBool = AtomicBool::new(false);
 
+#[inline]
+fn state() -> u8 {
+    if os::exit_has_ended_threads() { EXITING } else { STATE.load(Ordering::Relaxed) }
+}
+
 /// Refuses a call if drivers can no longer be used.
 #[inline]
 pub fn ensure_running() -> Result<()> {
-    match STATE.load(Ordering::Relaxed) {
+    match state() {
         RUNNING => Ok(()),
         LEAVING if is_main_thread() => Ok(()),
         FORKED => Err(error!(
@@ -69,7 +74,7 @@ pub fn begin_exit() {
 
 /// Whether the exit has shut this thread out.
 pub fn is_exiting() -> bool {
-    match STATE.load(Ordering::Relaxed) {
+    match state() {
         LEAVING => !is_main_thread(),
         state => state == EXITING,
     }

@@ -2,7 +2,6 @@
 
 use std::any::type_name;
 use std::marker::PhantomData;
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::ptr::NonNull;
 
 use ash::vk;
@@ -12,6 +11,7 @@ use super::call::{call, receive};
 use super::device::Device;
 use super::element::bytes_of;
 use super::error::{Error, Result};
+use super::external;
 use super::handle::{Handle, raw_handle};
 use super::pool::{Memory, Pool};
 use super::vulkan::VulkanBuffer;
@@ -187,42 +187,43 @@ impl<T: Pod> Buffer<T> {
         receive(|address| unsafe { kfft_buffer_get_address(self.as_raw(), address) })
     }
 
-    /// A new file descriptor of a whole buffer that is [exportable](BufferFlags::EXPORTABLE) or was imported, and what
-    /// an importer needs with it. The memory lives until its last descriptor and import are gone.
+    /// A new `OwnedFd`, or on Windows an `OwnedHandle`, of a whole buffer that is [exportable](BufferFlags::EXPORTABLE)
+    /// or was imported, and what an importer needs with it. The memory lives until the last of those and its last
+    /// import are gone.
     ///
     /// The library cannot see what others do to the memory. Order that with a [`Semaphore`](crate::Semaphore), or by
     /// finishing the queue.
-    pub fn export(&self) -> Result<(OwnedFd, SharedMemory)> {
+    pub fn export(&self) -> Result<(external::Owned, SharedMemory)> {
         // SAFETY: the pointer comes from a reference.
-        let raw = receive(|shared| unsafe { kfft_buffer_export(self.as_raw(), shared) })?;
-        let kfft_shared_buffer { fd, bytes, allocation_bytes, memory_type, flags, device_uuid, driver_uuid, .. } = raw;
+        let mut raw = receive(|shared| unsafe { kfft_buffer_export(self.as_raw(), shared) })?;
+        let kfft_shared_buffer { bytes, allocation_bytes, memory_type, flags, device_uuid, driver_uuid, .. } = raw;
         let dedicated = flags & KFFT_SHARED_DEDICATED != 0;
         let shared = SharedMemory { bytes, allocation_bytes, memory_type, dedicated, device_uuid, driver_uuid };
-        // SAFETY: the descriptor is new, and the caller's to close.
-        Ok((unsafe { OwnedFd::from_raw_fd(fd) }, shared))
+        // SAFETY: it is new, and the caller's to close.
+        Ok((unsafe { external::own(*external::field(&mut raw)) }, shared))
     }
 
-    /// A buffer of memory that this library or any Vulkan program exported from the same GPU and driver. The descriptor
-    /// is duplicated. Commands on two imports of one allocation are not ordered.
+    /// A buffer of memory that this library or any Vulkan program exported from the same GPU and driver. `exported` is
+    /// a `BorrowedFd`, or on Windows a `BorrowedHandle`, and is duplicated. Commands on two imports of one allocation
+    /// are not ordered.
     ///
     /// # Safety
     ///
-    /// `fd` is an opaque descriptor of Vulkan memory, and `shared` describes it truly.
-    pub unsafe fn import(device: &Device, fd: BorrowedFd, shared: &SharedMemory) -> Result<Self> {
+    /// `exported` is an opaque descriptor or NT handle of Vulkan memory, and `shared` describes it truly.
+    pub unsafe fn import(device: &Device, exported: external::Borrowed, shared: &SharedMemory) -> Result<Self> {
         let SharedMemory { bytes, allocation_bytes, memory_type, dedicated, device_uuid, driver_uuid } = *shared;
-        let (fd, flags) = (fd.as_raw_fd(), if dedicated { KFFT_SHARED_DEDICATED } else { 0 });
-        let struct_size = size_of::<kfft_shared_buffer>() as u32;
-        let raw = kfft_shared_buffer {
-            struct_size,
-            fd,
+        let flags = if dedicated { KFFT_SHARED_DEDICATED } else { 0 };
+        let mut raw = kfft_shared_buffer {
             bytes,
             allocation_bytes,
             memory_type,
             flags,
             device_uuid,
             driver_uuid,
+            ..Default::default()
         };
-        // SAFETY: the pointers come from references, and the caller vouches for the descriptor.
+        *external::field(&mut raw) = external::lend(exported);
+        // SAFETY: the pointers come from references, and the caller vouches for the memory.
         Self::own(device.handle.child(|out| unsafe { kfft_buffer_import(device.as_raw(), &raw, out) })?, bytes)
     }
 
@@ -304,7 +305,7 @@ pub struct BufferInfo {
     pub initialized: bool,
 }
 
-/// What an importer needs besides the file descriptor. For memory from elsewhere, fill in the default.
+/// What an importer needs besides the descriptor or handle. For memory from elsewhere, fill in the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SharedMemory {

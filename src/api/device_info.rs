@@ -33,9 +33,9 @@ bitflags::bitflags! {
         const F16 = KFFT_FEATURE_F16;
         /// Queues can make marks.
         const MARKS = KFFT_FEATURE_MARKS;
-        /// Buffers can be exported and imported as file descriptors.
+        /// Buffers can be exported and imported as file descriptors, or on Windows as NT handles.
         const SHARED_BUFFERS = KFFT_FEATURE_SHARED_BUFFERS;
-        /// Semaphores can be exported and imported as file descriptors.
+        /// Semaphores can be exported and imported as file descriptors, or on Windows as NT handles.
         const SHARED_SEMAPHORES = KFFT_FEATURE_SHARED_SEMAPHORES;
         /// [`Buffer::import_host`](crate::Buffer::import_host) works.
         const HOST_IMPORT = KFFT_FEATURE_HOST_IMPORT;

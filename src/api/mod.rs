@@ -15,6 +15,7 @@ mod device_info;
 mod element;
 mod error;
 mod execution;
+mod external;
 mod format;
 mod frames;
 mod handle;

@@ -1,6 +1,5 @@
 //! Timeline semaphores.
 
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::time::Duration;
 
 use ash::vk;
@@ -8,6 +7,7 @@ use ash::vk;
 use super::call::{call, nanoseconds, receive};
 use super::device::Device;
 use super::error::Result;
+use super::external;
 use super::handle::{Handle, raw_handle};
 use crate::ffi::*;
 
@@ -66,23 +66,25 @@ impl Semaphore {
         call(|| kfft_semaphore_wait(self.as_raw(), value, nanoseconds(timeout)))
     }
 
-    /// A new file descriptor of an [exportable](Self::exportable) semaphore.
-    pub fn export(&self) -> Result<OwnedFd> {
+    /// A new `OwnedFd`, or on Windows an `OwnedHandle`, of an [exportable](Self::exportable) semaphore.
+    pub fn export(&self) -> Result<external::Owned> {
         // SAFETY: the pointer comes from a reference.
-        let fd = receive(|fd| unsafe { kfft_semaphore_export(self.as_raw(), fd) })?;
-        // SAFETY: the descriptor is new, and the caller's to close.
-        Ok(unsafe { OwnedFd::from_raw_fd(fd) })
+        let raw = receive(|raw| unsafe { external::export_semaphore(self.as_raw(), raw) })?;
+        // SAFETY: it is new, and the caller's to close.
+        Ok(unsafe { external::own(raw) })
     }
 
-    /// A semaphore that this library or any Vulkan program exported. The descriptor is duplicated.
+    /// A semaphore that this library or any Vulkan program exported. `exported` is a `BorrowedFd`, or on Windows a
+    /// `BorrowedHandle`, and is duplicated.
     ///
     /// # Safety
     ///
-    /// `fd` is an opaque descriptor of a timeline semaphore of the same GPU and driver. Signals through all of its
-    /// handles together run in rising order.
-    pub unsafe fn import(device: &Device, fd: BorrowedFd) -> Result<Self> {
+    /// `exported` is an opaque descriptor or NT handle of a timeline semaphore of the same GPU and driver. Signals
+    /// through all of its handles together run in rising order.
+    pub unsafe fn import(device: &Device, exported: external::Borrowed) -> Result<Self> {
+        let raw = external::lend(exported);
         // SAFETY: passed on from the caller.
-        let import = |out: &mut _| unsafe { kfft_semaphore_import(device.as_raw(), fd.as_raw_fd(), out) };
+        let import = |out: &mut _| unsafe { external::import_semaphore(device.as_raw(), raw, out) };
         Ok(Self { handle: device.handle.child(import)? })
     }
 

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use libloading::Library;
 
 use crate::error::{Error, Kind, Result, ensure, error};
-use crate::os::{self, CUDA_DRIVER};
+use crate::os::{self, RawExternal, USES_NT_HANDLES};
 use crate::process;
 
 /// The oldest driver that has every function below.
@@ -19,26 +19,33 @@ const LEAST_VERSION: (c_int, c_int) = (12, 0);
 #[repr(transparent)]
 pub struct CuHandle(pub usize);
 
-/// The type of a memory descriptor that Vulkan exported.
-pub const MEMORY_FD: c_int = 1;
-/// The type of a timeline semaphore's descriptor.
-pub const TIMELINE_FD: c_int = 9;
+/// The type of a handle of memory that Vulkan exported: OPAQUE_WIN32 or OPAQUE_FD.
+pub const SHARED_MEMORY: c_int = if USES_NT_HANDLES { 2 } else { 1 };
+/// Likewise TIMELINE_SEMAPHORE_WIN32 or TIMELINE_SEMAPHORE_FD.
+pub const SHARED_TIMELINE: c_int = if USES_NT_HANDLES { 10 } else { 9 };
 pub const DEDICATED: c_uint = 1;
 
-/// The start of both descriptors of a handle: a type, and a union of two pointers that here holds a file descriptor.
+/// The start of both descriptors of a handle: a type, and a union of a file descriptor and an NT handle with its name.
 #[derive(Default)]
-#[repr(C, align(8))]
-pub struct FileHandle {
-    pub kind: c_int,
-    pub padding: c_int,
-    pub fd: c_int,
-    pub rest: [c_int; 3],
+#[repr(C)]
+pub struct TypedHandle {
+    kind: c_int,
+    padding: c_int,
+    /// A file descriptor is in the low half, which comes first.
+    value: usize,
+    name: usize,
+}
+
+impl TypedHandle {
+    pub fn new(kind: c_int, RawExternal { fd, handle }: RawExternal) -> Self {
+        Self { kind, value: if USES_NT_HANDLES { handle.addr() } else { fd as usize }, ..Self::default() }
+    }
 }
 
 #[derive(Default)]
 #[repr(C)]
 pub struct MemoryDesc {
-    pub handle: FileHandle,
+    pub handle: TypedHandle,
     pub size: u64,
     pub flags: c_uint,
     pub reserved: [c_uint; 17],
@@ -55,7 +62,7 @@ pub struct MappingDesc {
 #[derive(Default)]
 #[repr(C)]
 pub struct SemaphoreDesc {
-    pub handle: FileHandle,
+    pub handle: TypedHandle,
     pub flags_and_reserved: [c_uint; 18],
 }
 
@@ -198,9 +205,10 @@ impl Driver {
         if let Some(driver) = DRIVER.get() {
             return Ok(driver);
         }
+        let name = os::CUDA_DRIVER.ok_or_else(|| error!(Unsupported, "this system has no CUDA; use Vulkan"))?;
         // SAFETY: NVIDIA's driver is trusted to have sound initialisers.
-        let library = unsafe { os::load_for_good(CUDA_DRIVER) }
-            .ok_or_else(|| error!(NoDevice, "CUDA's driver is not installed: {CUDA_DRIVER} could not be loaded"))?;
+        let library = unsafe { os::load_for_good(name) }
+            .ok_or_else(|| error!(NoDevice, "CUDA's driver is not installed: {name} could not be loaded"))?;
         // SAFETY: the library is the driver, and is not closed.
         let driver = unsafe { Self::bind(&library) }?;
         // SAFETY: any thread may initialise it, at any time.

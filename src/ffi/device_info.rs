@@ -19,7 +19,7 @@ pub const KFFT_FEATURE_F64: u32 = 2;
 pub const KFFT_FEATURE_F16: u32 = 4;
 /// Queues can make marks.
 pub const KFFT_FEATURE_MARKS: u32 = 8;
-/// Buffers can be exported and imported as file descriptors.
+/// Buffers can be exported and imported as file descriptors, or on Windows as NT handles.
 pub const KFFT_FEATURE_SHARED_BUFFERS: u32 = 16;
 /// So can semaphores.
 pub const KFFT_FEATURE_SHARED_SEMAPHORES: u32 = 32;

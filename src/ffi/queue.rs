@@ -144,7 +144,7 @@ pub unsafe extern "C" fn kfft_queue_get_load(queue: *mut kfft_queue, load: *mut 
     })
 }
 
-/// CLOCK_MONOTONIC, in nanoseconds.
+/// CLOCK_MONOTONIC, or on Windows the performance counter, in nanoseconds.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_now() -> u64 {
     os::monotonic_ns()

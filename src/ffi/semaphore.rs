@@ -1,5 +1,6 @@
 //! Timeline semaphores.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::arguments::{Out, check_flags, timeout};
@@ -8,7 +9,8 @@ use super::handles::{self, Handle};
 use super::queue::kfft_queue;
 use super::status::{gate, kfft_status};
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Result, ensure};
+use crate::os::{RawExternal, USES_NT_HANDLES};
 use crate::queue::{Command, SemaphorePoint, SharedSemaphore, signal_from_host};
 use crate::vulkan::{Gpu, Semaphore};
 
@@ -43,27 +45,74 @@ pub unsafe extern "C" fn kfft_semaphore_create(
 }
 
 /// Gives a new opaque descriptor (closed on exec) of a KFFT_SEMAPHORE_EXPORTABLE semaphore. It is the caller's to
-/// close.
+/// close. Windows has no descriptors, and gets KFFT_ERROR_UNSUPPORTED.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_semaphore_export(semaphore: *mut kfft_semaphore, fd: *mut i32) -> kfft_status {
     gate(|| {
         let semaphore = handles::get("semaphore", semaphore)?;
+        require_descriptors("kfft_semaphore_export_handle")?;
         // SAFETY: the caller's pointer.
-        unsafe { Out::new("fd", fd) }?.set(semaphore.object.raw.export()?.into_fd());
+        unsafe { Out::new("fd", fd) }?.set(semaphore.object.raw.export()?.into_raw().fd);
         Ok(())
     })
 }
 
 /// Imports the opaque descriptor of a timeline semaphore of the same GPU and driver. The library duplicates `fd`, so
-/// the caller's stays open whether or not the call succeeds.
+/// the caller's stays open whether or not the call succeeds. Windows gets KFFT_ERROR_UNSUPPORTED.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_semaphore_import(
     device: *mut kfft_device,
     fd: i32,
     out: *mut *mut kfft_semaphore,
 ) -> kfft_status {
+    let make = |gpu: &Arc<Gpu>| {
+        require_descriptors("kfft_semaphore_import_handle")?;
+        Semaphore::import(gpu, RawExternal::from_fd(fd))
+    };
     // SAFETY: the caller's pointer.
-    unsafe { create_semaphore(device, |gpu| Semaphore::import(gpu, fd), out) }
+    unsafe { create_semaphore(device, make, out) }
+}
+
+/// Since 1.1. As kfft_semaphore_export, for Windows: gives a new opaque NT handle (not inherited), which is the
+/// caller's to close. Other systems get KFFT_ERROR_UNSUPPORTED.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kfft_semaphore_export_handle(
+    semaphore: *mut kfft_semaphore,
+    handle: *mut *mut c_void,
+) -> kfft_status {
+    gate(|| {
+        let semaphore = handles::get("semaphore", semaphore)?;
+        require_nt_handles("kfft_semaphore_export")?;
+        // SAFETY: the caller's pointer.
+        unsafe { Out::new("handle", handle) }?.set(semaphore.object.raw.export()?.into_raw().handle);
+        Ok(())
+    })
+}
+
+/// Since 1.1. As kfft_semaphore_import, for Windows: `handle` is an opaque NT handle, and stays the caller's. Other
+/// systems get KFFT_ERROR_UNSUPPORTED.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kfft_semaphore_import_handle(
+    device: *mut kfft_device,
+    handle: *mut c_void,
+    out: *mut *mut kfft_semaphore,
+) -> kfft_status {
+    let make = |gpu: &Arc<Gpu>| {
+        require_nt_handles("kfft_semaphore_import")?;
+        Semaphore::import(gpu, RawExternal::from_handle(handle))
+    };
+    // SAFETY: the caller's pointer.
+    unsafe { create_semaphore(device, make, out) }
+}
+
+fn require_descriptors(instead: &str) -> Result<()> {
+    ensure!(!USES_NT_HANDLES, Unsupported, "Windows shares by NT handles, not by file descriptors; call {instead}");
+    Ok(())
+}
+
+fn require_nt_handles(instead: &str) -> Result<()> {
+    ensure!(USES_NT_HANDLES, Unsupported, "only Windows has NT handles; call {instead}, for a file descriptor");
+    Ok(())
 }
 
 /// The value that the semaphore has now.

@@ -101,7 +101,8 @@ pub extern "C" fn kfft_last_error() -> *const c_char {
 /// devices. It gives KFFT_ERROR_DEVICE_LOST late in the exit of a process that has ever had a device: once the exit
 /// handlers that were registered after the first one was opened have run. While a device that the library opened on a
 /// CPU driver is alive, other threads get that as soon as the main thread begins to exit. Calls on handles then fail
-/// with the same status, except that during the exit a release or a shutdown does nothing and succeeds.
+/// with the same status, except that during the exit a release or a shutdown does nothing and succeeds. On Windows,
+/// "late" is after all the program's own exit handlers, when the system ends the other threads and turns to the DLLs.
 #[unsafe(no_mangle)]
 pub extern "C" fn kfft_process_status() -> kfft_status {
     gate(process::ensure_running)

@@ -6,14 +6,15 @@ use std::mem::ManuallyDrop;
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::os::unix::fs::MetadataExt;
 
+use super::external::RawExternal;
 use crate::error::{Result, error};
 
 /// What names shared memory or a shared semaphore to another API or process. It is closed on drop and on exec.
 pub struct ExternalHandle(OwnedFd);
 
 impl ExternalHandle {
-    /// A handle of the library's own to what `fd` names.
-    pub fn duplicate(fd: i32) -> Result<Self> {
+    /// A handle of the library's own to what the caller's names.
+    pub fn duplicate(RawExternal { fd, .. }: RawExternal) -> Result<Self> {
         // SAFETY: the call checks the number, and touches no memory.
         let copy = unsafe { libc::fcntl(fd, libc::F_DUPFD_CLOEXEC, 3) };
         if copy >= 0 {
@@ -28,7 +29,7 @@ impl ExternalHandle {
     }
 
     /// A driver has just given `fd` away, and nothing else owns it.
-    pub unsafe fn from_fd(fd: i32) -> Self {
+    pub unsafe fn from_raw(RawExternal { fd, .. }: RawExternal) -> Self {
         // SAFETY: passed on from the caller.
         unsafe {
             libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC);
@@ -37,22 +38,22 @@ impl ExternalHandle {
     }
 
     /// The result is the caller's to close.
-    pub fn into_fd(self) -> i32 {
-        self.0.into_raw_fd()
+    pub fn into_raw(self) -> RawExternal {
+        RawExternal::from_fd(self.0.into_raw_fd())
     }
 
     pub fn try_clone(&self) -> Result<Self> {
-        Self::duplicate(self.0.as_raw_fd())
+        Self::duplicate(RawExternal::from_fd(self.0.as_raw_fd()))
     }
 
     /// Gives a copy to an import, which owns the copy if it succeeds.
-    pub fn hand_over<T>(&self, import: impl FnOnce(i32) -> Result<T>) -> Result<T> {
-        let copy = self.try_clone()?.into_fd();
+    pub fn hand_over<T>(&self, import: impl FnOnce(RawExternal) -> Result<T>) -> Result<T> {
+        let copy = self.try_clone()?.into_raw();
         import(copy).inspect_err(|_| {
             // Some drivers close it even when they fail, and by now another thread may have been given its number.
-            if identity(copy).is_some_and(|found| Some(found) == identity(self.0.as_raw_fd())) {
+            if identity(copy.fd).is_some_and(|found| Some(found) == identity(self.0.as_raw_fd())) {
                 // SAFETY: the descriptor is still the copy, which nothing else knows.
-                unsafe { libc::close(copy) };
+                unsafe { libc::close(copy.fd) };
             }
         })
     }

@@ -1,28 +1,23 @@
 //! Linux: POSIX, with the names of its drivers and a few hooks of its own.
 
+use std::path::PathBuf;
+
 pub use super::descriptor::ExternalHandle;
-pub use super::posix::{at_exit, at_fork_in_child, is_mapped, load_for_good, monotonic_ns};
+pub use super::posix::*;
+
+pub const CUDA_DRIVER: Option<&str> = Some("libcuda.so.1");
+pub const TO_GET_LOADER: &str = "Debian and Ubuntu: apt-get install libvulkan1";
+pub const TO_GET_DRIVER: &str = "install the GPU's own, or mesa-vulkan-drivers for one that runs on the CPU";
+pub const TO_GET_VALIDATION: &str = "Debian and Ubuntu: apt-get install vulkan-validationlayers";
 
 /// The names under which to look for Vulkan's loader, in order.
-pub const VULKAN_LOADERS: [&str; 1] = ["libvulkan.so.1"];
-
-pub const CUDA_DRIVER: &str = "libcuda.so.1";
-
-/// Has an `extern "C" fn()` called when the library is loaded.
-macro_rules! at_load {
-    ($function:path) => {
-        #[used]
-        #[allow(unsafe_code)]
-        #[unsafe(link_section = ".init_array")]
-        static AT_LOAD: extern "C" fn() = $function;
-    };
+pub fn vulkan_loaders() -> Vec<PathBuf> {
+    vec!["libvulkan.so.1".into()]
 }
 
-pub(crate) use at_load;
-
 pub fn is_main_thread() -> bool {
-    // SAFETY: these calls take nothing and cannot fail.
-    unsafe { libc::gettid() == libc::getpid() }
+    // SAFETY: these calls take nothing and cannot fail. Before 2.30, glibc has no function for the first.
+    unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() }
 }
 
 /// If `condition` holds at exit, the process flushes C's streams and ends with the status that it gave, without running
@@ -48,7 +43,3 @@ pub fn cut_exit_short_if(condition: fn() -> bool) {
     // SAFETY: this is glibc's signature, and the library's code is never unmapped.
     unsafe { on_exit(leave, condition as *mut c_void) };
 }
-
-/// Only glibc tells an exit handler the status, so under another C library the exit takes its course.
-#[cfg(not(target_env = "gnu"))]
-pub fn cut_exit_short_if(_: fn() -> bool) {}

@@ -1,23 +1,44 @@
 //! The only code that differs between operating systems and processors.
 //!
 //! Each system has a file that supplies the names in the list below, and the rest of the library uses nothing else.
-//! `posix.rs` and `descriptor.rs` hold the parts that a POSIX system's file can pass on as they are.
+//! The other files hold the parts that several systems pass on as they are.
 
 #[cfg(unix)]
 mod descriptor;
+mod external;
 mod floating_point;
-#[cfg(target_os = "linux")]
-mod linux;
+#[cfg(windows)]
+mod nt_handle;
 #[cfg(unix)]
 mod posix;
+#[cfg_attr(target_os = "android", path = "android.rs")]
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 
+pub use external::{RawExternal, USES_NT_HANDLES};
 pub use floating_point::in_default_environment;
-#[cfg(target_os = "linux")]
-use linux as system;
-pub(crate) use system::{
-    CUDA_DRIVER, ExternalHandle, VULKAN_LOADERS, at_exit, at_fork_in_child, at_load, cut_exit_short_if, is_main_thread,
-    is_mapped, load_for_good, monotonic_ns,
+pub use system::{
+    CUDA_DRIVER, ExternalHandle, TO_GET_DRIVER, TO_GET_LOADER, TO_GET_VALIDATION, at_exit, at_fork_in_child,
+    cut_exit_short_if, exit_has_ended_threads, is_main_thread, is_mapped, load_for_good, monotonic_ns, vulkan_loaders,
 };
+
+const _: () = assert!(size_of::<usize>() == 8, "the C ABI's structs are laid out for 64-bit pointers");
+
+/// Has an `extern "C" fn()` called when the library is loaded.
+macro_rules! at_load {
+    ($function:path) => {
+        #[used]
+        #[allow(unsafe_code)]
+        #[cfg_attr(any(target_os = "android", target_os = "linux"), unsafe(link_section = ".init_array"))]
+        #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func,mod_init_funcs"))]
+        #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
+        static AT_LOAD: extern "C" fn() = $function;
+    };
+}
+
+pub(crate) use at_load;
 
 #[cfg(test)]
 mod tests {
@@ -43,7 +64,7 @@ mod tests {
         let mut found = sources(&root);
         found.retain(|file| depends_on_the_system(file));
         assert!(found.contains(&root.join("os/posix.rs")));
-        // The Rust API takes and gives the standard library's file descriptors.
+        // The Rust API takes and gives the standard library's file descriptors and handles.
         found.retain(|file| !file.starts_with(root.join("os")) && !file.starts_with(root.join("api")));
         assert!(found.is_empty(), "what these need of the system belongs in src/os: {found:?}");
     }

@@ -25,6 +25,16 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
+/// Other threads run until the exit is over.
+#[inline]
+pub fn exit_has_ended_threads() -> bool {
+    false
+}
+
+/// Only glibc tells an exit handler the status, so under another C library the exit takes its course.
+#[cfg(not(target_env = "gnu"))]
+pub fn cut_exit_short_if(_: fn() -> bool) {}
+
 /// Whether the process has memory at all `len` bytes from `page`, which is the start of a page.
 pub fn is_mapped(page: *mut u8, len: usize) -> bool {
     // SAFETY: an asynchronous sync changes nothing, and fails where the range is not mapped.

@@ -12,7 +12,7 @@ use super::flags::{HOST_MEMORY, Usage, memory_type};
 use super::gpu::Gpu;
 use super::handle_types::{HOST_POINTER, SHARED_MEMORY};
 use crate::error::{Result, ensure, error};
-use crate::os::{self, ExternalHandle};
+use crate::os::{self, ExternalHandle, RawExternal, USES_NT_HANDLES};
 
 impl Block {
     pub fn exportable(gpu: &Arc<Gpu>, len: u64) -> Result<Self> {
@@ -28,12 +28,16 @@ impl Block {
             let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(SHARED_MEMORY);
             let raw = gpu.call("vkAllocateMemory", |_| block.allocate_shared(sharing, &mut export))?;
             block.memory = BoundMemory::Shared { raw, sharing, imported_from: None };
+            // A driver may be asked only once for an allocation's NT handle, so exports copy that one.
+            if USES_NT_HANDLES {
+                block.memory = BoundMemory::Shared { raw, sharing, imported_from: Some(export_memory(gpu, raw)?) };
+            }
             block.bind(raw, 0)
         })
     }
 
     /// Covers the first `len` bytes of the allocation behind `original`, which stays the caller's.
-    pub fn import(gpu: &Arc<Gpu>, original: i32, sharing: Sharing, len: u64) -> Result<Self> {
+    pub fn import(gpu: &Arc<Gpu>, original: RawExternal, sharing: Sharing, len: u64) -> Result<Self> {
         gpu.require(Feature::SharedMemory, "importing a buffer")?;
         let Sharing { allocation_bytes, memory_type, dedicated } = sharing;
         let most = gpu.properties.largest_buffer_bytes;
@@ -62,9 +66,16 @@ impl Block {
             InvalidArgument,
             "flags lacks KFFT_SHARED_DEDICATED, but this driver shares only dedicated allocations"
         );
-        let raw = file.hand_over(|copy| {
-            let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(SHARED_MEMORY).fd(copy);
-            gpu.import("vkAllocateMemory", |_| block.allocate_shared(sharing, &mut import))
+        let raw = file.hand_over(|RawExternal { fd, handle }| {
+            gpu.import("vkAllocateMemory", |_| {
+                if USES_NT_HANDLES {
+                    let import = vk::ImportMemoryWin32HandleInfoKHR::default().handle_type(SHARED_MEMORY);
+                    block.allocate_shared(sharing, &mut import.handle(handle as vk::HANDLE))
+                } else {
+                    let import = vk::ImportMemoryFdInfoKHR::default().handle_type(SHARED_MEMORY);
+                    block.allocate_shared(sharing, &mut import.fd(fd))
+                }
+            })
         })?;
         block.memory = BoundMemory::Shared { raw, sharing, imported_from: Some(file) };
         block.bind(raw, 0)
@@ -126,20 +137,11 @@ impl Block {
         Ok(Self { gpu: gpu.clone(), buffer, memory, address, len, location, usage })
     }
 
-    /// A new descriptor of the block's whole allocation.
+    /// A new handle of the block's whole allocation.
     pub fn export(&self) -> Result<(ExternalHandle, Sharing)> {
         let BoundMemory::Shared { raw, sharing, imported_from } = &self.memory else { return Err(not_shared()) };
         self.gpu.ensure_alive()?;
-        let info = vk::MemoryGetFdInfoKHR::default().memory(*raw).handle_type(SHARED_MEMORY);
-        let file = match imported_from {
-            Some(file) => file.try_clone()?,
-            // SAFETY: the memory was allocated for this kind of export, and the driver gives the new descriptor away.
-            None => self.gpu.call("vkGetMemoryFdKHR", |device| unsafe {
-                khr::external_memory_fd::Device::new(self.gpu.instance(), device)
-                    .get_memory_fd(&info)
-                    .map(|new| ExternalHandle::from_fd(new))
-            })?,
-        };
+        let file = imported_from.as_ref().map_or_else(|| export_memory(&self.gpu, *raw), ExternalHandle::try_clone)?;
         Ok((file, *sharing))
     }
 
@@ -152,6 +154,27 @@ impl Block {
     }
 }
 
+/// `memory` was allocated for export.
+fn export_memory(gpu: &Gpu, memory: vk::DeviceMemory) -> Result<ExternalHandle> {
+    let raw = if USES_NT_HANDLES {
+        let info = vk::MemoryGetWin32HandleInfoKHR::default().memory(memory).handle_type(SHARED_MEMORY);
+        let sharing = khr::external_memory_win32::Device::new(gpu.instance(), gpu.raw());
+        // SAFETY: the extension is enabled, and this is the allocation's only export.
+        let handle = gpu.call("vkGetMemoryWin32HandleKHR", |_| unsafe { sharing.get_memory_win32_handle(&info) })?;
+        RawExternal::from_handle(handle as _)
+    } else {
+        let info = vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(SHARED_MEMORY);
+        let sharing = khr::external_memory_fd::Device::new(gpu.instance(), gpu.raw());
+        // SAFETY: the extension is enabled.
+        RawExternal::from_fd(gpu.call("vkGetMemoryFdKHR", |_| unsafe { sharing.get_memory_fd(&info) })?)
+    };
+    // SAFETY: the driver has given it away.
+    Ok(unsafe { ExternalHandle::from_raw(raw) })
+}
+
 pub fn not_shared() -> crate::error::Error {
-    error!(InvalidArgument, "buffer was neither created with KFFT_BUFFER_EXPORTABLE nor imported from a descriptor")
+    error!(
+        InvalidArgument,
+        "buffer was neither created with KFFT_BUFFER_EXPORTABLE nor imported from a descriptor or handle"
+    )
 }

@@ -127,12 +127,11 @@ fn loader() -> Result<&'static ash::Entry> {
         return Ok(entry);
     }
     // SAFETY: the system's Vulkan loader is trusted to have sound initialisers.
-    let load = |name| unsafe { ash::Entry::load_from(name) };
-    let [first, others @ ..] = os::VULKAN_LOADERS;
-    let entry = others.into_iter().fold(load(first), |found, name| found.or_else(|_| load(name)));
-    let entry = entry.map_err(|cause| {
-        error!(NoDevice, "the Vulkan loader is missing (Debian and Ubuntu: apt-get install libvulkan1): {cause}")
-    })?;
+    let mut attempts = os::vulkan_loaders().into_iter().map(|name| unsafe { ash::Entry::load_from(name) });
+    let first = attempts.next().expect("every system names a loader");
+    let entry = first
+        .or_else(|cause| attempts.flatten().next().ok_or(cause))
+        .map_err(|cause| error!(NoDevice, "the Vulkan loader is missing ({}): {cause}", os::TO_GET_LOADER))?;
     Ok(ENTRY.get_or_init(|| entry))
 }
 
@@ -174,10 +173,7 @@ fn create(entry: &ash::Entry, validate: bool) -> Result<ash::Instance> {
     }
     // SAFETY: `info` and everything it points to outlive the call.
     call("vkCreateInstance", || unsafe { entry.create_instance(&info, None) }).map_err(|failure| match failure.kind {
-        Kind::NoDevice => error!(
-            NoDevice,
-            "no Vulkan driver is installed: install the GPU's own, or mesa-vulkan-drivers for one that runs on the CPU"
-        ),
+        Kind::NoDevice => error!(NoDevice, "no Vulkan driver is installed: {}", os::TO_GET_DRIVER),
         _ => failure,
     })
 }
@@ -195,12 +191,8 @@ fn validation_version(entry: &ash::Entry) -> Result<u32> {
     // SAFETY: the loader is loaded, and this query takes no object.
     let layers = call("vkEnumerateInstanceLayerProperties", || unsafe { entry.enumerate_instance_layer_properties() })?;
     let installed = layers.iter().find(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER));
-    installed.map(|layer| layer.spec_version).ok_or_else(|| {
-        error!(
-            Unsupported,
-            "validation needs the Khronos layer (Debian and Ubuntu: apt-get install vulkan-validationlayers)"
-        )
-    })
+    let missing = || error!(Unsupported, "validation needs the Khronos layer ({})", os::TO_GET_VALIDATION);
+    installed.map(|layer| layer.spec_version).ok_or_else(missing)
 }
 
 fn turned_off(setting: &'static CStr) -> vk::LayerSettingEXT<'static> {

@@ -1,4 +1,4 @@
-//! A timeline semaphore: the library's own, one shared through a file descriptor, or the application's.
+//! A timeline semaphore: the library's own, one shared with another process or API, or the application's.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,7 +10,7 @@ use super::features::Feature;
 use super::gpu::Gpu;
 use super::handle_types::SHARED_SEMAPHORE;
 use crate::error::{Result, ensure};
-use crate::os::ExternalHandle;
+use crate::os::{ExternalHandle, RawExternal, USES_NT_HANDLES};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Origin {
@@ -23,6 +23,8 @@ pub struct Semaphore {
     pub(super) gpu: Arc<Gpu>,
     raw: vk::Semaphore,
     origin: Origin,
+    /// A driver may be asked only once for a semaphore's NT handle, so exports copy this one.
+    nt_handle: Option<ExternalHandle>,
     /// The highest value that is known to come from work that ran to its end.
     confirmed: AtomicU64,
 }
@@ -40,18 +42,31 @@ impl Semaphore {
         // SAFETY: timeline semaphores are enabled on every device that is used.
         let raw = gpu.call("vkCreateSemaphore", |device| unsafe { device.create_semaphore(&info, None) })?;
         let origin = if exportable { Origin::Exportable } else { Origin::Own };
-        Ok(Self { gpu: gpu.clone(), raw, origin, confirmed: 0.into() })
+        let mut semaphore = Self { gpu: gpu.clone(), raw, origin, nt_handle: None, confirmed: 0.into() };
+        if exportable && USES_NT_HANDLES {
+            semaphore.nt_handle = Some(semaphore.export()?);
+        }
+        Ok(semaphore)
     }
 
     /// Leaves `original` to the caller.
-    pub fn import(gpu: &Arc<Gpu>, original: i32) -> Result<Self> {
+    pub fn import(gpu: &Arc<Gpu>, original: RawExternal) -> Result<Self> {
         gpu.require(Feature::SharedSemaphores, "importing a timeline semaphore")?;
         let (file, semaphore) = (ExternalHandle::duplicate(original)?, Self::new(gpu, false)?);
-        file.hand_over(|copy| {
-            let info =
-                vk::ImportSemaphoreFdInfoKHR::default().semaphore(semaphore.raw).handle_type(SHARED_SEMAPHORE).fd(copy);
-            // SAFETY: the extension is enabled, and no work knows the semaphore yet.
-            gpu.import("vkImportSemaphoreFdKHR", |_| unsafe { semaphore.sharing().import_semaphore_fd(&info) })
+        file.hand_over(|RawExternal { fd, handle }| {
+            if USES_NT_HANDLES {
+                let info = vk::ImportSemaphoreWin32HandleInfoKHR::default().handle(handle as vk::HANDLE);
+                let info = info.semaphore(semaphore.raw).handle_type(SHARED_SEMAPHORE);
+                // SAFETY: the extension is enabled, and no work knows the semaphore yet.
+                gpu.import("vkImportSemaphoreWin32HandleKHR", |_| unsafe {
+                    semaphore.by_handle().import_semaphore_win32_handle(&info)
+                })
+            } else {
+                let info = vk::ImportSemaphoreFdInfoKHR::default().fd(fd);
+                let info = info.semaphore(semaphore.raw).handle_type(SHARED_SEMAPHORE);
+                // SAFETY: likewise.
+                gpu.import("vkImportSemaphoreFdKHR", |_| unsafe { semaphore.by_fd().import_semaphore_fd(&info) })
+            }
         })?;
         Ok(semaphore)
     }
@@ -59,7 +74,7 @@ impl Semaphore {
     /// `raw` is a timeline semaphore of this device, and outlives the result.
     pub unsafe fn borrow(gpu: &Arc<Gpu>, raw: vk::Semaphore) -> Result<Self> {
         ensure!(raw != vk::Semaphore::null(), InvalidArgument, "semaphore is VK_NULL_HANDLE");
-        Ok(Self { gpu: gpu.clone(), raw, origin: Origin::Borrowed, confirmed: 0.into() })
+        Ok(Self { gpu: gpu.clone(), raw, origin: Origin::Borrowed, nt_handle: None, confirmed: 0.into() })
     }
 
     pub fn native(&self) -> vk::Semaphore {
@@ -73,11 +88,21 @@ impl Semaphore {
             "semaphore was not created with KFFT_SEMAPHORE_EXPORTABLE"
         );
         self.gpu.ensure_alive()?;
-        let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(self.raw).handle_type(SHARED_SEMAPHORE);
-        // SAFETY: the semaphore was created for this kind of export, and the driver gives the new descriptor away.
-        self.gpu.call("vkGetSemaphoreFdKHR", |_| unsafe {
-            self.sharing().get_semaphore_fd(&info).map(|new| ExternalHandle::from_fd(new))
-        })
+        let raw = if let Some(handle) = &self.nt_handle {
+            return handle.try_clone();
+        } else if USES_NT_HANDLES {
+            let info = vk::SemaphoreGetWin32HandleInfoKHR::default().semaphore(self.raw).handle_type(SHARED_SEMAPHORE);
+            // SAFETY: the semaphore was created for this kind of export, and this is its only one.
+            let get = |_: &_| unsafe { self.by_handle().get_semaphore_win32_handle(&info) };
+            RawExternal::from_handle(self.gpu.call("vkGetSemaphoreWin32HandleKHR", get)? as _)
+        } else {
+            let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(self.raw).handle_type(SHARED_SEMAPHORE);
+            // SAFETY: the semaphore was created for this kind of export.
+            let get = |_: &_| unsafe { self.by_fd().get_semaphore_fd(&info) };
+            RawExternal::from_fd(self.gpu.call("vkGetSemaphoreFdKHR", get)?)
+        };
+        // SAFETY: the driver has given it away.
+        Ok(unsafe { ExternalHandle::from_raw(raw) })
     }
 
     /// Fails if the work behind the value was killed.
@@ -126,7 +151,11 @@ impl Semaphore {
         }
     }
 
-    fn sharing(&self) -> khr::external_semaphore_fd::Device {
+    fn by_handle(&self) -> khr::external_semaphore_win32::Device {
+        khr::external_semaphore_win32::Device::new(self.gpu.instance(), self.gpu.raw())
+    }
+
+    fn by_fd(&self) -> khr::external_semaphore_fd::Device {
         khr::external_semaphore_fd::Device::new(self.gpu.instance(), self.gpu.raw())
     }
 }

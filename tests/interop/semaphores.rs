@@ -3,6 +3,7 @@
 use std::os::fd::AsFd;
 use std::time::Duration;
 
+use crate::call;
 use crate::support::signals::*;
 use crate::support::*;
 
@@ -118,6 +119,16 @@ fn a_device_closes_although_a_signal_never_comes() {
     device.shutdown().unwrap();
     assert_eq!(device.traced("idle"), 1);
     assert_fails(queue.finish(), Status::InvalidHandle, &["released"]);
+}
+
+#[test]
+fn the_calls_for_nt_handles_are_refused_and_name_those_for_descriptors() {
+    let (device, mut handle) = (TestDevice::open(), std::ptr::dangling_mut());
+    let semaphore = device.semaphore();
+    let exported = call!(kfft_semaphore_export_handle(semaphore.as_raw(), &mut handle));
+    assert_fails(exported, Status::Unsupported, &["Windows", "call kfft_semaphore_export,"]);
+    let imported = created(|out| call!(kfft_semaphore_import_handle(device.as_raw(), handle, out)));
+    assert_fails(imported, Status::Unsupported, &["Windows", "call kfft_semaphore_import,"]);
 }
 
 #[test]

@@ -77,10 +77,12 @@ fn no_import_takes_or_leaks_a_descriptor() {
     let import = |shared: &kfft_shared_buffer| {
         owned(<Buffer>::from_raw, |out| call!(kfft_buffer_import(device.as_raw(), shared, out)))?
     };
+    assert!(good.handle.is_null());
     drop(import(&good).unwrap());
     let (before, invalid) = (open_descriptors(), Status::InvalidArgument);
     for (shared, status, word) in [
         (kfft_shared_buffer { fd: -1, ..good }, invalid, "fd is -1"),
+        (kfft_shared_buffer { handle: std::ptr::dangling_mut(), ..good }, Status::Unsupported, "set fd"),
         (kfft_shared_buffer { bytes: 0, ..good }, invalid, "bytes is 0"),
         (kfft_shared_buffer { bytes: good.allocation_bytes + 1, ..good }, invalid, "allocation_bytes"),
         (kfft_shared_buffer { allocation_bytes: u64::MAX, ..good }, invalid, "allocation_bytes"),

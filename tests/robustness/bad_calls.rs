@@ -34,7 +34,7 @@ fn exports() -> BTreeMap<&'static str, *const ()> {
         kfft_plan_get_array_info kfft_plan_describe kfft_plan_release
         kfft_kernel_create kfft_kernel_get_info kfft_kernel_release
         kfft_semaphore_create kfft_semaphore_export kfft_semaphore_import kfft_semaphore_get_value kfft_semaphore_signal
-        kfft_semaphore_wait kfft_semaphore_release
+        kfft_semaphore_export_handle kfft_semaphore_import_handle kfft_semaphore_wait kfft_semaphore_release
         kfft_vulkan_get_features kfft_vulkan_get_extensions kfft_vulkan_adopt kfft_vulkan_get_device
         kfft_vulkan_use_queue kfft_vulkan_wrap_buffer kfft_vulkan_get_buffer kfft_vulkan_wrap_semaphore
         kfft_vulkan_get_semaphore kfft_execution_create kfft_execution_record kfft_execution_release
@@ -47,10 +47,12 @@ fn exports() -> BTreeMap<&'static str, *const ()> {
 const INFALLIBLE: [&str; 5] =
     ["kfft_process_status", "kfft_version", "kfft_status_name", "kfft_last_error", "kfft_now"];
 
-/// Their valid call needs more than every device has, so `tests/interop` makes it.
-const NEED_MORE: [&str; 5] = [
+/// Their valid call needs more than every device has, so `tests/interop` makes it, or `tests/windows`.
+const NEED_MORE: [&str; 7] = [
     "kfft_semaphore_export",
     "kfft_semaphore_import",
+    "kfft_semaphore_export_handle",
+    "kfft_semaphore_import_handle",
     "kfft_buffer_get_cuda_pointer",
     "kfft_queue_give_to_cuda",
     "kfft_queue_take_from_cuda",

@@ -72,10 +72,10 @@ impl ExternalMemory {
         let mut mapping = Self { context: context.clone(), memory: CuHandle::default(), address: 0 };
         let (size, flags) = (sharing.allocation_bytes, if sharing.dedicated { DEDICATED } else { 0 });
         context.bridged(|driver| {
-            file.hand_over(|fd| {
-                let handle = FileHandle { kind: MEMORY_FD, fd, ..Default::default() };
+            file.hand_over(|external| {
+                let handle = TypedHandle::new(SHARED_MEMORY, external);
                 let desc = MemoryDesc { handle, size, flags, ..Default::default() };
-                // SAFETY: the descriptor is of an allocation of this GPU, with this size and these flags.
+                // SAFETY: the handle is of an allocation of this GPU, with this size and these flags.
                 unsafe { driver.cuImportExternalMemory(&mut mapping.memory, &desc) }
             })?;
             let desc = MappingDesc { size, ..Default::default() };
@@ -101,10 +101,10 @@ impl Drop for ExternalMemory {
 impl ExternalSemaphore {
     pub fn import(context: &Arc<Context>, file: &ExternalHandle) -> Result<Self> {
         let mut raw = CuHandle::default();
-        file.hand_over(|fd| {
-            let handle = FileHandle { kind: TIMELINE_FD, fd, ..Default::default() };
+        file.hand_over(|external| {
+            let handle = TypedHandle::new(SHARED_TIMELINE, external);
             let desc = SemaphoreDesc { handle, ..Default::default() };
-            // SAFETY: the descriptor is of a timeline semaphore of this GPU.
+            // SAFETY: the handle is of a timeline semaphore of this GPU.
             context.bridged(|driver| unsafe { driver.cuImportExternalSemaphore(&mut raw, &desc) })
         })?;
         Ok(Self { context: context.clone(), raw })

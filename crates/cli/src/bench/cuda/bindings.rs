@@ -12,10 +12,20 @@ pub type Pointer = *mut c_void;
 /// `CU_MEMPOOL_ATTR_RELEASE_THRESHOLD`.
 pub const RELEASE_THRESHOLD: c_int = 4;
 
+const DRIVER_FILES: &[&str] = if cfg!(windows) { &["nvcuda.dll"] } else { &["libcuda.so.1"] };
+const CUFFT_FILES: &[&str] = if cfg!(windows) {
+    &["cufft64_12.dll", "cufft64_11.dll"]
+} else {
+    &["libcufft.so.12", "libcufft.so.11", "libcufft.so"]
+};
+/// Where a CUDA installation keeps its libraries. On Windows, release 13 moved them.
+const FOLDERS: [&str; 2] = if cfg!(windows) { [r"bin\x64", "bin"] } else { ["lib64", "lib"] };
+
 /// Opens the first of these files that the system's search path or a CUDA installation has.
 fn open(files: &[&str]) -> Result<&'static Library> {
-    let homes = std::env::var_os("CUDA_HOME").map(PathBuf::from).into_iter().chain(["/usr/local/cuda".into()]);
-    let folders = [PathBuf::new()].into_iter().chain(homes.flat_map(|home| [home.join("lib64"), home.join("lib")]));
+    let homes = ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(std::env::var_os).map(PathBuf::from);
+    let homes = homes.chain(cfg!(unix).then(|| "/usr/local/cuda".into()));
+    let folders = [PathBuf::new()].into_iter().chain(homes.flat_map(|home| FOLDERS.map(|folder| home.join(folder))));
     let mut paths = folders.flat_map(|folder| files.iter().map(move |file| folder.join(file)));
     // SAFETY: NVIDIA's libraries have initialisers that are safe to run at any time.
     let library = paths.find_map(|path| unsafe { Library::new(path) }.ok());
@@ -34,7 +44,7 @@ macro_rules! library {
         #[allow(non_snake_case, clippy::too_many_arguments)]
         impl $name {
             pub fn load() -> Result<&'static Self> {
-                let library = open(&$files)?;
+                let library = open($files)?;
                 Ok(Box::leak(Box::new(Self {$(
                     // SAFETY: the signature is the documented one, and the library stays loaded.
                     $function: *unsafe { library.get(stringify!($function).as_bytes()) }.map_err(|why| why.to_string())?
@@ -52,7 +62,7 @@ macro_rules! library {
     };
 }
 
-library! { Driver in ["libcuda.so.1"];
+library! { Driver in DRIVER_FILES;
     cuInit(flags: c_uint);
     cuDriverGetVersion(version: *mut c_int);
     cuDeviceGetCount(count: *mut c_int);
@@ -89,7 +99,7 @@ library! { Driver in ["libcuda.so.1"];
     );
 }
 
-library! { Cufft in ["libcufft.so.12", "libcufft.so.11", "libcufft.so"];
+library! { Cufft in CUFFT_FILES;
     cufftGetVersion(version: *mut c_int);
     cufftCreate(plan: *mut c_int);
     cufftMakePlanMany64(
