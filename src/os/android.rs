@@ -14,6 +14,7 @@ pub fn vulkan_loaders() -> Vec<PathBuf> {
     vec!["libvulkan.so".into()]
 }
 
+/// Here Rust's thread-local destructors do not run at exit, so a CPU driver is drained only by the exit handler.
 pub fn is_main_thread() -> bool {
     // SAFETY: these calls take nothing and cannot fail.
     unsafe { libc::gettid() == libc::getpid() }
