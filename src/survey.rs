@@ -1,45 +1,33 @@
-//! What `crates/survey` needs from inside the library: the timing of single kernels.
-
-use std::sync::Arc;
+//! What the tool and `crates/survey` need from inside the library: its tables, and single kernels.
 
 use kestrelfft_compiler::descriptor::Descriptor;
-use kestrelfft_compiler::planner::Candidate;
-use kestrelfft_compiler::problem::Problem;
-use kestrelfft_compiler::target::Limits;
 
-use crate::api::PlanBuilder;
-use crate::device::{self, AnyDevice, CudaDevice, Device, Options};
-use crate::error::Result;
-use crate::transform::measure::Times;
+use crate::api::{Device, PlanBuilder};
+use crate::device::AnyDevice;
+pub use crate::transform::probe::{KernelReport, blob_of_table};
+pub use crate::transform::{Catalog, Effort};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 #[allow(unsafe_code)]
-pub fn descriptor(builder: &PlanBuilder) -> std::result::Result<Descriptor, Box<dyn std::error::Error + Send + Sync>> {
+pub fn descriptor(builder: &PlanBuilder) -> Result<Descriptor> {
     // SAFETY: the builder outlives the descriptor, and owns what that points to.
     Ok(unsafe { builder.to_raw()?.descriptor() }?)
 }
 
-/// The default device.
-pub struct Stopwatch(AnyDevice);
+/// The planner of an open device.
+pub struct Planner(AnyDevice);
 
-impl Stopwatch {
-    pub fn open(cuda: bool) -> Result<Self> {
-        Ok(Self(match cuda {
-            true => Arc::new(CudaDevice::open(None, Options::default())?).into(),
-            false => Arc::new(Device::open(Options::default())?).into(),
-        }))
+impl Planner {
+    pub fn of(device: &Device) -> Result<Self> {
+        Ok(Self(crate::ffi::any_device(device.as_raw())?))
     }
+}
 
-    /// The device's name and limits.
-    pub fn gpu(&self) -> (&str, Limits) {
-        match &self.0 {
-            AnyDevice::Vulkan(device) => {
-                (&device.engine.gpu.properties.name, device::limits(&device.engine.gpu.properties))
-            }
-            AnyDevice::Cuda(device) => (&device.runtime.gpu.properties.name, CudaDevice::limits(&device.runtime.gpu)),
-        }
-    }
+impl std::ops::Deref for Planner {
+    type Target = Catalog;
 
-    pub fn time(&self, problem: &Problem, candidates: &[Candidate]) -> Result<Times> {
-        self.0.plans().time_all(problem, candidates)
+    fn deref(&self) -> &Catalog {
+        self.0.plans()
     }
 }

@@ -174,6 +174,7 @@ driver! {
     cuModuleLoadData(module: &mut CuHandle, code: *const u8);
     cuModuleGetFunction(function: &mut CuHandle, module: CuHandle, name: *const c_char);
     cuModuleUnload(module: CuHandle);
+    cuFuncGetAttribute(value: &mut c_int, attribute: c_int, function: CuHandle);
     cuFuncSetAttribute(function: CuHandle, attribute: c_int, value: c_int);
     cuLinkCreate_v2(count: c_uint, options: *const c_int, values: *mut usize, linker: &mut CuHandle);
     cuLinkAddData_v2(

@@ -19,6 +19,9 @@ const MAX_SHARED_BYTES: c_int = 8;
 /// `CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED`.
 const LARGE_CLUSTERS: c_int = 14;
 
+/// `CU_FUNC_ATTRIBUTE_NUM_REGS` and `CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES`, under the names that Vulkan has for them.
+const STATISTICS: [(&str, c_int); 2] = [("Register Count", 4), ("Local Memory Size", 3)];
+
 /// Dropping it waits for the context's work, as the driver does before it unloads.
 pub struct Function {
     context: Arc<Context>,
@@ -46,6 +49,17 @@ impl Function {
             }
             driver.cuFuncSetAttribute(function.raw, MAX_SHARED_BYTES, shared_bytes as c_int).map(|()| function)
         })
+    }
+
+    pub fn statistics(&self) -> Result<Vec<(String, u64)>> {
+        let ask = |(name, attribute): (&str, c_int)| {
+            // SAFETY: the function is loaded.
+            let value = self.context.beside_captures(|driver| unsafe {
+                receive(|value| driver.cuFuncGetAttribute(value, attribute, self.raw))
+            })?;
+            Ok((name.into(), value as u64))
+        };
+        STATISTICS.into_iter().map(ask).collect()
     }
 
     /// Compiles PTX that ends in NUL for the context's GPU. Loading it as a module would do that too, but the driver

@@ -47,15 +47,10 @@ impl CudaDevice {
             return Err(error!(NoDevice, "GPU {} ({}) is not usable: {reason}", gpu.ordinal, gpu.properties.name));
         }
         options.restrictions.apply(&mut gpu.properties);
-        let target = Target::new(&Self::limits(&gpu));
+        let target = Target::new(&Limits { back_end: BackEnd::Cuda(gpu.processor), ..limits(&gpu.properties) });
         let runtime = Arc::new(Runtime::new(gpu, context, options.log)?);
         let plans = Catalog::new(Box::new(runtime.clone()), target, options.cache_entries);
         Ok(Self { is_shared: false, plans, allocations: Mutex::default(), runtime })
-    }
-
-    /// What the planner reads of a GPU.
-    pub fn limits(gpu: &Gpu) -> Limits {
-        Limits { back_end: BackEnd::Cuda(gpu.processor), ..limits(&gpu.properties) }
     }
 
     /// Gives the address, which is 0 for no bytes.

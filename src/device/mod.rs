@@ -8,8 +8,6 @@ mod vulkan;
 use std::sync::Arc;
 
 pub use cuda::CudaDevice;
-#[cfg(feature = "survey")]
-pub use options::limits;
 pub use options::{Options, Restrictions};
 pub use select::Choice;
 pub use vulkan::Device;

@@ -39,6 +39,7 @@ pub fn limits(device: &Properties) -> Limits {
     Limits {
         back_end: BackEnd::Vulkan,
         vendor_id: device.vendor_id,
+        model_id: device.model_id,
         class: match device.device_type {
             DeviceType::Discrete => Class::Discrete,
             DeviceType::Cpu => Class::Cpu,
@@ -49,11 +50,15 @@ pub fn limits(device: &Properties) -> Limits {
         shared_bytes: device.shared_bytes,
         max_threads: device.max_threads,
         subgroup_size: device.subgroup_size,
+        subgroup_sizes: device.subgroup_sizes,
+        max_subgroups: device.max_subgroups,
+        controls_subgroups: device.features.has(Feature::SubgroupSizeControl),
         abilities: Abilities {
             int64: device.features.has(Feature::Int64),
             storage8: device.features.has(Feature::Storage8),
             storage16: device.features.has(Feature::Storage16),
             specials: device.preserves_specials,
+            f16_subnormals: device.preserves_f16_subnormals,
         },
     }
 }

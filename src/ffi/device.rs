@@ -127,3 +127,8 @@ pub(super) fn own<D>(device: D) -> Owned<(), Arc<D>> {
     exit::prepare();
     Owned { object: (), device: Arc::new(device) }
 }
+
+#[cfg(feature = "survey")]
+pub(crate) fn any_device(device: *mut kfft_device) -> crate::error::Result<crate::device::AnyDevice> {
+    Ok(handles::get_any("device", device)?.device)
+}

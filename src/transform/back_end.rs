@@ -7,6 +7,7 @@ use kestrelfft_compiler::problem::Problem;
 
 use super::arguments::{Argument, Arguments, Settings};
 use super::compiled::{Code, Constants, Executable, Run};
+use super::statistics::Statistics;
 use crate::error::Result;
 use crate::log::Log;
 use crate::vulkan::Properties;
@@ -54,9 +55,11 @@ pub trait BackEnd: Send + Sync {
     /// The module in the language that the driver compiles.
     fn emit(&self, module: &Module) -> Vec<u8>;
     /// The driver's code for what `emit` gave, to be saved.
-    fn machine_code(&self, source: &[u8]) -> Result<Vec<u8>>;
+    fn machine_code(&self, module: &Module, source: &[u8]) -> Result<Vec<u8>>;
     /// Compiles `source`, unless `saved` has its machine code.
     fn load(&self, module: &Module, source: &[u8], saved: Option<&[u8]>) -> Result<Code>;
+    /// Of a module that `has_statistics`.
+    fn statistics(&self, code: &Code) -> Result<Statistics>;
     /// Frees what is left of kernels that were dropped.
     fn collect(&self) -> Result<()>;
 

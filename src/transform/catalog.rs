@@ -5,16 +5,16 @@ use std::sync::Arc;
 use kestrelfft_compiler::Precision;
 use kestrelfft_compiler::descriptor::Descriptor;
 use kestrelfft_compiler::internal::{General, table_jobs};
-use kestrelfft_compiler::kernel::Table;
+use kestrelfft_compiler::kernel::{self, Module, Table};
 use kestrelfft_compiler::planner::{self, Dispatch, Passes, Recipe, Variant};
 use kestrelfft_compiler::problem::{INPUT, OperandSet, Operation, Problem};
-use kestrelfft_compiler::target::Target;
+use kestrelfft_compiler::target::{Spills, Target};
 use parking_lot::Mutex;
 
 use super::arguments::Settings;
 use super::back_end::{BackEnd, TableWork};
 use super::cache::Cache;
-use super::compiled::{Binding, Constants, Executable};
+use super::compiled::{Binding, Constants, Executable, Kernel};
 use super::kernels::Kernels;
 use super::measure;
 use super::plan::{Effort, Key, Plan};
@@ -32,8 +32,12 @@ const CACHED_TABLE_BYTES: (u64, u64) = (256 << 20, 2 << 30);
 /// From this many entries on, the host takes longer over a table than the driver does to compile kernels for it.
 const LONG_TABLE: u64 = 1 << 23;
 
+/// So many recipes of one problem are compiled at most, in search of one that does not spill.
+const MOST_TRIES: usize = 4;
+
 pub struct Catalog {
-    pub target: Target,
+    /// A tuning blob may bring other costs.
+    target: Mutex<Arc<Target>>,
     plans: Mutex<Cache<Key, Arc<Plan>>>,
     pub kernels: Kernels,
 }
@@ -43,7 +47,7 @@ impl Catalog {
         let (least, most) = CACHED_TABLE_BYTES;
         let bytes = (back_end.properties().memory_bytes / SHARE_OF_MEMORY).clamp(least, most);
         let (plans, kernels) = (Cache::new(entries, bytes).into(), Kernels::new(back_end, entries, bytes));
-        let catalog = Arc::new(Self { target, plans, kernels });
+        let catalog = Arc::new(Self { target: Arc::new(target).into(), plans, kernels });
         let weak = Arc::downgrade(&catalog);
         catalog.kernels.back_end.when_memory_runs_out(Box::new(move || {
             if let Some(catalog) = weak.upgrade() {
@@ -52,6 +56,16 @@ impl Catalog {
             }
         }));
         catalog
+    }
+
+    pub fn target(&self) -> Arc<Target> {
+        self.target.lock().clone()
+    }
+
+    /// Cached plans were chosen for the old one, so later requests plan anew.
+    pub fn retarget(&self, target: Target) {
+        *self.target.lock() = Arc::new(target);
+        self.plans.lock().clear();
     }
 
     /// A plan, with the variants that `to_prepare` names ready to run.
@@ -86,13 +100,42 @@ impl Catalog {
             return Ok(recipe);
         }
         let choice = self.kernels.learned.choice(problem);
-        let recipe = match choice.and_then(|choice| planner::recall(problem, &self.target, &choice)) {
+        let recipe = match choice.and_then(|choice| planner::recall(problem, &self.target(), &choice)) {
             Some(recipe) => recipe,
             None if plan.effort() == Effort::Measure && !problem.is_empty => self.measure(problem)?,
-            None => planner::estimate(problem, &self.target)?,
+            None => self.estimate(problem)?,
         };
         self.kernels.back_end.log().write(Level::Info, format_args!("{:?}: {recipe}", problem.operation));
         Ok(chosen.get_or_init(|| recipe))
+    }
+
+    /// The cost model's choice. If the driver reports that it spills, the choice among those that need fewer registers.
+    fn estimate(&self, problem: &Problem) -> Result<Recipe> {
+        let mut target = self.target();
+        let first = planner::estimate(problem, &target)?;
+        let mut recipe = first.clone();
+        for _ in (0..MOST_TRIES).take_while(|_| self.target().family.spills == Spills::Reported && !problem.is_empty) {
+            let passes = Passes::new(problem, &recipe, &Variant::usual(problem.operation).settled(problem), &target);
+            let Some(spilling) = self.spilling(&passes)? else { return Ok(recipe) };
+            self.kernels.back_end.log().write(Level::Info, format_args!("the driver reports a spill in {recipe}"));
+            target = Arc::new(target.having_spilled(spilling.threads(), spilling.live_registers()));
+            recipe = planner::estimate(problem, &target)?;
+        }
+        Ok(first)
+    }
+
+    /// The kernels stay in the cache, so a recipe that is kept compiles once.
+    fn spilling<'a>(&self, passes: &'a Passes) -> Result<Option<Module<'a>>> {
+        for (module, kernel) in passes.modules().zip(self.compile(passes)?) {
+            if self.kernels.back_end.statistics(&kernel.code)?.spills() > Some(0) {
+                return Ok(Some(kernel::compile(module)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn compile(&self, passes: &Passes) -> Result<Vec<Arc<Kernel>>> {
+        self.kernels.generated(&Vec::from_iter(passes.modules()), &|table, precision| self.long_table(table, precision))
     }
 
     /// The scratch for the whole batch at once, with any copy of the input.
@@ -123,24 +166,13 @@ impl Catalog {
         Ok(passes.list.iter().map(time).sum())
     }
 
-    /// Cached plans were chosen without these records, so later requests plan anew.
     pub fn import(&self, blob: &[u8]) -> Result<()> {
-        self.kernels.learned.import(blob).map(|()| self.plans.lock().clear())
+        self.kernels.learned.import(blob, &self.target()).map(|target| self.retarget(target))
     }
 
     pub fn clear(&self) {
         self.plans.lock().clear();
         self.kernels.clear();
-    }
-
-    #[cfg(feature = "survey")]
-    pub fn time_all(&self, problem: &Problem, candidates: &[planner::Candidate]) -> Result<measure::Times> {
-        measure::time_all(
-            (&self.kernels, &|table, precision| self.long_table(table, precision)),
-            &self.target,
-            problem,
-            candidates,
-        )
     }
 
     pub(super) fn executable(&self, plan: &Plan, variant: &Variant) -> Result<Arc<Executable>> {
@@ -152,10 +184,7 @@ impl Catalog {
             None => {
                 let passes = Arc::new(self.passes(plan, variant)?);
                 ensure!(passes.most_items() > 0, Unsupported, "one item of the batch needs 2^31 workgroups or more");
-                let modules = Vec::from_iter(passes.list.iter().flat_map(|dispatch| &dispatch.modules));
-                let kernels =
-                    self.kernels.generated(&modules, &|table, precision| self.long_table(table, precision))?;
-                Executable { passes, kernels, binding: None }
+                Executable { kernels: self.compile(&passes)?, passes, binding: None }
             }
         });
         let executable = plan.executables.lock().entry(*variant).or_insert(executable).clone();
@@ -185,7 +214,7 @@ impl Catalog {
         })
     }
 
-    fn long_table(&self, table: Table, precision: Precision) -> Result<Option<Arc<dyn Constants>>> {
+    pub(super) fn long_table(&self, table: Table, precision: Precision) -> Result<Option<Arc<dyn Constants>>> {
         if table.entries() < LONG_TABLE { Ok(None) } else { self.compute_table(table, precision) }
     }
 
@@ -208,7 +237,7 @@ impl Catalog {
 
     fn new_plan(&self, key: Key) -> Result<Arc<Plan>> {
         let (precision, device) = (key.0.precision, self.kernels.back_end.properties());
-        let plan = Plan::new(key)?;
+        let plan = Plan::new(key, &self.target())?;
         let needs = [
             (
                 Precision::F64,
@@ -249,22 +278,22 @@ impl Catalog {
         map_parallel(missing, |variant| self.executable(plan, &variant)).map(drop)
     }
 
-    fn passes(&self, plan: &Plan, variant: &Variant) -> Result<Passes> {
+    pub(super) fn passes(&self, plan: &Plan, variant: &Variant) -> Result<Passes> {
         if let Some(general) = general(plan, variant)? {
             return self.passes(&*self.own_plan(general.descriptor)?, &variant.as_general());
         }
         let problem = plan.problem(variant.operation)?;
-        Ok(Passes::new(problem, self.recipe(plan, problem)?, variant, &self.target))
+        Ok(Passes::new(problem, self.recipe(plan, problem)?, variant, &self.target()))
     }
 
     /// Without the memory to measure in, the cost model decides after all.
     fn measure(&self, problem: &Problem) -> Result<Recipe> {
         match measure::fastest(
             (&self.kernels, &|table, precision| self.long_table(table, precision)),
-            &self.target,
+            &self.target(),
             problem,
         ) {
-            Err(failure) if failure.is_out_of_memory() => Ok(planner::estimate(problem, &self.target)?),
+            Err(failure) if failure.is_out_of_memory() => Ok(planner::estimate(problem, &self.target())?),
             outcome => outcome.inspect(|fastest| {
                 self.kernels.learned.remember_choice(problem, fastest.to_string());
                 // As for an import.

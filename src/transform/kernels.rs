@@ -157,9 +157,10 @@ impl Kernels {
         });
         let records = map_parallel(generated.collect(), |(spec, built)| {
             if built.record.get().is_none() {
-                let source = self.back_end.emit(&kernel::compile(&spec));
+                let module = kernel::compile(&spec);
+                let source = self.back_end.emit(&module);
                 let key = self.learned.code_key(&source);
-                let code = self.learned.find(&key).map_or_else(|| self.back_end.machine_code(&source), Ok)?;
+                let code = self.learned.find(&key).map_or_else(|| self.back_end.machine_code(&module, &source), Ok)?;
                 built.record.get_or_init(|| (key, code));
             }
             Ok(built.record.get().cloned())
@@ -175,7 +176,7 @@ impl Kernels {
         self.cache.lock().shrink_to(bytes);
     }
 
-    fn load(&self, module: &Module) -> Result<Code> {
+    pub(super) fn load(&self, module: &Module) -> Result<Code> {
         let source = self.back_end.emit(module);
         let saved = self.learned.find(&self.learned.code_key(&source));
         let verb = if saved.is_some() { "loading" } else { "compiling" };

@@ -1,11 +1,12 @@
 //! What a device has measured or imported, under keys that name the hardware or driver that each record holds for.
 
 use kestrelfft_compiler::problem::Problem;
+use kestrelfft_compiler::target::Target;
 use parking_lot::Mutex;
 
 use super::back_end::KeyPrefixes;
 use super::blob::{Records, checksum};
-use crate::error::Result;
+use crate::error::{Result, error};
 
 pub struct Learned {
     prefixes: KeyPrefixes,
@@ -23,8 +24,17 @@ impl Learned {
         records.encode_with(&code)
     }
 
-    pub fn import(&self, blob: &[u8]) -> Result<()> {
-        Records::decode(blob).map(|records| self.records.lock().0.extend(records.0))
+    /// Gives the target with the table that the blob has for it, if any.
+    pub fn import(&self, blob: &[u8], target: &Target) -> Result<Target> {
+        let records = Records::decode(blob)?;
+        let target = match records.0.get(&table_key(&self.prefixes.choice)) {
+            Some(table) => target
+                .refitted(&String::from_utf8_lossy(table))
+                .map_err(|cause| error!(BadData, "the tuning blob's table is damaged: {cause}"))?,
+            None => target.clone(),
+        };
+        self.records.lock().0.extend(records.0);
+        Ok(target)
     }
 
     /// The recipe that was measured for `problem` on this model of GPU, as it prints.
@@ -48,4 +58,9 @@ impl Learned {
     fn choice_key(&self, problem: &Problem) -> Vec<u8> {
         format!("{} {problem}", self.prefixes.choice).into()
     }
+}
+
+/// Of the fitted table of the GPU whose choices have this prefix.
+pub(super) fn table_key(choice_prefix: &str) -> Vec<u8> {
+    format!("table of {choice_prefix}").into()
 }

@@ -10,8 +10,11 @@ mod cuda;
 mod kernels;
 mod launch;
 mod learned;
-pub mod measure;
+mod measure;
 mod plan;
+#[cfg(feature = "survey")]
+pub mod probe;
+mod statistics;
 mod vulkan;
 
 pub use arguments::Settings;

@@ -6,6 +6,7 @@ use kestrelfft_compiler::descriptor::Descriptor;
 use kestrelfft_compiler::internal::General;
 use kestrelfft_compiler::planner::{Recipe, Variant};
 use kestrelfft_compiler::problem::{Operation, Problem};
+use kestrelfft_compiler::target::Target;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -33,8 +34,9 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(key: Key) -> Result<Self> {
-        Ok(Self { problems: key.0.problems()?, key, recipes: Default::default(), executables: Mutex::default() })
+    pub(super) fn new(key: Key, target: &Target) -> Result<Self> {
+        let problems = key.0.problems()?.map(|problem| problem.map(|problem| target.adapt(problem)));
+        Ok(Self { problems, key, recipes: Default::default(), executables: Mutex::default() })
     }
 
     /// Refuses an operation that the plan cannot do.

@@ -37,7 +37,7 @@ pub use flags::Usage;
 pub use gpu::{Gpu, Interrupt, PUSH_CONSTANT_WORDS};
 pub use hardware_queue::QueueLock;
 pub use instance::Instance;
-pub use pipeline::Pipeline;
+pub use pipeline::{Pipeline, Wishes};
 pub use semaphore::Semaphore;
 pub use timeline::Timeline;
 pub use timestamps::Timestamps;

@@ -63,7 +63,8 @@ impl UserPipeline {
             data.extend(value);
         }
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
-        let stage = ShaderStage { spirv, entry_point, constants: (!entries.is_empty()).then_some(&constants) };
+        let constants = (!entries.is_empty()).then_some(&constants);
+        let stage = ShaderStage { spirv, entry_point, constants, wishes: Default::default() };
         let pipeline = Pipeline::compile(gpu, &stage, layout.raw, vk::PipelineCache::null())?;
         Ok(Self { pipeline, layout, descriptors: Mutex::default() })
     }

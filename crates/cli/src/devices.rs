@@ -1,8 +1,11 @@
 //! Choosing a device, and `kestrelfft info`.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use kestrelfft::survey::Planner;
 use kestrelfft::{Device, DeviceFlags, DeviceInfo, DeviceType, Features, LogLevel};
+use kestrelfft_compiler::target::{Family, Target};
 use kestrelfft_verify::trial::{Error, Listener, Result, WatchedDevice, smallest_limits, smallest_sizes};
 use kestrelfft_verify::{Precision, require};
 
@@ -23,7 +26,10 @@ pub struct Options {
     /// Behave as the smallest device: 16 KiB of shared memory, 128 threads, no int64, few groups per dispatch
     #[arg(long, global = true)]
     small_device: bool,
-    /// Import this blob of `kestrelfft tune` first
+    /// Plan with the table of another family of GPUs, such as amd-rdna
+    #[arg(long, global = true, value_name = "FAMILY", value_parser = Family::named)]
+    table: Option<Family>,
+    /// Import this blob of `kestrelfft tune` or `kestrelfft refit` first
     #[arg(long, global = true, value_name = "FILE")]
     tuning: Option<PathBuf>,
     /// Print what the planner chooses, and every problem that passes
@@ -49,15 +55,35 @@ impl Options {
         let open = if self.cuda { WatchedDevice::open_cuda } else { WatchedDevice::open };
         // Each buffer of a device with a log counts a reference to it, which `bench --memory` would time.
         let device = open(builder, (self.validate || self.verbose).then_some((detail, listener)))?;
+        if let Some(family) = self.table {
+            let planner = planner(&device)?;
+            planner.retarget(Target::of_family(&planner.target().limits, family));
+        }
         if let Some(path) = &self.tuning {
             import_tuning(&device, path)?;
         }
         Ok(device)
     }
 
+    /// What gives another run of the tool the same device, planned for in the same way.
+    pub fn arguments(&self, chosen: &DeviceInfo) -> Vec<OsString> {
+        let flags = [(self.cuda, "--cuda"), (self.validate, "--validate"), (self.small_device, "--small-device")];
+        let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.into());
+        let values = [
+            ("--device", Some(chosen.index.to_string().into())),
+            ("--table", self.table.map(|family| family.name.into())),
+            ("--tuning", self.tuning.clone().map(OsString::from)),
+        ];
+        flags.chain(values.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten()).collect()
+    }
+
     fn list(&self) -> Result<Vec<DeviceInfo>> {
         Ok(if self.cuda { Device::list_cuda() } else { Device::list() }?)
     }
+}
+
+pub fn planner(device: &Device) -> Result<Planner> {
+    Ok(Planner::of(device).map_err(|cause| cause.to_string())?)
 }
 
 #[allow(unsafe_code)]
@@ -102,14 +128,27 @@ pub fn supports(info: &DeviceInfo, precision: Precision) -> bool {
 pub fn list(options: &Options) -> Result<()> {
     let (major, minor, patch) = kestrelfft::version();
     say(format_args!("KestrelFFT {major}.{minor}.{patch}"));
-    let (listed, chosen) = (options.list()?, options.open().map(|device| device.info));
+    let (listed, chosen) = (options.list()?, options.open());
     for info in &listed {
         match &chosen {
-            Ok(chosen) if chosen.index == info.index => describe(chosen, "  [chosen]"),
+            Ok(chosen) if chosen.info.index == info.index => {
+                describe(&chosen.info, "  [chosen]");
+                describe_table(&planner(chosen)?.target().family, options.verbose);
+            }
             _ => describe(info, ""),
         }
     }
     chosen.map(drop)
+}
+
+fn describe_table(family: &Family, with_sources: bool) {
+    say(format_args!("   {:<11} {}", "table", family.name));
+    if with_sources {
+        let listed = |fields: &[&str]| if fields.is_empty() { "nothing".into() } else { fields.join(", ") };
+        say(format_args!("     measured: {}", listed(family.measured)));
+        say(format_args!("     read from a compiler: {}", listed(family.from_compiler)));
+        say("     assumed: the rest");
+    }
 }
 
 fn describe(info: &DeviceInfo, mark: &str) {

@@ -5,7 +5,10 @@
 mod bench;
 mod check;
 mod devices;
+mod kernels;
 mod progress;
+mod refit;
+mod report;
 mod tune;
 
 use std::process::ExitCode;
@@ -32,6 +35,12 @@ enum Command {
     Bench(bench::Options),
     /// Measure the best recipes for some transforms, and save them with their compiled kernels.
     Tune(tune::Options),
+    /// Compile the kernels of some transforms, and list their registers and spills.
+    Kernels(kernels::Options),
+    /// Describe, check and time the device, into one file that you can send to KestrelFFT's developers.
+    Report(report::Options),
+    /// Fit the planner's table for a GPU to its report, and save that as a tuning blob.
+    Refit(refit::Options),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +50,9 @@ fn main() -> ExitCode {
         Command::Check(options) => check::run(&options, &device),
         Command::Bench(options) => bench::run(&options, &device),
         Command::Tune(options) => tune::run(&options, &device),
+        Command::Kernels(options) => kernels::run(&options, &device),
+        Command::Report(options) => report::run(&options, &device),
+        Command::Refit(options) => refit::run(&options),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

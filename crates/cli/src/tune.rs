@@ -23,7 +23,7 @@ pub fn run(options: &Options, device_options: &devices::Options) -> Result<()> {
     say(devices::title(&device.info));
     let mut problems = options.problems.clone();
     if problems.is_empty() {
-        problems = bench::suite_problems()?;
+        problems = bench::problems(&[], false, None, 0)?;
         problems.retain(|problem| devices::supports(&device.info, problem.precision));
     }
     let progress = Progress::new(problems.len());

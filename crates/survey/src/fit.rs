@@ -25,6 +25,29 @@ pub struct Survey {
     pub problems: Vec<Vec<Range<usize>>>,
 }
 
+/// A kernel that moves this much runs at the speed of memory at best, whatever the caches hold.
+const BEYOND_CACHES_BYTES: f64 = 400e6;
+
+impl Survey {
+    /// The speed of the fastest kernel that is too large for any cache, if there is one.
+    pub fn bytes_per_us(&self) -> Option<f64> {
+        let sizes = self.kernels.iter().flatten().map(|(outline, us)| (outline.least_bytes(), us));
+        sizes.filter(|(bytes, _)| *bytes >= BEYOND_CACHES_BYTES).map(|(bytes, us)| bytes / us).reduce(f64::max)
+    }
+
+    /// The problems whose places in the list `is_wanted` accepts.
+    pub fn part(&self, is_wanted: impl Fn(usize) -> bool) -> Self {
+        let mut kernels = Vec::new();
+        let mut copy = |way: &Range<usize>| {
+            kernels.extend_from_slice(&self.kernels[way.clone()]);
+            kernels.len() - way.len()..kernels.len()
+        };
+        let wanted = self.problems.iter().enumerate().filter(|(place, _)| is_wanted(*place));
+        let problems = wanted.map(|(_, ways)| ways.iter().map(&mut copy).collect()).collect();
+        Self { target: self.target.clone(), kernels, problems }
+    }
+}
+
 /// As parts of a cost's value. A cost of 0 moves as if it were `SMALL_COST`.
 const STEPS: [f64; 5] = [0.3, 0.15, 0.07, 0.03, 0.015];
 const SMALL_COST: f64 = 0.05;
@@ -44,7 +67,7 @@ pub struct Quality {
     regret: f64,
     smooth_regret: f64,
     /// The same two for whole problems, where the pick is also among decompositions and links.
-    recipe_regret: f64,
+    pub recipe_regret: f64,
     smooth_recipe_regret: f64,
 }
 

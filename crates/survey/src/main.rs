@@ -1,19 +1,15 @@
-//! A developer's tool: times kernels on a GPU, and fits the cost model to the timings. See `docs/cost-model.md`.
+//! The developer's commands for surveys. See `docs/cost-model.md`.
 
 #![forbid(unsafe_code)]
-
-mod fit;
-mod problem;
-mod record;
-mod table;
-mod timing;
 
 use std::path::PathBuf;
 use std::{fs, io};
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use kestrelfft::Device;
 use kestrelfft_compiler::planner::{self, Breadth};
+use kestrelfft_survey::{fit, problem, record, table, timing};
 
 #[derive(Parser)]
 #[command(about)]
@@ -58,7 +54,13 @@ fn read(path: &PathBuf) -> Result<String> {
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Time { problems, schedules, cuda } => {
-            timing::survey(&read(&problems)?, schedules.into(), cuda, io::stdout().lock())
+            let device = if cuda { Device::builder().open_cuda() } else { Device::builder().open() }?;
+            let (problems, mut out) = (read(&problems)?, io::stdout().lock());
+            let problems = Vec::from_iter(kestrelfft_verify::cases::lines(&problems));
+            // A mistake in the last line should not wait for all the others.
+            problems.iter().try_for_each(|text| problem::parse_problem(text).map(drop).context(text.to_string()))?;
+            let stopwatch = timing::Stopwatch::begin(&device, &mut out)?;
+            problems.into_iter().try_for_each(|text| stopwatch.time(text, schedules.into(), &mut out))
         }
         Command::Fit { surveys, only, write } => {
             let surveys = surveys.iter().map(|path| record::read(&read(path)?)).collect::<Result<Vec<_>>>()?;
@@ -77,7 +79,7 @@ fn main() -> Result<()> {
         Command::Rank { survey, problems, recipes } => {
             let target = record::target(&read(&survey)?)?;
             for text in problems {
-                let problem = problem::parse_problem(&text).with_context(|| text.clone())?;
+                let problem = target.adapt(problem::parse_problem(&text).with_context(|| text.clone())?);
                 for candidate in planner::rank(&problem, &target, Breadth { candidates: recipes.into(), lineups: 1 })? {
                     println!("{text}\t{:.1} us\t{}", candidate.time(), candidate.recipe(|_| 0));
                 }

@@ -4,7 +4,8 @@ use std::io::Write;
 use std::mem::{Discriminant, discriminant};
 
 use anyhow::{Context, Result};
-use kestrelfft::survey::Stopwatch;
+use kestrelfft::Device;
+use kestrelfft::survey::Planner;
 use kestrelfft_compiler::kernel::Link;
 use kestrelfft_compiler::planner::{self, Breadth, Candidate, Lineup};
 use kestrelfft_compiler::target::Target;
@@ -25,17 +26,22 @@ const CLOSE: f64 = 1.25;
 /// heavily, and NVIDIA's driver 580 has hung in one.
 const HOPELESS: f64 = 1.5;
 
-/// `problems` has one on each line. The best decomposition gets `schedules` for each kernel, and the others half.
-pub fn survey(problems: &str, schedules: usize, cuda: bool, mut out: impl Write) -> Result<()> {
-    let parsed = kestrelfft_verify::cases::lines(problems)
-        .map(|text| Ok((text, parse_problem(text).with_context(|| text.to_owned())?)));
-    let problems: Vec<_> = parsed.collect::<Result<_>>()?;
-    let stopwatch = Stopwatch::open(cuda)?;
-    let (name, limits) = stopwatch.gpu();
-    let gpu = Gpu { name: name.into(), limits };
-    writeln!(out, "{}", serde_json::to_string(&gpu)?)?;
-    let target = Target::new(&gpu.limits);
-    for (text, problem) in problems {
+pub struct Stopwatch(Planner);
+
+impl Stopwatch {
+    /// Writes the survey's first line.
+    pub fn begin(device: &Device, mut out: impl Write) -> Result<Self> {
+        let planner = Planner::of(device).map_err(anyhow::Error::from_boxed)?;
+        let Target { limits, family, .. } = *planner.target();
+        let gpu = Gpu { name: device.info()?.name, model: planner.model(), table: Some(family.name.into()), limits };
+        writeln!(out, "{}", serde_json::to_string(&gpu)?)?;
+        Ok(Self(planner))
+    }
+
+    /// The best decomposition gets `schedules` for each kernel, and the others half.
+    pub fn time(&self, text: &str, schedules: usize, mut out: impl Write) -> Result<()> {
+        let target = self.0.target();
+        let problem = target.adapt(parse_problem(text).with_context(|| text.to_owned())?);
         let mut candidates = planner::rank(&problem, &target, BREADTH)?;
         let (fewest, best) = (candidates[0].recipe(|_| 0).passes(), candidates[0].time());
         let mut kinds = Vec::new();
@@ -52,7 +58,7 @@ pub fn survey(problems: &str, schedules: usize, cuda: bool, mut out: impl Write)
             candidate.dispatches.iter_mut().for_each(|listed| thin_out(listed, count));
             kinds.push(kind(candidate));
         }
-        let times = stopwatch.time(&problem, &candidates).with_context(|| text.to_owned())?;
+        let times = self.0.time_all(&problem, &candidates).with_context(|| text.to_owned())?;
         for (candidate, times) in candidates.iter().zip(times) {
             let mut pass = 0;
             for (listed, times) in candidate.dispatches.iter().zip(times) {
@@ -64,8 +70,8 @@ pub fn survey(problems: &str, schedules: usize, cuda: bool, mut out: impl Write)
                 pass += listed[0].0.schedules.len();
             }
         }
+        Ok(())
     }
-    Ok(())
 }
 
 /// The kinds of its links.

@@ -14,6 +14,7 @@ use crate::transform::arguments::{Arguments, Memory};
 use crate::transform::back_end::{BackEnd, KeyPrefixes, TableWork, TestBed};
 use crate::transform::cache::Weight;
 use crate::transform::compiled::{Code, Constants, Run};
+use crate::transform::statistics::Statistics;
 use crate::vulkan::{Location, Properties};
 
 /// More than the host takes to launch a kernel.
@@ -59,14 +60,20 @@ impl BackEnd for Arc<Runtime> {
         (module.ptx() + "\0").into()
     }
 
-    fn machine_code(&self, source: &[u8]) -> Result<Vec<u8>> {
+    fn machine_code(&self, _: &Module, source: &[u8]) -> Result<Vec<u8>> {
         Function::machine_code(&self.context, source)
     }
 
     fn load(&self, module: &Module, source: &[u8], saved: Option<&[u8]>) -> Result<Code> {
         let load = |code: &[u8]| Function::load(&self.context, code, module);
         // Saved code only spares time, so a driver that refuses it compiles anew.
-        Ok(Arc::new(saved.and_then(|code| load(code).ok()).map_or_else(|| load(&self.machine_code(source)?), Ok)?))
+        Ok(Arc::new(
+            saved.and_then(|code| load(code).ok()).map_or_else(|| load(&self.machine_code(module, source)?), Ok)?,
+        ))
+    }
+
+    fn statistics(&self, code: &Code) -> Result<Statistics> {
+        code.downcast_ref::<Function>().expect("this back end loaded it").statistics().map(Statistics)
     }
 
     fn collect(&self) -> Result<()> {

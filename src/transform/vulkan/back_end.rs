@@ -12,7 +12,8 @@ use crate::queue::{Bounds, Command, Engine, Queue, Workspace};
 use crate::transform::arguments::Arguments;
 use crate::transform::back_end::{BackEnd, KeyPrefixes, TableWork, TestBed};
 use crate::transform::compiled::{Code, Constants, Run};
-use crate::vulkan::{Pipeline, Properties};
+use crate::transform::statistics::Statistics;
+use crate::vulkan::{Pipeline, Properties, Wishes};
 
 impl BackEnd for Arc<Engine> {
     fn properties(&self) -> &Properties {
@@ -46,13 +47,16 @@ impl BackEnd for Arc<Engine> {
         module.spirv().iter().flat_map(|word| word.to_le_bytes()).collect()
     }
 
-    fn machine_code(&self, source: &[u8]) -> Result<Vec<u8>> {
-        Pipeline::code(&self.gpu, source)
+    fn machine_code(&self, module: &Module, source: &[u8]) -> Result<Vec<u8>> {
+        Pipeline::code(&self.gpu, source, wishes(module))
     }
 
-    fn load(&self, _: &Module, source: &[u8], saved: Option<&[u8]>) -> Result<Code> {
-        let gpu = &self.gpu;
-        Ok(Arc::new(saved.map_or_else(|| Pipeline::new(gpu, source), |code| Pipeline::from_code(gpu, source, code))?))
+    fn load(&self, module: &Module, source: &[u8], saved: Option<&[u8]>) -> Result<Code> {
+        Ok(Arc::new(Pipeline::load(&self.gpu, source, wishes(module), saved)?))
+    }
+
+    fn statistics(&self, code: &Code) -> Result<Statistics> {
+        code.downcast_ref::<Pipeline>().expect("this back end loaded it").statistics().map(Statistics)
     }
 
     fn collect(&self) -> Result<()> {
@@ -98,6 +102,10 @@ impl BackEnd for Arc<Engine> {
         })?;
         Ok(Box::new(Bed { problem, queue, arguments, _buffers: buffers }))
     }
+}
+
+fn wishes(module: &Module) -> Wishes {
+    Wishes { subgroup_size: module.subgroup_size(), statistics: module.spec.has_statistics }
 }
 
 struct Bed<'a> {

@@ -90,6 +90,16 @@ int cuModuleGetFunction(module **out, void *handle, const char *name) {
     return strcmp(name, self->kernel.name) == 0 ? (*out = self, SUCCESS) : NOT_FOUND;
 }
 
+/* The interpreter has no registers to run out of. */
+int cuFuncGetAttribute(int *value, int attribute, void *function) {
+    ENTER(IN_CONTEXT);
+    module *self = USE(function, MODULE);
+    if (self->base.owner != current()) return INVALID_HANDLE;
+    enum { LOCAL_BYTES = 3, REGISTERS = 4 };
+    if (attribute != LOCAL_BYTES && attribute != REGISTERS) return INVALID_VALUE;
+    return *value = attribute == REGISTERS ? 255 : 0, SUCCESS;
+}
+
 int cuFuncSetAttribute(void *function, int attribute, int value) {
     ENTER(IN_CONTEXT);
     module *self = USE(function, MODULE);

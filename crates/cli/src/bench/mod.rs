@@ -39,8 +39,10 @@ use self::timing::Timer;
 use crate::devices;
 use crate::progress::say;
 
-pub fn suite_problems() -> Result<Vec<Problem>> {
-    Ok(cases::choose(&Options::default())?.into_iter().map(|case| case.problem).collect())
+/// The problems that would be timed: the given ones, the everyday shapes, a sweep with its seed, or else the suite.
+pub fn problems(given: &[Problem], everyday: bool, sweep: Option<u64>, seed: u64) -> Result<Vec<Problem>> {
+    let options = Options { problems: given.into(), everyday, sweep, seed, ..Options::default() };
+    Ok(cases::choose(&options)?.into_iter().map(|case| case.problem).collect())
 }
 
 pub fn run(options: &Options, device_options: &devices::Options) -> Result<()> {

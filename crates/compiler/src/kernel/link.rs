@@ -39,10 +39,22 @@ pub struct ModuleSpec {
     /// How many slots at the end of each leg's grid number the parcels.
     pub parcel_slots: usize,
     pub link: Option<Link>,
-    /// A relay's coherent loads could overtake its load of a counter, unless that acquires.
-    pub acquires: bool,
+    /// Without fences, a relay's coherent loads could overtake its load of a counter. Or, in place, a store could
+    /// overtake another thread's load.
+    pub needs_fences: bool,
+    /// None leaves their size to the driver.
+    pub subgroups: Option<Subgroups>,
+    /// Whether the driver is to keep its statistics of the module.
+    pub has_statistics: bool,
     /// It does this for a relay, in place of running it.
     pub chore: Option<Chore>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Subgroups {
+    pub size: u32,
+    /// With more live registers than this, a module asks for half that size.
+    pub halve_above: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

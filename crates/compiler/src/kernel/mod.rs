@@ -16,14 +16,14 @@ pub use self::array::{Array, Sizes};
 pub(crate) use self::butterfly::{MAX_RADIX, butterfly_operations};
 pub(crate) use self::codegen::{LONGEST_PLAIN_SUM, MOST_RELAYED_TILES, loaded_twiddles};
 use self::ir::Program;
-pub use self::link::{Chore, Link, ModuleSpec};
+pub use self::link::{Chore, Link, ModuleSpec, Subgroups};
 pub use self::ptx::ENTRY_POINT as PTX_ENTRY_POINT;
 pub use self::spec::*;
 pub use self::tables::{Host, Table, TableSet};
 
 /// A kernel as IR, which either emitter can write out.
 pub struct Module<'a> {
-    spec: &'a ModuleSpec,
+    pub spec: &'a ModuleSpec,
     program: Program,
     pub tables: TableSet,
 }
@@ -50,6 +50,17 @@ impl Module<'_> {
 
     pub fn threads(&self) -> u32 {
         self.spec.legs[0].threads
+    }
+
+    /// The most 32-bit words that a thread holds at once.
+    pub fn live_registers(&self) -> u32 {
+        self.program.live_registers()
+    }
+
+    /// None leaves it to the driver.
+    pub fn subgroup_size(&self) -> Option<u32> {
+        let Subgroups { size, halve_above } = self.spec.subgroups?;
+        Some(size >> u32::from(halve_above.is_some_and(|most| self.live_registers() > most)))
     }
 
     /// How many workgroups make a cluster.

@@ -156,6 +156,24 @@ pub struct Deal {
     pub slot: Slot,
     pub per_line: u64,
     pub order: Order,
+    /// So many neighbouring shares go to one thread, which can then move their points together.
+    pub bundle: u64,
+}
+
+impl Deal {
+    pub fn new(slot: Slot, per_line: u64, order: &Order) -> Self {
+        Self { slot, per_line, order: order.clone(), bundle: 1 }
+    }
+
+    /// How many shares lie along one slot of a tile.
+    pub fn shares_along(&self, slot: Slot, tile: &Extents) -> u64 {
+        if slot == self.slot { self.per_line } else { tile.0[slot] }
+    }
+
+    /// How many of a tile's shares the busiest thread takes.
+    pub fn rounds(&self, tile: &Extents, threads: u32) -> u64 {
+        (tile.lines(self.slot) * self.per_line / self.bundle).div_ceil(threads.into()) * self.bundle
+    }
 }
 
 /// The positions along one axis of a spectrum whose bins are their own mirror images.
@@ -270,6 +288,8 @@ pub struct Abilities {
     pub storage16: bool,
     /// The driver can be told to mind signed zeros, infinities and NaN, in f32 and in f64.
     pub specials: [bool; 2],
+    /// It can be told to keep the subnormal numbers of f16. Otherwise kernels convert that type themselves.
+    pub f16_subnormals: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -358,6 +378,16 @@ impl Step {
 impl KernelSpec {
     pub fn operand(&self, id: OperandId) -> &Array {
         self.operands[id].as_ref().expect("the kernel has this operand")
+    }
+
+    /// The registers that a thread needs for its points alone, if they are complex.
+    pub fn held_words(&self) -> u64 {
+        let mut tile = Extents::new(&self.dims);
+        let held = |step: &Step| {
+            tile.apply(step, &self.dims);
+            if let Step::Butterflies { deal, radix, .. } = step { deal.rounds(&tile, self.threads) * radix } else { 0 }
+        };
+        self.steps.iter().map(held).max().unwrap_or(0) * u64::from(self.precision.real_bytes()) / 2
     }
 
     /// Workgroups for an open slot of length `count`.

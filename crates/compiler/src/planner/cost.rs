@@ -130,8 +130,7 @@ impl Demand {
     pub fn new(profile: &Profile, family: &Family) -> Self {
         let ([load, store], costs) = (&profile.trips, &family.costs);
         let warps = profile.threads / family.warp as f64;
-        let steps = (register_rows(family) / (warps / family.schedulers).ceil() / family.register_step).floor();
-        let max_registers = (steps * family.register_step).min(family.thread_registers);
+        let max_registers = family.registers_in_group(profile.threads);
         let (data, is_sliced) = (2.0 * profile.words * profile.points, f64::from(profile.slices > 1.0));
         let overlap = costs.sliced_registers_per_data_word * is_sliced;
         let least_registers = data * (1.0 + overlap)
@@ -201,14 +200,9 @@ impl Demand {
     pub fn resident(&self, profile: &Profile, target: &Target, spread: f64) -> f64 {
         let family = &target.family;
         let registers = (self.registers * spread).min(self.max_registers);
-        let by_registers = (register_rows(family) / registers).floor() * family.schedulers;
+        let by_registers = (family.register_rows() / registers).floor() * family.schedulers;
         let warps = by_registers.min(family.processor_threads / family.warp as f64);
         let by_shared = target.resident_with(profile.shared_bytes);
         (warps / self.warps).min(by_shared).floor().clamp(1.0, family.processor_groups)
     }
-}
-
-/// The registers that one scheduler has for each thread of a warp.
-fn register_rows(family: &Family) -> f64 {
-    family.processor_registers / family.schedulers / family.warp as f64
 }

@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
+use super::footprint::footprints;
 use super::linking::has_inbox;
+use super::passes::module;
 use super::recipe::Lineup;
+use super::schedule::Schedule;
 use super::segment::Segment;
 use super::stations::Stations;
 use super::{cost, link_cost, link_search, schedule_search};
-use crate::kernel::Link;
-use crate::target::Target;
+use crate::kernel::{Link, compile};
+use crate::target::{Spills, Target};
 
 /// Each leg adds to the time that a module takes to compile.
 const MOST_LEGS: usize = 3;
@@ -65,6 +68,28 @@ impl Part {
             return schedules.into_iter().map(|(schedule, time)| (schedule.into(), time)).collect();
         };
         link_search::best(&self.legs, link, target, count)
+    }
+
+    /// Likewise, but without those that would spill where the target minds that. May be empty.
+    pub fn best_that_fit(&self, target: &Target, count: usize) -> Vec<(Lineup, f64)> {
+        if target.family.spills == Spills::Priced {
+            return self.best(target, count);
+        }
+        let fits = |(leg, schedule): (&Segment, &Schedule)| {
+            let (spec, most) = (schedule.complete(leg, &footprints(leg), target), target.most_live(schedule.threads));
+            spec.held_words() <= most.into() && compile(&module(vec![spec], target)).live_registers() <= most
+        };
+        // The best usually fit, and listing all takes much longer.
+        let (mut fitting, mut tried) = (Vec::new(), 0);
+        for breadth in [count, usize::MAX] {
+            let lineups = self.best(target, breadth).into_iter().skip(std::mem::replace(&mut tried, breadth));
+            let lineups = lineups.filter(|(lineup, _)| self.legs.iter().zip(&lineup.schedules).all(fits));
+            fitting.extend(lineups.take(count - fitting.len()));
+            if fitting.len() == count {
+                break;
+            }
+        }
+        fitting
     }
 }
 

@@ -95,6 +95,14 @@ impl Footprint {
         }
     }
 
+    /// For the step beside memory: its strides, its accesses for each point, and the bytes of each.
+    pub fn seen_by(&self, step: &Step) -> (&[u64], u64, u64) {
+        match step {
+            Step::Regroup(_) => (&self.strides, 1, self.element_bytes),
+            _ => (&self.inner_strides, self.inner_accesses, self.inner_bytes),
+        }
+    }
+
     /// How many contiguous bytes a tile of these extents has.
     pub fn run(&self, extents: &[u64]) -> u64 {
         self.order.iter().fold(self.element_bytes, |run, &slot| {

@@ -52,6 +52,11 @@ impl Cut {
 }
 
 impl Outline {
+    /// What it loads first and stores last.
+    pub fn least_bytes(&self) -> f64 {
+        self.legs[0].trips[0].bytes + self.legs[self.legs.len() - 1].trips[1].bytes
+    }
+
     pub(super) fn new(legs: &[Segment], lineup: &Lineup, target: &Target) -> Self {
         let profile = |(leg, schedule)| Profile::of(leg, &footprints(leg), schedule, target);
         Self::of(legs, legs.iter().zip(&lineup.schedules).map(profile).collect(), lineup)

@@ -12,6 +12,7 @@
 //! To offer a new algorithm, list it in `methods`; to offer a new kind of kernel, list it in `schedule_search`. The
 //! cost model then picks it where it pays, provided that `profile` counts what it does.
 
+mod bundling;
 mod cost;
 mod decompositions;
 mod division;

@@ -13,9 +13,9 @@ use super::schedule::Schedule;
 use super::segment::Segment;
 use super::stations::Stations;
 use super::variant::Variant;
-use crate::kernel::{Chore, Link, ModuleSpec};
+use crate::kernel::{Chore, KernelSpec, Link, ModuleSpec};
 use crate::problem::{INPUT, MAX_COUNT, OPEN, OUTPUT, OperandSet, PerOperand, Problem};
-use crate::target::Target;
+use crate::target::{Spills, Target};
 
 /// A chunk fills this part of the cache, which must also hold what its first pass reads.
 const CHUNK_SHARE: f64 = 0.5;
@@ -73,7 +73,7 @@ impl Dispatch {
             }
         }
         let parcel_slots = if link.is_some() { first.parcel.len() } else { 0 };
-        let module = ModuleSpec { legs: kernels, parcel_slots, link, acquires: target.family.acquires, chore: None };
+        let module = ModuleSpec { parcel_slots, link, ..module(kernels, target) };
         let mut chores = vec![None];
         if let Some(Link::Relay { .. }) = link {
             chores.insert(0, Some(Chore::Clear));
@@ -139,6 +139,11 @@ impl Passes {
         Self { list, scratch, items_kept_together, chunk }
     }
 
+    /// In the order in which they run.
+    pub fn modules(&self) -> impl Iterator<Item = &ModuleSpec> {
+        self.list.iter().flat_map(|dispatch| &dispatch.modules)
+    }
+
     /// The sizes of the two scratch areas.
     pub fn scratch_bytes(&self, items: u64) -> [u64; 2] {
         let bytes = |wanted: usize| {
@@ -167,6 +172,19 @@ impl Passes {
     pub fn overwrites_input(&self) -> bool {
         let input = Place::Operand(INPUT);
         self.list.iter().any(|of| of.places[OUTPUT] == Some(input) || of.middles.contains(&input))
+    }
+}
+
+/// Before its legs are linked.
+pub(super) fn module(legs: Vec<KernelSpec>, target: &Target) -> ModuleSpec {
+    ModuleSpec {
+        needs_fences: target.family.needs_fences,
+        subgroups: target.subgroups(legs[0].threads),
+        has_statistics: target.family.spills == Spills::Reported,
+        legs,
+        parcel_slots: 0,
+        link: None,
+        chore: None,
     }
 }
 

@@ -271,6 +271,7 @@ impl Placement<'_> {
                 stride *= if pads { extent.next_multiple_of((PITCH_BYTES / bytes).max(1)) } else { extent };
             }
         }
-        Array { strides, number, parts, part_stride: 1, vector: 2, frames: Vec::new(), sized_as: None }
+        let vector = (problem.alignment_of(number.bytes()) / number.bytes()) as u32;
+        Array { strides, number, parts, part_stride: 1, vector, frames: Vec::new(), sized_as: None }
     }
 }

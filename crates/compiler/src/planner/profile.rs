@@ -292,7 +292,7 @@ impl<'a> Counter<'a> {
     /// Returns the number of rounds.
     fn gather(&mut self, deal: &'a Deal, points: u64, before: &Extents) -> f64 {
         let (spec, profile) = (self.spec, &mut self.profile);
-        let rounds = (before.lines(deal.slot) * deal.per_line).div_ceil(spec.threads.into()) as f64;
+        let rounds = deal.rounds(before, spec.threads) as f64;
         let wanted = rounds * points as f64;
         profile.ragged_deals +=
             f64::from(!(before.lines(deal.slot) * deal.per_line).is_multiple_of(spec.threads.into()));
@@ -341,14 +341,15 @@ fn work_of(factor: &Factor, family: &Family) -> (f64, f64, bool) {
 fn trip(spec: &KernelSpec, family: &Family, side: &Footprint, step: &Step, at_deal: &Extents, tile: &Extents) -> Trip {
     let Family { warp, sector_bytes, line_bytes, .. } = *family;
     let deal = step.deal().expect("the step deals");
-    let (strides, accesses, bytes) = match step {
-        Step::Regroup(_) => (&side.strides, 1, side.element_bytes),
-        _ => (&side.inner_strides, side.inner_accesses, side.inner_bytes),
-    };
+    let (strides, accesses, bytes) = side.seen_by(step);
+    // A bundle's points count as neighbouring threads would. Its side has them side by side.
+    let fastest = deal.order.iter().find(|&&slot| deal.shares_along(slot, at_deal) > 1);
+    let bundle = if fastest.is_some_and(|&slot| strides[slot] == bytes) { deal.bundle } else { 1 };
+    let warp = warp * bundle;
     // A warp's addresses, as runs of equal length.
     let (mut threads, mut run, mut offsets) = (1, bytes, SmallVec::<[u64; 32]>::from_elem(0, 1));
     for &slot in &deal.order {
-        let extent = if slot == deal.slot { deal.per_line } else { at_deal.0[slot] }.min(warp.div_ceil(threads));
+        let extent = deal.shares_along(slot, at_deal).min(warp.div_ceil(threads));
         if strides[slot] <= run && offsets.len() == 1 {
             run += strides[slot] * (extent - 1);
         } else {
@@ -401,7 +402,7 @@ fn trip(spec: &KernelSpec, family: &Family, side: &Footprint, step: &Step, at_de
             .map(|(stride, _)| *stride)
             .max()
             .unwrap_or(0) as f64,
-        accesses: accesses as f64,
+        accesses: accesses as f64 / bundle as f64,
         lines: touched(line_bytes),
         sectors: touched(sector_bytes),
         used_bytes: (bytes * warp) as f64,

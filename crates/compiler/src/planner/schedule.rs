@@ -4,6 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+use super::bundling::bundle;
 use super::footprint::Footprint;
 use super::mapping::mapping;
 use super::radices::Radices;
@@ -69,7 +70,7 @@ impl Schedule {
             grid.sort_by_key(|&slot| sum.share == Some(slot));
         }
         grid.sort_by_key(|slot| segment.parcel.iter().position(|other| other == slot));
-        KernelSpec {
+        let mut spec = KernelSpec {
             precision: segment.precision,
             dims: writer.dims,
             grid,
@@ -82,7 +83,11 @@ impl Schedule {
             split: self.split,
             shared_bytes: self.shared_bytes,
             abilities: target.abilities,
+        };
+        if target.family.wants_vectors {
+            bundle(&mut spec, segment, sides);
         }
+        spec
     }
 }
 
@@ -139,7 +144,7 @@ impl Writer<'_> {
     /// The first deal follows the memory that is loaded, and all later ones the memory that is stored.
     fn deal(&self, slot: Slot, per_line: u64) -> Deal {
         let side = usize::from(self.steps.iter().any(|step| step.deal().is_some()));
-        Deal { slot, per_line, order: self.sides[side].order.clone() }
+        Deal::new(slot, per_line, &self.sides[side].order)
     }
 
     fn regroup(&mut self) {

@@ -8,7 +8,7 @@ use super::stations::Stations;
 use crate::algorithm::Decomposition;
 use crate::error::{Result, ensure};
 use crate::problem::{NAMED, Problem};
-use crate::target::Target;
+use crate::target::{Spills, Target};
 
 /// What a dispatch costs a caller beyond the GPU's time, as far as the GPU's work does not hide it.
 const HOST_US: f64 = 1.0;
@@ -69,7 +69,7 @@ pub fn rank(problem: &Problem, target: &Target, breadth: Breadth) -> Result<Vec<
             let schedule = |part: &Part| {
                 (least < to_beat).then_some(())?;
                 let position = known.iter().position(|(other, _)| other == part).unwrap_or_else(|| {
-                    known.push((part.clone(), part.best(target, breadth.lineups)));
+                    known.push((part.clone(), part.best_that_fit(target, breadth.lineups)));
                     known.len() - 1
                 });
                 let lineups = known[position].1.clone();
@@ -82,6 +82,9 @@ pub fn rank(problem: &Problem, target: &Target, breadth: Breadth) -> Result<Vec<
                 ranked.truncate(breadth.candidates);
             }
         }
+    }
+    if ranked.is_empty() && target.family.spills != Spills::Priced {
+        return rank(problem, &target.allowing_spills(), breadth);
     }
     ensure!(!ranked.is_empty(), Unsupported, "an axis would have to be padded to 2^32 points or more");
     Ok(ranked)

@@ -20,7 +20,13 @@ fn large_limits() -> Limits {
         max_threads: 1024,
         subgroup_size: 32,
         processors: 132,
-        abilities: Abilities { int64: true, storage8: true, storage16: true, specials: [true; 2] },
+        abilities: Abilities {
+            int64: true,
+            storage8: true,
+            storage16: true,
+            specials: [true; 2],
+            f16_subnormals: true,
+        },
         ..Default::default()
     }
 }

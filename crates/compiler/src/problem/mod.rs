@@ -32,7 +32,7 @@ pub(crate) const MAX_COUNT: u64 = (1 << 31) - 1;
 /// Leaves room for padding in 64-bit sizes, and is beyond any device.
 const MAX_POINTS: u64 = 1 << 52;
 
-/// The widest access of a map's threads.
+/// The widest access of a thread.
 const VECTOR_BYTES: u64 = 16;
 
 #[derive(Clone, Debug)]
@@ -60,6 +60,8 @@ pub struct Problem {
     pub(crate) input_is_distinct: bool,
     /// Each dispatch gives the extents and the strides of all arrays but the filter.
     pub(crate) is_general: bool,
+    /// The GPU's table has this, so the alignment of buffers matters up to 16 bytes.
+    pub(crate) wants_vectors: bool,
 }
 
 impl Problem {
@@ -115,6 +117,7 @@ impl Problem {
             can_run_in_place: false,
             input_is_distinct: false,
             is_general: false,
+            wants_vectors: false,
         };
         problem.can_run_in_place = problem.items_stay_apart();
         problem.input_is_distinct = problem.operand(INPUT).layout.overlapping_axis().is_none();
@@ -147,7 +150,12 @@ impl Problem {
 
     /// The alignment of an operand's first element that lets kernels move most at once, in bytes.
     pub fn best_alignment(&self, id: OperandId) -> u64 {
-        if self.kind == Kind::Map { VECTOR_BYTES } else { 2 * self.format(id).real_bytes() }
+        if self.kind == Kind::Map { VECTOR_BYTES } else { self.alignment_of(self.format(id).real_bytes()) }
+    }
+
+    /// Likewise for a transform's real numbers of this size.
+    pub(crate) fn alignment_of(&self, real_bytes: u64) -> u64 {
+        (real_bytes * if self.wants_vectors { 4 } else { 2 }).min(VECTOR_BYTES)
     }
 
     /// A slice of the batch begins at a multiple of this many items. A map's may be single elements, but it needs

@@ -1,7 +1,7 @@
-//! A table for each family of GPUs: what the planner needs to know, and no driver tells.
+//! What the planner needs to know of a family of GPUs, and no driver tells. `tables.rs` has the values.
 
 use super::costs::Costs;
-use super::{h100, h100_cuda};
+use super::h100_cuda;
 
 /// What one processor holds at once, as CUDA reports it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,9 +15,34 @@ pub struct Processor {
     pub has_clusters: bool,
 }
 
-/// A *processor* is what runs a workgroup: NVIDIA's multiprocessor, or AMD's compute unit.
+/// Which size of subgroup a kernel asks for, where the driver lets it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Subgroup {
+    Any,
+    Warp,
+    /// Each subgroup has the same registers, so only a thread in half a warp has all `thread_registers`.
+    WarpOrHalf,
+}
+
+/// What the planner does about kernels whose registers would spill to memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Spills {
+    /// The cost model counts them, as any other access.
+    Priced,
+    /// It counts each kernel's live registers, and takes only those that fit.
+    Foreseen,
+    /// Likewise, and it plans again if the driver reports a spill even so.
+    Reported,
+}
+
+/// A *processor* is what runs a workgroup, such as NVIDIA's multiprocessor or AMD's compute unit.
 #[derive(Clone, Copy, Debug)]
 pub struct Family {
+    pub name: &'static str,
+    /// The fields that were measured on such a GPU, and those that were read from its compiler's statistics or source.
+    /// All others are assumed.
+    pub measured: &'static [&'static str],
+    pub from_compiler: &'static [&'static str],
     /// The most points that a thread should hold.
     pub max_points: u64,
     /// The 32-bit registers that one thread, one workgroup and one processor may use.
@@ -26,17 +51,24 @@ pub struct Family {
     pub processor_registers: f64,
     /// A thread's registers come in multiples of this.
     pub register_step: f64,
+    pub spills: Spills,
+    /// The compiler takes at most so many registers for each that is live in our IR, and so many more.
+    pub registers_per_live: f64,
+    pub spare_registers: f64,
     /// What a processor holds at once.
     pub processor_threads: f64,
     pub processor_groups: f64,
-    /// For all its workgroups together. None: 64 KiB, or the limit for one workgroup if that is more.
-    pub processor_shared_bytes: Option<u32>,
+    /// For all its workgroups together, unless the driver allows more to one.
+    pub processor_shared_bytes: u32,
     /// What the driver takes of that for each workgroup.
     pub reserved_shared_bytes: u32,
+    /// So many of the units that the driver counts make one processor.
+    pub processor_units: f64,
     /// A kernel asks for this multiple of its tile's bytes, so that it can pad them.
     pub padding_room: f64,
     /// The threads that issue an instruction together.
     pub warp: u64,
+    pub subgroup: Subgroup,
     /// A processor issues for this many warps at once, and gives each of those schedulers a share of its registers.
     pub schedulers: f64,
     pub cycles_per_us: f64,
@@ -49,6 +81,8 @@ pub struct Family {
     /// The least that moves to or from memory, and what a cache looks up at once.
     pub sector_bytes: u64,
     pub line_bytes: u64,
+    /// Whether a thread should take neighbouring points, so that it moves 16 bytes at once.
+    pub wants_vectors: bool,
     /// Runs that lie this far apart are on many pages.
     pub distant_bytes: f64,
     /// A table with more entries misses the nearest cache.
@@ -57,70 +91,15 @@ pub struct Family {
     pub processor_cache_bytes: f64,
     /// Whether workgroups that have started get on while others wait for them.
     pub makes_progress: bool,
-    /// Whether a relay's loads of its counters acquire. That adds nothing where coherent loads always go to the last
-    /// cache, and never pass a barrier. NVIDIA's do, and its Vulkan driver makes a slow fence of it.
-    pub acquires: bool,
+    /// Whether kernels must spell out the order of their accesses to device memory. NVIDIA's loads never pass a barrier
+    /// and its coherent ones always go to the last cache, so there it adds nothing, but Vulkan makes it slow.
+    pub needs_fences: bool,
     /// The most workgroups in a cluster.
     pub largest_cluster: u64,
     /// How many processors lie so close together that a cluster can span them.
     pub neighbourhood: f64,
     pub costs: Costs,
 }
-
-/// Assumed, but for the costs, which are the only ones that were measured.
-pub const ANY: Family = Family {
-    max_points: 32,
-    thread_registers: 256.0,
-    group_registers: 48 << 10,
-    processor_registers: 65536.0,
-    register_step: 8.0,
-    processor_threads: 2048.0,
-    processor_groups: 32.0,
-    processor_shared_bytes: None,
-    reserved_shared_bytes: 0,
-    padding_room: 1.03,
-    warp: 32,
-    schedulers: 4.0,
-    cycles_per_us: 1800.0,
-    f64_cost: 16.0,
-    processor_bytes_per_us: 12e3,
-    bus_bytes_per_us: 25e3,
-    sector_bytes: 32,
-    line_bytes: 128,
-    distant_bytes: 524_288.0,
-    near_table_entries: 1 << 13,
-    processor_cache_bytes: 0.0,
-    makes_progress: false,
-    acquires: true,
-    largest_cluster: 1,
-    neighbourhood: 16.0,
-    costs: h100::COSTS,
-};
-
-/// Assumed. A workgroup that has started has a thread of the operating system.
-pub const CPU: Family = Family { processor_cache_bytes: 1e6, makes_progress: true, ..ANY };
-
-/// Measured on an H100.
-pub const NVIDIA_DATA_CENTRE: Family = Family {
-    max_points: 64,
-    group_registers: 64 << 10,
-    // Under Vulkan a multiprocessor has no more for all of its workgroups than for one.
-    processor_shared_bytes: Some(48 << 10),
-    f64_cost: 1.25,
-    processor_bytes_per_us: 23e3,
-    processor_cache_bytes: 190e3,
-    makes_progress: true,
-    acquires: false,
-    ..ANY
-};
-
-/// Assumed to be like that, with slower memory and f64, and with the small cache of the older cards.
-pub const NVIDIA_CONSUMER: Family = Family {
-    f64_cost: 32.0,
-    processor_bytes_per_us: ANY.processor_bytes_per_us,
-    processor_cache_bytes: 50e3,
-    ..NVIDIA_DATA_CENTRE
-};
 
 /// CUDA promises clusters of this size. A whole data-centre chip takes twice that, but a part of one may not.
 const PORTABLE_CLUSTER: u64 = 8;
@@ -130,14 +109,26 @@ impl Family {
         Self {
             processor_threads: processor.threads.into(),
             processor_groups: processor.groups.into(),
-            processor_shared_bytes: Some(processor.shared_bytes),
+            processor_shared_bytes: processor.shared_bytes,
             reserved_shared_bytes: processor.reserved_shared_bytes,
             // There is plenty, and entries of 16 bytes need a gap after every 8.
             padding_room: 1.13,
-            acquires: true,
+            needs_fences: true,
             costs: h100_cuda::COSTS,
             largest_cluster: if processor.has_clusters { PORTABLE_CLUSTER << u32::from(is_data_centre) } else { 1 },
             ..self
         }
+    }
+
+    /// The registers that one scheduler has for each thread of a warp.
+    pub(crate) fn register_rows(&self) -> f64 {
+        self.processor_registers / self.schedulers / self.warp as f64
+    }
+
+    /// The most that each thread of a workgroup can have, which must fit one processor whole.
+    pub(crate) fn registers_in_group(&self, threads: f64) -> f64 {
+        let per_scheduler = (threads / self.warp as f64 / self.schedulers).ceil();
+        let steps = (self.register_rows() / per_scheduler / self.register_step).floor();
+        (steps * self.register_step).min(self.thread_registers)
     }
 }

@@ -2,15 +2,17 @@
 
 mod costs;
 mod family;
+mod fitted;
 mod h100;
 mod h100_cuda;
+mod registers;
+mod tables;
 
 pub use self::costs::Costs;
-pub use self::family::{Family, Processor};
+pub use self::family::{Family, Processor, Spills, Subgroup};
 use crate::format::Precision;
 use crate::kernel::Abilities;
-
-const NVIDIA: u32 = 0x10de;
+use crate::problem::Problem;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Class {
@@ -34,6 +36,7 @@ pub enum BackEnd {
 pub struct Limits {
     pub back_end: BackEnd,
     pub vendor_id: u32,
+    pub model_id: u32,
     pub class: Class,
     /// 0 if the driver does not say.
     pub processors: u32,
@@ -42,12 +45,18 @@ pub struct Limits {
     pub shared_bytes: u32,
     pub max_threads: u32,
     pub subgroup_size: u32,
+    /// The least and the greatest, and the most subgroups in a workgroup. Zeros if the driver does not say.
+    pub subgroup_sizes: [u32; 2],
+    pub max_subgroups: u32,
+    /// Whether a kernel may ask for one of those sizes.
+    pub controls_subgroups: bool,
     pub abilities: Abilities,
 }
 
 #[derive(Clone, Debug)]
 pub struct Target {
     pub family: Family,
+    pub limits: Limits,
     /// Of device memory, reads and writes together.
     pub bytes_per_us: f64,
     /// Of pinned host memory.
@@ -63,41 +72,42 @@ pub struct Target {
 
 impl Target {
     pub fn new(limits: &Limits) -> Self {
+        Self::of_family(limits, tables::family_of(limits))
+    }
+
+    pub fn of_family(limits: &Limits, family: Family) -> Self {
         let processors = match (limits.processors, limits.class) {
             (0, Class::Discrete) => 32.0,
             (0, Class::Cpu) => 2.0,
             (0, Class::Other) => 8.0,
-            (known, _) => known.into(),
-        };
-        // Vulkan does not tell memory speed. Only the data-centre chips have this much memory per multiprocessor
-        // without being slow at f64; a wrong guess costs little, since both kinds want few trips and full warps.
-        let data_centre = limits.memory_bytes as f64 / processors > 3.5e8 && processors >= 80.0;
-        let family = match limits.vendor_id {
-            NVIDIA if data_centre => family::NVIDIA_DATA_CENTRE,
-            NVIDIA => family::NVIDIA_CONSUMER,
-            _ if limits.class == Class::Cpu => family::CPU,
-            _ => family::ANY,
+            (units, _) => (f64::from(units) / family.processor_units).ceil(),
         };
         let family = match limits.back_end {
-            BackEnd::Cuda(processor) => family.under_cuda(processor, data_centre),
+            BackEnd::Cuda(processor) => family.under_cuda(processor, tables::is_data_centre(limits)),
             BackEnd::Vulkan => family,
         };
-        let unified_bytes_per_us = processors * family::ANY.processor_bytes_per_us;
+        let bytes_per_us = processors * family.processor_bytes_per_us;
+        let chosen = registers::chosen_subgroup(limits, &family);
         Self {
-            bytes_per_us: processors * family.processor_bytes_per_us,
-            host_bytes_per_us: if limits.class == Class::Discrete {
-                family.bus_bytes_per_us
-            } else {
-                unified_bytes_per_us
-            },
+            limits: *limits,
+            bytes_per_us,
+            host_bytes_per_us: if limits.class == Class::Discrete { family.bus_bytes_per_us } else { bytes_per_us },
             shared_bytes: limits.shared_bytes,
-            max_threads: limits.max_threads.min(1024),
+            max_threads: limits
+                .max_threads
+                .min(chosen.map_or(1024, |size| size * limits.max_subgroups.min(1024 / size))),
             abilities: limits.abilities,
-            subgroup: limits.subgroup_size.clamp(32, 64),
+            subgroup: chosen.unwrap_or(limits.subgroup_size).clamp(32, 64),
             processors,
-            processor_shared_bytes: family.processor_shared_bytes.unwrap_or(limits.shared_bytes.max(64 << 10)),
+            processor_shared_bytes: family.processor_shared_bytes.max(limits.shared_bytes),
             family,
         }
+    }
+
+    /// The problem as it is planned for this GPU.
+    pub fn adapt(&self, mut problem: Problem) -> Problem {
+        problem.wants_vectors = self.family.wants_vectors;
+        problem
     }
 
     pub(crate) fn can_link(&self) -> bool {

@@ -37,7 +37,7 @@ impl<'a> Generator<'a> {
             let load = if leg > 0 { End::Inbox(module, leg) } else { End::Memory };
             let store = if leg + 1 < module.legs.len() { End::Inbox(module, leg + 1) } else { End::Memory };
             self.shared_is_free = self.program.mark();
-            self.leg(spec, origin, [load, store], leg > 0);
+            self.leg(module, leg, origin, [load, store], leg > 0);
         }
     }
 

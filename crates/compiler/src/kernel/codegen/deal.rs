@@ -65,14 +65,15 @@ impl Generator<'_> {
     /// Deals the first `count` points of every line. A thread gets one share of a line in each round.
     pub(super) fn deal(&mut self, deal: &Deal, count: u64) -> Vec<Vec<Point>> {
         let threads = u64::from(self.spec.threads);
-        let shares = self.extents.lines(deal.slot) * deal.per_line;
-        let rounds = shares.div_ceil(threads);
+        let bundles = self.extents.lines(deal.slot) * deal.per_line / deal.bundle;
+        let rounds = bundles.div_ceil(threads);
         // Equal rounds differ by constants only. Single points go out in full rounds, which keeps them aligned.
-        let per_round = if shares.is_multiple_of(rounds) && count > deal.per_line { shares / rounds } else { threads };
+        let is_even = bundles.is_multiple_of(rounds) && count > deal.per_line;
+        let per_round = if is_even { bundles / rounds } else { threads };
         let thread = self.program.thread(self.spec.threads);
-        let round = |first: u64| {
-            let dealt = per_round.min(shares - first);
-            let share = self.program.clamp(&thread, dealt - 1) + first as i64;
+        let round = |(first, member): (u64, u64)| {
+            let dealt = per_round.min(bundles - first);
+            let share = (self.program.clamp(&thread, dealt - 1) + first as i64) * deal.bundle as i64 + member as i64;
             let busy = self.program.less(&thread, dealt);
             let start = self.first_point(deal, share, busy);
             (0..count)
@@ -80,14 +81,14 @@ impl Generator<'_> {
                 .map(|offset| self.later_point(&start, deal, offset, count))
                 .collect()
         };
-        (0..shares).step_by(per_round as usize).map(round).collect()
+        let members = |first: u64| (0..deal.bundle).map(move |member| (first, member));
+        (0..bundles).step_by(per_round as usize).flat_map(members).map(round).collect()
     }
 
     fn first_point(&mut self, deal: &Deal, mut share: Index, busy: Truth) -> Point {
         let mut at = self.origin.clone();
         for &slot in &deal.order {
-            let extent = if slot == deal.slot { deal.per_line } else { self.extents.0[slot] };
-            let (rest, coordinate) = self.program.div_rem(&share, extent);
+            let (rest, coordinate) = self.program.div_rem(&share, deal.shares_along(slot, &self.extents));
             (share, at[slot]) = (rest, at[slot].clone() + coordinate);
         }
         Point { at, busy, exists: Truth::Always }

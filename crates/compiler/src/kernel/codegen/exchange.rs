@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::generator::{Fragment, Generator, Held, Point, Values};
 use super::padding::{Cell, Padding};
 use crate::formula::{Op, Type};
-use crate::kernel::ir::{Complex, Float, Id, Index, Loaded, Otherwise, Pointer, Real, Truth};
+use crate::kernel::ir::{Barrier, Complex, Float, Id, Index, Loaded, Otherwise, Pointer, Real, Truth};
 use crate::kernel::spec::{Deal, Dim, Extents, Order};
 use crate::problem::Slot;
 
@@ -194,7 +194,9 @@ impl Generator<'_> {
                 let values: Vec<_> = parts.iter().map(|part| self.program.float(part[position]).0).collect();
                 self.program.store(pointer, &values, guard.guard());
             }
-            self.program.barrier();
+            // In place, other threads will store where this one has loaded.
+            let fences = std::mem::take(&mut self.fences_loads);
+            self.program.synchronise(if fences { Barrier::Device } else { Barrier::Shared });
             for (position, pointer, guard) in self.accesses(&traffic.reads, slice, &traffic.padding) {
                 let unread =
                     if traffic.reads[position].guard == Truth::Always { Otherwise::Anything } else { Otherwise::Zero };

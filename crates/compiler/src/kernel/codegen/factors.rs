@@ -79,7 +79,8 @@ impl Generator<'_> {
             self.look_up(Table::Roots { len: len.div_ceil(fine_len), start, step: step * fine_len, order }, &high);
         let fine = self.look_up(Table::RootsLessOne { len: fine_len, step, order }, &low);
         let correction = self.program.multiply(coarse, fine);
-        self.program.add(coarse, correction)
+        // Rearranged into `coarse * (1 + fine)`, it would lose the low bits of `fine`.
+        self.program.add_exactly(coarse, correction)
     }
 
     /// A thread's points on one line lie at constant distances. It looks up the first one's twiddle, which is its own,

@@ -78,7 +78,7 @@ impl Generator<'_> {
     }
 
     pub(super) fn whole_lines(&self, order: &Order) -> Deal {
-        Deal { slot: order[0], per_line: self.extents.0[order[0]], order: order.clone() }
+        Deal::new(order[0], self.extents.0[order[0]], order)
     }
 
     fn deal_runs(&mut self, order: &Order, run: u64, origins: &[Origin]) -> Vec<Point> {

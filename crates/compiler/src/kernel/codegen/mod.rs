@@ -32,7 +32,7 @@ pub use self::stockham::loaded_twiddles;
 pub use self::sums::LONGEST_PLAIN_SUM;
 use super::ir::{Complex, Program};
 use super::link::{Chore, Link, ModuleSpec};
-use super::spec::{Dim, Extents, KernelSpec, Order, Step};
+use super::spec::{Dim, Extents, Order, Step};
 use super::tables::TableSet;
 use crate::format::Precision;
 use crate::formula::Type;
@@ -49,6 +49,7 @@ pub fn generate(module: &ModuleSpec) -> (Program, TableSet) {
         held: None,
         reads: Vec::new(),
         shared_in_use: false,
+        fences_loads: false,
         shared_is_free: 0,
         rader: Default::default(),
         is_inside: None,
@@ -61,7 +62,7 @@ pub fn generate(module: &ModuleSpec) -> (Program, TableSet) {
         (None, _) => {
             let group = generator.group();
             let origin = deal::take_apart(&mut generator.program, spec, &[(&spec.grid, group, None)]);
-            generator.leg(spec, origin, [End::Memory; 2], false);
+            generator.leg(module, 0, origin, [End::Memory; 2], false);
         }
     }
     (generator.program, generator.tables)
@@ -69,7 +70,9 @@ pub fn generate(module: &ModuleSpec) -> (Program, TableSet) {
 
 impl<'a> Generator<'a> {
     /// All that one pass does to the tile at `origin`.
-    fn leg(&mut self, spec: &'a KernelSpec, origin: Origin, ends: [End<'a>; 2], shared_in_use: bool) {
+    fn leg(&mut self, module: &'a ModuleSpec, leg: usize, origin: Origin, ends: [End<'a>; 2], shared_in_use: bool) {
+        let spec = &module.legs[leg];
+        self.fences_loads = module.needs_fences;
         (self.spec, self.origin, self.ends, self.shared_in_use) = (spec, origin, ends, shared_in_use);
         self.extents = Extents::new(&spec.dims);
         self.kernel();

@@ -26,7 +26,7 @@ impl Generator<'_> {
         }
         let (extents, first) = (self.extents.clone(), self.origin[slot].clone());
         (self.extents.0[axis], self.extents.0[slot]) = (length, 1);
-        let merged = self.deal(&Deal { slot: axis, per_line: length, order: order.clone() }, length).concat();
+        let merged = self.deal(&Deal::new(axis, length, order), length).concat();
         self.extents = extents;
 
         let (local, mut wanted) =
@@ -35,7 +35,7 @@ impl Generator<'_> {
             let source = self.among_frames(&[local], point.moved(slot, back.into()));
             wanted.push(source.moved(slot, first.clone() + source.at[slot].clone()));
         }
-        let deal = Deal { slot: axis, per_line: frames.points, order: order.clone() };
+        let deal = Deal::new(axis, frames.points, order);
         let gathered = self.exchange_values((points, order), &terms, &wanted, &deal);
         let number = self.program.div_rem(&first, frames.count).0;
         let sums = gathered.chunks(depth as usize).map(|terms| self.add_up(terms)).collect();

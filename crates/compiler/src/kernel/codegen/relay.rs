@@ -126,7 +126,7 @@ impl<'a> Generator<'a> {
         let origin = take_apart(&mut self.program, spec, &[(within, place, None), (along, parcel, None)]);
         let load = if leg > 0 { End::Relayed(leg - 1) } else { End::Streamed };
         let store = if leg + 1 < module.legs.len() { End::Relayed(leg) } else { End::Streamed };
-        self.leg(spec, origin, [load, store], shared_in_use);
+        self.leg(module, leg, origin, [load, store], shared_in_use);
     }
 
     /// Whether the parcel's tiles of `leg` are late. The loads that acquire stay outside the loop: they are
@@ -138,7 +138,7 @@ impl<'a> Generator<'a> {
             let is_ready = generator.with(Op::Equal, seen, tiles * u64::from(STARTED + 1)).0;
             (seen, Bool(generator.program.op(Op::Not, &[is_ready])))
         };
-        let (is_late, (_, must_wait)) = (self.program.variable(Type::Bool), look(self, module.acquires));
+        let (is_late, (_, must_wait)) = (self.program.variable(Type::Bool), look(self, module.needs_fences));
         let arm = self.program.begin_if(must_wait);
         let (start, looks) = self.program.begin_repeat();
         let (seen, is_unfinished) = look(self, false);
@@ -148,7 +148,7 @@ impl<'a> Generator<'a> {
         let is_patient = self.program.uint_op(Op::Less, looks, most);
         let goes_on = Bool(self.program.op(Op::And, &[is_unfinished.0, is_patient.0]));
         self.program.repeat_if(start, goes_on);
-        let is_unfinished = if module.acquires { look(self, true).1 } else { is_unfinished };
+        let is_unfinished = if module.needs_fences { look(self, true).1 } else { is_unfinished };
         self.program.set(is_late, is_unfinished.0);
         self.program.end_if(arm);
         Bool(self.program.get(is_late))

@@ -121,7 +121,7 @@ impl Generator<'_> {
         for &slot in &sum.slots {
             while self.extents.0[slot] > 1 {
                 let lanes = self.extents.0[slot];
-                let deal = Deal { slot, per_line: lanes.div_ceil(FOLD_RADIX), order: order.clone() };
+                let deal = Deal::new(slot, lanes.div_ceil(FOLD_RADIX), order);
                 let shares = self.deal(&deal, lanes);
                 let mut gathered = self.exchange_values((&points, order), &sums, &shares.concat(), &deal).into_iter();
                 let mut of_share = |share: &Vec<Point>| {

@@ -158,6 +158,15 @@ impl Program {
         Complex { re: self.add_reals(a.re, b.re), im: self.add_reals(a.im, b.im) }
     }
 
+    /// The driver may not rearrange it.
+    pub fn add_exactly(&mut self, a: Complex, b: Complex) -> Complex {
+        let [re, im] = [(a.re, b.re), (a.im, b.im)].map(|(a, b)| {
+            let operands = [self.float(a).0, self.float(b).0];
+            Float(self.exact_op(Op::Add, &operands)).into()
+        });
+        Complex { re, im }
+    }
+
     pub fn multiply(&mut self, a: Complex, b: Complex) -> Complex {
         Complex { re: self.dot(a.re, b.re, -a.im, b.im), im: self.dot(a.re, b.im, a.im, b.re) }
     }

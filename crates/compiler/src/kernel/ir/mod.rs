@@ -9,6 +9,7 @@ mod atoms;
 mod control;
 mod division;
 mod index;
+mod liveness;
 mod node;
 mod program;
 mod truth;

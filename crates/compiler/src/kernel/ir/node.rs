@@ -101,7 +101,7 @@ pub enum Caching {
 pub enum Barrier {
     /// Among the threads of a workgroup, for shared memory.
     Shared,
-    /// The same, for coherent accesses to device memory too.
+    /// The same, for device memory too.
     Device,
     /// With these two a thread tells its cluster that it has read its shared memory, or has written that of others.
     ClusterFree,

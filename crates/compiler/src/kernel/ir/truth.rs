@@ -4,6 +4,7 @@ use super::index::Index;
 use super::node::{Bool, Id, Node, Uint};
 use super::program::Program;
 use crate::formula::{Op, Type};
+use crate::numbers::gcd;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Truth {
@@ -67,7 +68,10 @@ impl Program {
             return if high < bound { Truth::Always } else { Truth::Never };
         }
         // Measured from its least value an index cannot wrap, and indices that differ by a constant share a node.
-        let (value, bound) = (self.lower(&(index.clone() - low)), self.uint((bound - low) as u32));
+        // Those that pass the bound at the same step share the condition too.
+        let step = index.coefficients().map(i64::unsigned_abs).fold(0, gcd);
+        let bound = ((bound - low) as u64).next_multiple_of(step) as u32;
+        let (value, bound) = (self.lower(&(index.clone() - low)), self.uint(bound));
         Truth::If(Bool(self.op(Op::Less, &[value.0, bound.0])))
     }
 

@@ -73,6 +73,8 @@ pub struct Emitter<'a> {
     pub open: Vec<Open>,
     /// Whether there are exact operations in f32, and in f64.
     pub is_exact: [bool; 2],
+    /// Whether the driver converts to or from f16.
+    pub converts_f16: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -104,6 +106,7 @@ impl<'a> Emitter<'a> {
             guard: None,
             open: Vec::new(),
             is_exact: [false; 2],
+            converts_f16: false,
         }
     }
 
@@ -164,6 +167,12 @@ impl<'a> Emitter<'a> {
         self.constant(Type::Uint(1), value.into())
     }
 
+    /// A vector, or its only part.
+    pub(super) fn composite(&mut self, ty: formula::Type, parts: Vec<Word>) -> Emitted {
+        let whole = self.ty(Type::of(ty, parts.len() as u32));
+        if let [only] = parts[..] { Ok(only) } else { self.builder.composite_construct(whole, None, parts) }
+    }
+
     pub(super) fn require(&mut self, capability: Capability) {
         if !self.builder.module_ref().capabilities.iter().any(|known| known.operands == [capability.into()]) {
             self.builder.capability(capability);
@@ -184,6 +193,7 @@ impl<'a> Emitter<'a> {
                 self.builder.type_int(64, 0)
             }
             Type::Narrow(bits) | Type::Float(bits, 1) => {
+                self.converts_f16 |= ty == Type::Float(16, 1);
                 match bits {
                     8 => self.require(Capability::StorageBuffer8BitAccess),
                     16 => self.require(Capability::StorageBuffer16BitAccess),

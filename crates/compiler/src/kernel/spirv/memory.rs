@@ -4,6 +4,8 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, FPRoundingMode, MemoryAccess, MemorySemantics, Scope, StorageClass, Word};
 
 use super::emitter::{Emitted, Emitter, Type, Variable};
+use super::halves::bits_of_halves;
+use crate::formula;
 use crate::kernel::ir::{Caching, Id, Pointer, Uint, Unit};
 
 impl Emitter<'_> {
@@ -66,6 +68,11 @@ impl Emitter<'_> {
 
     pub(super) fn load(&mut self, at: Pointer, width: u32) -> Emitted {
         match at {
+            Pointer::Global { address, offset, unit: Unit::F16, caching } if !self.spec.abilities.f16_subnormals => {
+                let (unit, count) = bits_of_halves(width);
+                let bits = self.load(Pointer::Global { address, offset, unit, caching }, count)?;
+                self.unpack_halves(bits, width)
+            }
             Pointer::Global { address, offset, unit, caching } => {
                 let (address, value_type) = (self.results[address.0 as usize], self.ty(Type::of(unit.ty(), width)));
                 if !self.can_store(unit) {
@@ -90,11 +97,19 @@ impl Emitter<'_> {
     }
 
     pub(super) fn store(&mut self, at: Pointer, values: &[Id]) -> Emitted<()> {
-        let width = values.len() as u32;
-        let value_type = self.ty(Type::of(self.program.type_of(values[0]), width));
-        let parts: Vec<_> = values.iter().map(|&value| self.results[value as usize]).collect();
-        let mut value =
-            if width == 1 { parts[0] } else { self.builder.composite_construct(value_type, None, parts)? };
+        let parts = values.iter().map(|&value| self.results[value as usize]).collect();
+        self.store_parts(at, self.program.type_of(values[0]), parts)
+    }
+
+    fn store_parts(&mut self, at: Pointer, ty: formula::Type, parts: Vec<Word>) -> Emitted<()> {
+        let width = parts.len() as u32;
+        if let Pointer::Global { address, offset, unit: Unit::F16, caching } = at
+            && !self.spec.abilities.f16_subnormals
+        {
+            let (words, unit) = (self.pack_halves(&parts)?, bits_of_halves(width).0);
+            return self.store_parts(Pointer::Global { address, offset, unit, caching }, formula::Type::Word, words);
+        }
+        let mut value = self.composite(ty, parts)?;
         match at {
             Pointer::Global { address, offset, unit, .. } if !self.can_store(unit) => {
                 self.store_in_word(self.results[address.0 as usize], offset, unit, value)

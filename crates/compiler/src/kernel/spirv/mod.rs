@@ -3,6 +3,7 @@
 mod arithmetic;
 mod control;
 mod emitter;
+mod halves;
 mod memory;
 
 use rspirv::binary::Assemble;
@@ -38,6 +39,10 @@ impl<'a> Emitter<'a> {
                 self.require(Capability::SignedZeroInfNanPreserve);
                 self.builder.execution_mode(main, ExecutionMode::SignedZeroInfNanPreserve, [bits]);
             }
+        }
+        if self.converts_f16 {
+            self.require(Capability::DenormPreserve);
+            self.builder.execution_mode(main, ExecutionMode::DenormPreserve, [16]);
         }
         Ok(self.builder.module().assemble())
     }
