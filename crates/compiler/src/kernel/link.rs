@@ -42,6 +42,8 @@ pub struct ModuleSpec {
     /// Without fences, a relay's coherent loads could overtake its load of a counter. Or, in place, a store could
     /// overtake another thread's load.
     pub needs_fences: bool,
+    /// Whether an access to shared memory can add a constant itself. That changes only the count of registers.
+    pub has_shared_offsets: bool,
     /// None leaves their size to the driver.
     pub subgroups: Option<Subgroups>,
     /// Whether the driver is to keep its statistics of the module.

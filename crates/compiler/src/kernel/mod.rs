@@ -54,7 +54,7 @@ impl Module<'_> {
 
     /// The most 32-bit words that a thread holds at once.
     pub fn live_registers(&self) -> u32 {
-        self.program.live_registers()
+        self.program.live_registers(self.spec.has_shared_offsets)
     }
 
     /// None leaves it to the driver.

@@ -179,6 +179,7 @@ impl Passes {
 pub(super) fn module(legs: Vec<KernelSpec>, target: &Target) -> ModuleSpec {
     ModuleSpec {
         needs_fences: target.family.needs_fences,
+        has_shared_offsets: target.family.has_shared_offsets,
         subgroups: target.subgroups(legs[0].threads),
         has_statistics: target.family.spills == Spills::Reported,
         legs,

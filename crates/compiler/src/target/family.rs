@@ -55,6 +55,8 @@ pub struct Family {
     /// The compiler takes at most so many registers for each that is live in our IR, and so many more.
     pub registers_per_live: f64,
     pub spare_registers: f64,
+    /// Whether an access to shared memory adds a constant to its address at no cost in registers.
+    pub has_shared_offsets: bool,
     /// What a processor holds at once.
     pub processor_threads: f64,
     pub processor_groups: f64,

@@ -49,6 +49,7 @@ pub fn generate(module: &ModuleSpec) -> (Program, TableSet) {
         held: None,
         reads: Vec::new(),
         shared_in_use: false,
+        needs_fences: module.needs_fences,
         fences_loads: false,
         shared_is_free: 0,
         rader: Default::default(),
@@ -72,7 +73,7 @@ impl<'a> Generator<'a> {
     /// All that one pass does to the tile at `origin`.
     fn leg(&mut self, module: &'a ModuleSpec, leg: usize, origin: Origin, ends: [End<'a>; 2], shared_in_use: bool) {
         let spec = &module.legs[leg];
-        self.fences_loads = module.needs_fences;
+        self.fences_loads = self.needs_fences;
         (self.spec, self.origin, self.ends, self.shared_in_use) = (spec, origin, ends, shared_in_use);
         self.extents = Extents::new(&spec.dims);
         self.kernel();

@@ -17,7 +17,7 @@
 
 use super::generator::{Fragment, Generator};
 use crate::kernel::butterfly::butterfly;
-use crate::kernel::ir::{Complex, Index};
+use crate::kernel::ir::{Barrier, Complex, Index};
 use crate::kernel::spec::Deal;
 use crate::kernel::tables::Table;
 
@@ -39,6 +39,9 @@ impl Generator<'_> {
         let shares = self.deal(deal, deal.per_line * radix);
         if done == 1 {
             self.program.forget_loads();
+            if self.needs_fences && self.held.is_some() {
+                self.program.synchronise(Barrier::Loads);
+            }
         } else if shares.len() as u64 * radix <= MOST_POINTS_TO_LOAD_AHEAD {
             for share in &shares {
                 let phase = self.program.div_rem(&share[0].at[deal.slot], done).1;

@@ -103,6 +103,8 @@ pub enum Barrier {
     Shared,
     /// The same, for device memory too.
     Device,
+    /// Waits for nobody. It only keeps the compiler from merging a later load from device memory with an earlier one.
+    Loads,
     /// With these two a thread tells its cluster that it has read its shared memory, or has written that of others.
     ClusterFree,
     ClusterSent,

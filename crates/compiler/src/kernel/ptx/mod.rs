@@ -92,6 +92,7 @@ impl Emitter<'_> {
         match *node {
             Node::Store { pointer, ref values, guard } => self.store(pointer, values, guard),
             Node::Barrier(Barrier::Shared | Barrier::Device) => emit!(self, "bar.sync 0"),
+            Node::Barrier(Barrier::Loads) => {}
             // Only reads of the block's own shared memory must come first, and a fence for the cluster costs 6%.
             Node::Barrier(Barrier::ClusterFree) => {
                 emit!(self, "fence.acq_rel.cta");

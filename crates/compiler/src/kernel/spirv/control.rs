@@ -117,6 +117,11 @@ impl Emitter<'_> {
         let semantics = match barrier {
             Barrier::Shared => shared,
             Barrier::Device => shared | MemorySemantics::UNIFORM_MEMORY,
+            Barrier::Loads => {
+                let semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::UNIFORM_MEMORY;
+                let (scope, semantics) = (self.uint(Scope::Subgroup as u32), self.uint(semantics.bits()));
+                return self.builder.memory_barrier(scope, semantics);
+            }
             _ => unreachable!("Vulkan has no clusters"),
         };
         let (scope, semantics) = (self.uint(Scope::Workgroup as u32), self.uint(semantics.bits()));
