@@ -217,6 +217,16 @@ impl Ledger {
         leaving.into_iter().map(|id| self.remove(id)).collect()
     }
 
+    /// Removes the vacant slabs that no work uses, unless they are reserved. The caller drops them, outside its lock.
+    pub fn shed_idle(&mut self) -> Vec<Arc<Slab>> {
+        self.unpark();
+        self.catch_up();
+        let is_idle = |id: &SlabId| self.slabs[*id].tenure == Tenure::Reusable && self.slabs[*id].pending.is_empty();
+        let mut leaving = Vec::from_iter(self.vacant.iter().map(|(_, id)| *id).filter(is_idle));
+        leaving.append(&mut self.ended);
+        leaving.into_iter().map(|id| self.remove(id)).collect()
+    }
+
     /// Whether `shed` has more to do once some work has finished.
     pub fn awaits_work(&self, keep: u64) -> bool {
         self.vacant_bytes > keep || !self.ending.is_empty() || !self.quarantined.is_empty()

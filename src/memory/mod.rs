@@ -15,5 +15,5 @@ mod waitlist;
 
 pub use buffer::{Buffer, Contents};
 pub use history::{Use, Uses};
-pub use pool::{ALIGNMENT, AllocationKind, Overdue, Pool, Reclaim, Retention};
+pub use pool::{ALIGNMENT, AllocationKind, Pool, Reclaim, Retention, Roster};
 pub use slab::{Region, Slab};

@@ -3,17 +3,20 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
+use rustc_hash::FxHashMap;
 
 use super::history::Uses;
 use super::ledger::{Lease, Ledger, PoolStats};
 use super::slab::Slab;
 use crate::error::{Kind, Result, ensure};
-use crate::vulkan::{Block, Gpu, Location};
+use crate::vulkan::{ATOM_BYTES, Block, Gpu, Location, Purpose};
 
 /// Every buffer starts at a multiple of this, which suits any vector access and any descriptor.
 pub const ALIGNMENT: u64 = 256;
+const _: () = assert!(ALIGNMENT.is_multiple_of(ATOM_BYTES), "flushing one buffer must leave its neighbours alone");
 
 /// Slabs double with what the pool's buffers use, between these sizes. A larger request gets a slab of its own size.
 const SMALLEST_SLAB: u64 = 2 << 20;
@@ -24,6 +27,9 @@ const FIRST_HEADROOM: u64 = 64 << 20;
 
 /// A slab's spare room counts towards the cap, but cannot serve a larger buffer. So it takes at most this part of it.
 const SLABS_PER_CAP: u64 = 8;
+
+/// Long enough for a driver that frees memory only behind its work to show that it has none.
+const IDLE_ROUND_TRIP: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum AllocationKind {
@@ -39,6 +45,8 @@ pub enum AllocationKind {
 pub trait Reclaim {
     /// Submits and awaits `uses`, and lets go of all finished work.
     fn settle(&self, uses: &Uses) -> Result<()>;
+    /// Releases the tables that only caches keep.
+    fn shrink_caches(&self);
     /// Finishes all work, and returns the memory that it held, and the library's own idle memory, to the driver.
     fn release_spare_memory(&self) -> Result<()>;
 }
@@ -51,18 +59,31 @@ pub struct Retention {
     pub is_chosen: bool,
 }
 
-/// The pools of a device that have memory to return once some work has finished.
+/// The pools of a device.
 #[derive(Default)]
-pub struct Overdue(Mutex<VecDeque<Weak<Pool>>>);
+pub struct Roster {
+    /// By their addresses.
+    all: Mutex<FxHashMap<usize, Weak<Pool>>>,
+    /// Those that have memory to return once some work has finished.
+    overdue: Mutex<VecDeque<Weak<Pool>>>,
+}
 
-impl Overdue {
-    pub fn len(&self) -> usize {
-        self.0.lock().len()
+impl Roster {
+    pub fn count_overdue(&self) -> usize {
+        self.overdue.lock().len()
     }
 
-    /// Lets the pool whose turn it is return what it can. Returns whether it is still overdue.
+    fn return_idle_device_memory(&self) {
+        let pools = Vec::from_iter(self.all.lock().values().filter_map(Weak::upgrade));
+        for pool in pools.iter().filter(|pool| pool.location() == Location::Device) {
+            let leaving = pool.ledger.lock().shed_idle();
+            drop(leaving);
+        }
+    }
+
+    /// Lets the overdue pool whose turn it is return what it can. Returns whether it is still overdue.
     pub fn visit_next(&self) -> bool {
-        let next = self.0.lock().pop_front();
+        let next = self.overdue.lock().pop_front();
         next.and_then(|pool| pool.upgrade()).is_some_and(|pool| {
             pool.is_overdue.store(false, Ordering::SeqCst);
             pool.enforce_retention();
@@ -73,14 +94,14 @@ impl Overdue {
 
 pub struct Pool {
     gpu: Arc<Gpu>,
-    location: Location,
+    purpose: Purpose,
     max_bytes: u64,
     retention: AtomicU64,
     keeps_outgrown: AtomicBool,
     ledger: Mutex<Ledger>,
     /// Held in place of the ledger's lock while the driver makes a slab, which can take tens of milliseconds.
     growth: Mutex<()>,
-    overdue: Arc<Overdue>,
+    roster: Arc<Roster>,
     is_overdue: AtomicBool,
     this: Weak<Self>,
 }
@@ -89,23 +110,25 @@ impl Pool {
     /// `u64::MAX` lifts either cap.
     pub fn new(
         gpu: &Arc<Gpu>,
-        overdue: &Arc<Overdue>,
-        location: Location,
+        roster: &Arc<Roster>,
+        purpose: Purpose,
         max_bytes: u64,
         retention: Retention,
     ) -> Arc<Self> {
-        Arc::new_cyclic(|this| Self {
+        let pool = Arc::new_cyclic(|this| Self {
             gpu: gpu.clone(),
-            location,
+            purpose,
             max_bytes,
             retention: retention.bytes.into(),
             keeps_outgrown: retention.is_chosen.into(),
             ledger: Mutex::default(),
             growth: Mutex::default(),
-            overdue: overdue.clone(),
+            roster: roster.clone(),
             is_overdue: false.into(),
             this: this.clone(),
-        })
+        });
+        roster.all.lock().insert(pool.this.as_ptr().addr(), pool.this.clone());
+        pool
     }
 
     pub fn max_bytes(&self) -> u64 {
@@ -113,7 +136,7 @@ impl Pool {
     }
 
     pub fn location(&self) -> Location {
-        self.location
+        self.purpose.location()
     }
 
     /// Memory that is free now, unless another thread is using the pool.
@@ -140,7 +163,7 @@ impl Pool {
             Some(lease) => lease,
             None => self.persist(capacity, reclaim, || match lease_free(false) {
                 Some(lease) => Ok(lease),
-                None => self.grow(capacity, kind).or_else(|failure| lease_free(true).ok_or(failure)),
+                None => self.grow(capacity, kind, reclaim).or_else(|failure| lease_free(true).ok_or(failure)),
             })?,
         };
         Ok(Some(lease))
@@ -160,6 +183,7 @@ impl Pool {
         self.persist(capacity, reclaim, || {
             let grow = || {
                 self.return_outgrown(capacity);
+                self.make_room(capacity, reclaim);
                 self.new_slab(capacity, AllocationKind::Suballocated)
             };
             let slab = is_missing().then(grow).transpose()?;
@@ -184,6 +208,7 @@ impl Pool {
         let uses = self.ledger.lock().uses_of_vacant_slabs();
         let settled = reclaim.settle(&uses);
         self.shed(self.current_ledger(), keep);
+        self.gpu.collect_freed(IDLE_ROUND_TRIP);
         settled
     }
 
@@ -222,7 +247,7 @@ impl Pool {
         drop(ledger);
         drop(leaving);
         if awaits_work && !self.is_overdue.swap(true, Ordering::SeqCst) {
-            self.overdue.0.lock().push_back(self.this.clone());
+            self.roster.overdue.lock().push_back(self.this.clone());
         }
     }
 
@@ -242,7 +267,7 @@ impl Pool {
             "{len} bytes were requested from a pool whose max_bytes is {}",
             self.max_bytes
         );
-        Block::check_size(&self.gpu, self.location, len)?;
+        Block::check_size(&self.gpu, self.location(), len)?;
         Ok(len.next_multiple_of(ALIGNMENT).min(self.max_bytes))
     }
 
@@ -274,12 +299,36 @@ impl Pool {
         }
     }
 
-    fn grow(&self, len: u64, kind: AllocationKind) -> Result<Lease> {
+    /// Gives back idle memory if a slab of `len` bytes would pass the driver's budget, and returns the room then left.
+    /// It never waits: past the budget, a driver is slow but still works.
+    fn make_room(&self, len: u64, reclaim: &dyn Reclaim) -> u64 {
+        // Staging and scratch would otherwise keep taking each other's memory.
+        if self.location() == Location::Host {
+            return u64::MAX;
+        }
+        let mut room = self.gpu.room_in_budget();
+        // Tables take longer to make again than slabs do.
+        for with_caches in [false, true] {
+            if room >= len {
+                break;
+            }
+            if with_caches {
+                reclaim.shrink_caches();
+            }
+            self.roster.return_idle_device_memory();
+            room = self.gpu.room_in_budget();
+        }
+        room
+    }
+
+    fn grow(&self, len: u64, kind: AllocationKind, reclaim: &dyn Reclaim) -> Result<Lease> {
         let dedicated = kind != AllocationKind::Suballocated;
         if !dedicated {
             self.return_outgrown(len);
         }
-        let generous = self.generous_slab(len);
+        // Even past the budget, small buffers must share slabs.
+        let room = self.make_room(if dedicated { len } else { len.max(SMALLEST_SLAB) }, reclaim).max(SMALLEST_SLAB);
+        let generous = self.generous_slab(len, room.min(self.gpu.properties.largest_buffer_bytes));
         let slab = match (!dedicated && generous > len).then(|| self.new_slab(generous, kind)) {
             Some(Err(failure)) if !failure.is_out_of_memory() => return Err(failure),
             Some(Ok(slab)) => slab,
@@ -288,11 +337,12 @@ impl Pool {
         Ok(self.ledger.lock().lease_new(slab, dedicated, len))
     }
 
-    /// The size of a new slab that serves `len` bytes and later requests too. Less than `len` if there is no room.
-    fn generous_slab(&self, len: u64) -> u64 {
+    /// The size of a new slab that serves `len` bytes and later requests too, up to `most`. Less than `len` if there is
+    /// no room.
+    fn generous_slab(&self, len: u64, most: u64) -> u64 {
         let ledger = self.ledger.lock();
         let (reserved, used, outgrown) = (ledger.reserved_bytes(), ledger.used_bytes(), ledger.outgrown_bytes());
-        let room = (self.max_bytes - reserved).min(self.max_bytes / SLABS_PER_CAP);
+        let room = (self.max_bytes - reserved).min(self.max_bytes / SLABS_PER_CAP).min(most);
         // Spare room that took the pool past its retention cap would be freed and allocated again in each round.
         let retained = self.retention.load(Ordering::Relaxed).saturating_sub(reserved);
         let room = if retained >= len { room.min(retained) } else { room };
@@ -321,8 +371,14 @@ impl Pool {
         drop(ledger);
         let block = match kind {
             AllocationKind::Exportable => Block::exportable(&self.gpu, len),
-            _ => Block::new(&self.gpu, self.location, len),
+            _ => Block::new(&self.gpu, self.purpose, len),
         };
         block.map(Slab::new)
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.roster.all.lock().remove(&self.this.as_ptr().addr());
     }
 }

@@ -12,9 +12,9 @@ use super::scheduler::Scheduler;
 use super::scratch::ScratchPools;
 use super::staging::{CHUNK_BYTES, STAGING_BYTES};
 use crate::error::Result;
-use crate::memory::{AllocationKind, Buffer, Contents, Overdue, Pool, Reclaim, Region, Retention, Uses};
+use crate::memory::{AllocationKind, Buffer, Contents, Pool, Reclaim, Region, Retention, Roster, Uses};
 use crate::round::make_round;
-use crate::vulkan::{DeviceType, Gpu, Location, Timeline};
+use crate::vulkan::{DeviceType, Gpu, Location, PATIENCE, Purpose, Timeline};
 
 pub struct Engine {
     // Drops first, and waits for the device.
@@ -32,16 +32,15 @@ pub struct Engine {
     pub(super) transfer_streams: Option<[Arc<Timeline>; 2]>,
     /// How many queues there are.
     pub(super) queues: AtomicUsize,
-    overdue: Arc<Overdue>,
+    roster: Arc<Roster>,
     shrink_caches: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
 
 impl Engine {
     pub fn new(gpu: Arc<Gpu>, speeds: Speeds, always_stage: bool) -> Result<Arc<Self>> {
         let scheduler = Scheduler::new(&gpu, speeds)?;
-        let overdue = Arc::default();
-        let pool =
-            |location, bytes| Pool::new(&gpu, &overdue, location, u64::MAX, Retention { bytes, is_chosen: false });
+        let roster = Arc::default();
+        let pool = |purpose, bytes| Pool::new(&gpu, &roster, purpose, u64::MAX, Retention { bytes, is_chosen: false });
         // Forced staging takes a discrete GPU's paths, so that they can be tested on any device.
         let has_transfer_streams = gpu.properties.transfer_queues > 0 || always_stage;
         let transfer_streams =
@@ -52,11 +51,11 @@ impl Engine {
             scheduler,
             kernels: FixedKernels::new(&gpu),
             always_stage,
-            staging: pool(Location::Host, 4 * STAGING_BYTES),
-            scratch: ScratchPools::new(&gpu, &overdue),
-            tables: pool(Location::Device, 32 << 20),
+            staging: pool(Purpose::Staging, 4 * STAGING_BYTES),
+            scratch: ScratchPools::new(&gpu, &roster),
+            tables: pool(Purpose::Buffers(Location::Device), 32 << 20),
             queues: AtomicUsize::new(0),
-            overdue,
+            roster,
             shrink_caches: OnceLock::new(),
             gpu,
         }))
@@ -68,7 +67,8 @@ impl Engine {
     }
 
     pub fn create_pool(&self, location: Location, max_bytes: u64, retention: Retention) -> Result<Arc<Pool>> {
-        self.gpu.ensure_alive().map(|()| Pool::new(&self.gpu, &self.overdue, location, max_bytes, retention))
+        self.gpu.ensure_alive()?;
+        Ok(Pool::new(&self.gpu, &self.roster, Purpose::Buffers(location), max_bytes, retention))
     }
 
     /// Host memory. Commands keep it until their work has finished, so no unfinished work uses it.
@@ -80,7 +80,7 @@ impl Engine {
     pub(super) fn stage(&self, command: &mut Command, bytes: &[u8]) -> Result<Region> {
         let staging = self.staging(bytes.len() as u64)?;
         let region = staging.region();
-        region.block().write(region.start, bytes);
+        region.block().write(region.start, bytes)?;
         command.staging.push(staging);
         Ok(region)
     }
@@ -169,22 +169,36 @@ impl Engine {
     /// Lets go of finished work, that of `settled` for certain, and of the memory that pools kept only for its sake.
     pub fn collect<'a>(&self, settled: impl IntoIterator<Item = &'a Timeline>) {
         self.scheduler.collect(settled);
-        make_round(self.overdue.len(), || self.overdue.visit_next());
+        make_round(self.roster.count_overdue(), || self.roster.visit_next());
+        self.gpu.collect_freed(Duration::ZERO);
     }
 }
 
 impl Reclaim for Engine {
     fn settle(&self, uses: &Uses) -> Result<()> {
-        self.scheduler.settle(uses).map(|()| self.scheduler.collect(uses.timelines()))
+        self.scheduler.settle(uses)?;
+        self.scheduler.collect(uses.timelines());
+        self.gpu.collect_freed(Duration::ZERO);
+        Ok(())
+    }
+
+    fn shrink_caches(&self) {
+        self.shrink_caches.get().into_iter().for_each(|shrink| shrink());
     }
 
     fn release_spare_memory(&self) -> Result<()> {
-        self.shrink_caches.get().into_iter().for_each(|shrink| shrink());
+        self.shrink_caches();
         let mut work = self.scheduler.all_work();
         // A signal may never come.
         work.retain(|one| !one.timeline.is_held(one.value));
         self.scheduler.settle(&work)?;
         self.collect(work.timelines());
-        self.scratch.all().iter().chain([&self.staging, &self.tables]).try_for_each(|pool| pool.trim(0, self))
+        self.scratch.all().iter().chain([&self.staging, &self.tables]).try_for_each(|pool| pool.trim(0, self))?;
+        if self.gpu.is_freeing() {
+            // That memory also waits for what was submitted since, and for what precedes a held batch.
+            self.scheduler.settle(&self.scheduler.work_in_driver())?;
+            self.gpu.collect_freed(PATIENCE);
+        }
+        Ok(())
     }
 }

@@ -16,7 +16,7 @@ use super::streams::Streams;
 use super::watcher::{Outlook, Watcher};
 use super::zeroing::{ZeroWord, Zeroing};
 use crate::error::{Result, ensure};
-use crate::memory::{Buffer, Region, Uses};
+use crate::memory::{Buffer, Region, Use, Uses};
 use crate::process;
 use crate::round::{MOST_UNFINISHED, make_round};
 use crate::vulkan::{Gpu, Timeline, Wait};
@@ -164,6 +164,14 @@ impl Scheduler {
     /// Everything recorded so far.
     pub fn all_work(&self) -> Uses {
         self.state.lock().streams.all_work()
+    }
+
+    /// The part of that which the driver was given.
+    pub fn work_in_driver(&self) -> Uses {
+        self.all_work()
+            .iter()
+            .map(|latest| Use { value: latest.timeline.given_to_driver(), ..latest.clone() })
+            .collect()
     }
 
     /// Waits for what the driver was given, and submits nothing.

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::memory::{Overdue, Pool, Retention};
-use crate::vulkan::{Gpu, Location};
+use crate::memory::{Pool, Retention, Roster};
+use crate::vulkan::{Gpu, Location, Purpose};
 
 /// The first pool retains this part of the device's memory. The further ones retain as much between them.
 pub const SHARE_OF_MEMORY: u64 = 4;
@@ -17,15 +17,15 @@ const FURTHER_POOLS: u64 = 8;
 
 pub struct ScratchPools {
     gpu: Arc<Gpu>,
-    overdue: Arc<Overdue>,
+    roster: Arc<Roster>,
     /// Each with the queue that had it last.
     pools: Mutex<Vec<(Option<u64>, Arc<Pool>)>>,
 }
 
 impl ScratchPools {
-    pub fn new(gpu: &Arc<Gpu>, overdue: &Arc<Overdue>) -> Self {
-        let first = new_pool(gpu, overdue, gpu.properties.memory_bytes / SHARE_OF_MEMORY);
-        Self { gpu: gpu.clone(), overdue: overdue.clone(), pools: vec![(None, first)].into() }
+    pub fn new(gpu: &Arc<Gpu>, roster: &Arc<Roster>) -> Self {
+        let first = new_pool(gpu, roster, gpu.properties.memory_bytes / SHARE_OF_MEMORY);
+        Self { gpu: gpu.clone(), roster: roster.clone(), pools: vec![(None, first)].into() }
     }
 
     /// The pool from which `queue` takes `len` bytes. It is shared with other queues only if that saves much memory.
@@ -41,7 +41,7 @@ impl ScratchPools {
         } else if let Some(found) = own_or_idle(&pools) {
             found
         } else if pools.len() as u64 <= FURTHER_POOLS {
-            pools.push((queue, new_pool(&self.gpu, &self.overdue, retention)));
+            pools.push((queue, new_pool(&self.gpu, &self.roster, retention)));
             pools.len() - 1
         } else {
             0
@@ -56,6 +56,6 @@ impl ScratchPools {
     }
 }
 
-fn new_pool(gpu: &Arc<Gpu>, overdue: &Arc<Overdue>, bytes: u64) -> Arc<Pool> {
-    Pool::new(gpu, overdue, Location::Device, u64::MAX, Retention { bytes, is_chosen: false })
+fn new_pool(gpu: &Arc<Gpu>, roster: &Arc<Roster>, bytes: u64) -> Arc<Pool> {
+    Pool::new(gpu, roster, Purpose::Buffers(Location::Device), u64::MAX, Retention { bytes, is_chosen: false })
 }

@@ -50,7 +50,7 @@ impl Stripe {
             let (target, staged, range) = self.chunk(index);
             let busy_until = &mut busy_until[(index % CHUNKS_PER_THREAD) as usize];
             route.wait(*busy_until, &mut wait)?;
-            staged.block().write(staged.start, &bytes[range]);
+            staged.block().write(staged.start, &bytes[range])?;
             let mut command = self.command();
             command.write(&target, Coverage::Whole);
             command.ops.push(Op::copy(staged, target.region()));
@@ -71,7 +71,7 @@ impl Stripe {
             let next = if index + 1 < self.chunks() { request(index + 1)? } else { arrival };
             route.wait(std::mem::replace(&mut arrival, next), &mut wait)?;
             let (_, staged, range) = self.chunk(index);
-            staged.block().read(staged.start, &mut bytes[range]);
+            staged.block().read(staged.start, &mut bytes[range])?;
         }
         Ok(())
     }
@@ -86,12 +86,13 @@ impl Queue {
         let permit = self.admit_staged(target.len(), target.len().min(STAGING_BYTES))?;
         let (mut command, region) = (Command::default(), target.region());
         command.write(target, Coverage::Whole);
+        if self.write_in_place(target, &region, bytes)? {
+            return permit.record(command).map(drop);
+        }
         // Reusing a chunk means waiting for the device, and so for any signal that the queue waits for.
         if target.len() <= CHUNK_BYTES || target.len() <= STAGING_BYTES && self.is_held_up(&region) {
             let staged = self.engine.stage(&mut command, bytes)?;
             command.ops.push(Op::copy(staged, region));
-        } else if self.reaches_directly(&region) && self.claim_if_idle(target)? {
-            region.block().write(region.start, bytes);
         } else {
             let stripes = self.stripes(target)?;
             let parts = stripes.iter().zip(bytes.chunks(stripes[0].buffer.len() as usize)).collect();
@@ -111,12 +112,7 @@ impl Queue {
         let (mut command, region) = (Command::default(), source.region());
         command.read("src", source, Coverage::Whole)?;
         let _room = self.admit(source.len())?;
-        if self.reaches_directly(&region) {
-            self.engine.scheduler.record(&self.timeline, command)?;
-            self.timeline.wait(self.submit()?, Duration::MAX)?;
-            self.engine.scheduler.settle_region(&region, false)?;
-            region.block().read(region.start, bytes);
-        } else {
+        if !self.read_in_place(&mut command, &region, bytes)? {
             let stripes = self.stripes(source)?;
             let parts = stripes.iter().zip(bytes.chunks_mut(stripes[0].buffer.len() as usize)).collect();
             let route = Route::new(self, Towards::Host, &region, command)?;
@@ -134,15 +130,42 @@ impl Queue {
         !self.engine.always_stage && region.block().is_host_accessible() && !region.slab.is_lent.load(Ordering::Relaxed)
     }
 
-    /// Whether the host may write `target` now. If so it counts as written, so that no other thread has it zeroed.
-    fn claim_if_idle(&self, target: &Buffer) -> Result<bool> {
-        self.engine.scheduler.with_stream(&self.timeline, |stream, garbage| {
+    /// Has the host write `target` itself if it can do so now, and returns whether it did.
+    fn write_in_place(&self, target: &Buffer, region: &Region, bytes: &[u8]) -> Result<bool> {
+        let is_short = region.len <= CHUNK_BYTES;
+        if !self.reaches_directly(region) || is_short && !self.engine.gpu.properties.has_unified_memory() {
+            return Ok(false);
+        }
+        let write = || region.block().write(region.start, bytes);
+        let is_idle = self.engine.scheduler.with_stream(&self.timeline, |stream, garbage| {
             stream.retire(garbage)?;
-            let idle = stream.is_idle() && target.region().unfinished_uses().is_empty();
-            if idle {
+            let is_idle = stream.is_idle() && region.unfinished_uses().is_empty();
+            if is_idle {
+                // So that no other thread has it zeroed.
                 target.mark_written();
             }
-            Ok(idle)
+            // To other threads, a short transfer is one step.
+            (is_idle && is_short).then(write).transpose().map(|_| is_idle)
+        })?;
+        (is_idle && !is_short).then(write).transpose().map(|_| is_idle)
+    }
+
+    /// Has the host read `region` itself if that is best, and returns whether it did. It may have recorded `prelude`.
+    fn read_in_place(&self, prelude: &mut Command, region: &Region, bytes: &mut [u8]) -> Result<bool> {
+        if !self.reaches_directly(region) || region.block().is_slow_to_read() {
+            return Ok(false);
+        }
+        let scheduler = &self.engine.scheduler;
+        scheduler.record(&self.timeline, std::mem::take(prelude))?;
+        self.timeline.wait(self.submit()?, Duration::MAX)?;
+        scheduler.settle_region(region, false)?;
+        let mut read = || region.block().read(region.start, bytes);
+        if region.len > CHUNK_BYTES || !self.engine.gpu.properties.has_unified_memory() {
+            return read().map(|()| true);
+        }
+        // To other threads, a short transfer is one step. One of them may have enqueued a write in the meantime.
+        scheduler.with_stream(&self.timeline, |_, _| {
+            region.conflicts(false).is_empty().then(read).transpose().map(|done| done.is_some())
         })
     }
 

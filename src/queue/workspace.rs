@@ -12,7 +12,7 @@ use super::queue::Queue;
 use super::scratch::SHARE_OF_MEMORY;
 use crate::error::{Result, ensure};
 use crate::memory::{ALIGNMENT, Buffer, Pool, Region};
-use crate::vulkan::Location;
+use crate::vulkan::{Location, Properties};
 
 #[derive(Clone)]
 pub enum Workspace {
@@ -72,9 +72,10 @@ impl Workspace {
 
     /// Asking for more than this would at best make a pool wait for the device.
     pub fn affordable(&self, engine: &Engine) -> u64 {
+        let Properties { memory_bytes, largest_buffer_bytes, .. } = engine.gpu.properties;
         match self {
-            Self::Own(_) => engine.gpu.properties.memory_bytes / SHARE_OF_MEMORY,
-            Self::Pool(pool) => pool.max_bytes(),
+            Self::Own(_) => largest_buffer_bytes.min(memory_bytes / SHARE_OF_MEMORY),
+            Self::Pool(pool) => largest_buffer_bytes.min(pool.max_bytes()),
             Self::Buffer(buffer, taken) => buffer.len().saturating_sub(*taken),
         }
     }

@@ -20,7 +20,7 @@ use super::stream::Garbage;
 use super::streams::Streams;
 use crate::error::Result;
 use crate::memory::{Buffer, Region, Slab, Use, Uses};
-use crate::vulkan::{Block, Gpu, Location, Timeline};
+use crate::vulkan::{Block, Gpu, Location, Purpose, Timeline};
 
 /// More would share hardware queues, and so wait for each other all the same.
 const MOST_STREAMS: usize = 8;
@@ -31,7 +31,7 @@ pub struct ZeroWord(Region);
 
 impl ZeroWord {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let word = Slab::new(Block::new(gpu, Location::Host, 4)?).whole();
+        let word = Slab::new(Block::new(gpu, Purpose::Buffers(Location::Host), 4)?).whole();
         word.block().zero(word.range());
         Ok(Self(word))
     }

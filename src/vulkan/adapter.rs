@@ -37,6 +37,8 @@ pub struct Properties {
     pub memory_bytes: u64,
     /// In memory of any kind.
     pub largest_buffer_bytes: u64,
+    /// What sets that limit.
+    pub buffer_limit: &'static str,
     pub shared_bytes: u32,
     pub max_threads: u32,
     pub max_groups: [u32; 3],
@@ -69,6 +71,11 @@ impl Properties {
     pub fn has_nvidias_driver(&self) -> bool {
         self.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
     }
+
+    /// Whether the host should reach device memory itself. NVIDIA's driver keeps the paths that were measured on it.
+    pub fn has_unified_memory(&self) -> bool {
+        self.device_type == DeviceType::Integrated && !self.has_nvidias_driver()
+    }
 }
 
 /// The limits that only a caller's kernel can meet.
@@ -98,6 +105,9 @@ pub struct Adapter {
 /// Each one slows device creation, and the device runs few of them at once.
 const MAX_HARDWARE_QUEUES: u32 = 4;
 
+/// Pools and drivers round a size up, so the largest must be a multiple of this.
+const PAGE_BYTES: u64 = 4096;
+
 impl Adapter {
     pub(super) fn inspect(instance: &ash::Instance, raw: vk::PhysicalDevice) -> Result<Self> {
         // SAFETY: `raw` was enumerated from this instance.
@@ -119,6 +129,7 @@ impl Adapter {
             pipeline_uuid: core.pipeline_cache_uuid,
             memory_bytes: device_heaps.map(|heap| heap.size).max().unwrap_or(0),
             largest_buffer_bytes: memory.memory_heaps_as_slice().iter().map(|heap| heap.size).max().unwrap_or(0),
+            buffer_limit: "largest heap",
             shared_bytes: limits.max_compute_shared_memory_size,
             max_threads: limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]),
             max_groups: limits.max_compute_work_group_count,
@@ -199,7 +210,15 @@ impl Adapter {
         let properties = &mut self.properties;
         (properties.uuid, properties.driver_uuid) = (v11.device_uuid, v11.driver_uuid);
         properties.host_import_alignment = host.min_imported_host_pointer_alignment;
-        properties.largest_buffer_bytes = properties.largest_buffer_bytes.min(sizes.max_buffer_size);
+        // Vulkan lets a driver grant more than it says, and these two do.
+        let grants_more = matches!(v12.driver_id, vk::DriverId::NVIDIA_PROPRIETARY | vk::DriverId::MESA_LLVMPIPE);
+        let allocation_bytes = if grants_more { u64::MAX } else { v11.max_memory_allocation_size };
+        for (bytes, name) in [(sizes.max_buffer_size, "maxBufferSize"), (allocation_bytes, "maxMemoryAllocationSize")] {
+            let bytes = bytes / PAGE_BYTES * PAGE_BYTES;
+            if bytes < properties.largest_buffer_bytes {
+                (properties.largest_buffer_bytes, properties.buffer_limit) = (bytes, name);
+            }
+        }
         properties.kernel_limits.float_controls = [
             v12.shader_denorm_preserve_float32,
             v12.shader_denorm_flush_to_zero_float32,

@@ -4,21 +4,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash::prelude::VkResult;
-use ash::vk::{self, MemoryPropertyFlags as Flags};
+use ash::vk;
 
 use super::adapter::Properties;
-use super::flags::{HOST_MEMORY, USAGE, Usage, memory_type};
+use super::flags::{USAGE, Usage};
 use super::gpu::Gpu;
 use super::handle_types::SHARED_MEMORY;
+pub(super) use super::memory_types::Location;
+use super::memory_types::{self, HostAccess, Purpose};
 use crate::error::{Error, Kind, Result, ensure, error};
 use crate::os::ExternalHandle;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Location {
-    Device,
-    /// Pinned, mapped and coherent.
-    Host,
-}
 
 /// Tells an application's buffers apart. A destroyed one's handle may come back, so all else must agree too.
 #[derive(PartialEq, Eq, Hash)]
@@ -39,6 +34,7 @@ pub(super) enum BoundMemory {
         raw: vk::DeviceMemory,
         /// Where it is mapped, if the host can use it.
         address: Option<usize>,
+        access: HostAccess,
     },
     /// Exportable, or imported from a descriptor.
     Shared {
@@ -68,9 +64,13 @@ pub struct Block {
 /// Kernels load the whole words around bytes at any offset, so the buffer must not end inside one.
 pub(super) const PADDING: u64 = 16;
 
+/// Flushes cover whole atoms. This is the largest `nonCoherentAtomSize` that Vulkan allows, so a multiple of each.
+pub const ATOM_BYTES: u64 = 256;
+
 impl Block {
-    pub fn new(gpu: &Arc<Gpu>, location: Location, len: u64) -> Result<Self> {
-        Self::if_room(gpu, location, len, || Self::allocate(gpu, location, len))
+    /// Those who share a block of staging memory must not share an atom of it.
+    pub fn new(gpu: &Arc<Gpu>, purpose: Purpose, len: u64) -> Result<Self> {
+        Self::if_room(gpu, purpose.location(), len, || Self::allocate(gpu, purpose, len))
     }
 
     /// Calls `allocate` unless the size is impossible. Either way, a lack of memory is told with the sizes.
@@ -89,27 +89,32 @@ impl Block {
 
     /// Refuses a size that freeing memory could never make room for.
     pub fn check_size(gpu: &Gpu, location: Location, len: u64) -> Result<()> {
-        let Properties { memory_bytes, largest_buffer_bytes, .. } = gpu.properties;
-        let possible = len <= largest_buffer_bytes && (location == Location::Host || len <= memory_bytes);
-        if possible { Ok(()) } else { Err(exhausted(gpu, location, len)) }
+        let Properties { memory_bytes, largest_buffer_bytes: most, buffer_limit, .. } = gpu.properties;
+        let (most, limit, kind) = match location {
+            Location::Device if memory_bytes <= most => (memory_bytes, "device memory", Kind::OutOfDeviceMemory),
+            Location::Device => (most, buffer_limit, Kind::OutOfDeviceMemory),
+            Location::Host => (most, buffer_limit, Kind::OutOfHostMemory),
+        };
+        let refusal = || format!("{len} bytes are too many for one buffer: the driver's {limit} allows {most}");
+        if len <= most { Ok(()) } else { Err(Error { kind, sentence: refusal() }) }
     }
 
-    fn allocate(gpu: &Arc<Gpu>, location: Location, len: u64) -> Result<Self> {
-        let mut block = Self::unbound(gpu, location, len, len.next_multiple_of(PADDING), Default::default())?;
+    fn allocate(gpu: &Arc<Gpu>, purpose: Purpose, len: u64) -> Result<Self> {
+        let (location, unit) = (purpose.location(), if purpose == Purpose::Staging { ATOM_BYTES } else { PADDING });
+        let mut block = Self::unbound(gpu, location, len, len.next_multiple_of(unit), Default::default())?;
         let (requirements, _) = block.requirements()?;
-        let preferences = if location == Location::Host { &HOST_MEMORY[..] } else { &[Flags::DEVICE_LOCAL] };
-        let memory_type = memory_type(&gpu.memory, requirements.memory_type_bits, preferences)
-            .ok_or_else(|| exhausted(gpu, location, len))?;
+        let (memory_type, access) =
+            memory_types::choose(&gpu.properties, &gpu.memory, requirements.memory_type_bits, purpose)
+                .ok_or_else(|| exhausted(gpu, location, len))?;
         let sharing = Sharing { allocation_bytes: requirements.size, memory_type, dedicated: true };
         let raw = gpu.call("vkAllocateMemory", |_| block.allocate_memory(sharing, Default::default()))?;
-        block.memory = BoundMemory::Private { raw, address: None };
-        let flags = gpu.memory.memory_types[memory_type as usize].property_flags;
-        if location == Location::Host || flags.contains(HOST_MEMORY[0]) {
+        block.memory = BoundMemory::Private { raw, address: None, access: HostAccess::None };
+        if access != HostAccess::None {
             // SAFETY: the memory is visible to the host and not yet mapped. Freeing it ends the mapping.
             let mapping = gpu.call("vkMapMemory", |device| unsafe {
                 device.map_memory(raw, 0, vk::WHOLE_SIZE, Default::default())
             })?;
-            block.memory = BoundMemory::Private { raw, address: Some(mapping.expose_provenance()) };
+            block.memory = BoundMemory::Private { raw, address: Some(mapping.expose_provenance()), access };
         }
         block.bind(raw, 0)
     }
@@ -216,9 +221,14 @@ impl Block {
         self.location
     }
 
-    /// Whether the host can read and write the block in place at full speed, as on unified memory.
+    /// Whether the host can read and write the block in place, as on unified memory.
     pub fn is_host_accessible(&self) -> bool {
         self.mapping().is_some()
+    }
+
+    /// Whether the host reads it more slowly than a copy in staging memory.
+    pub fn is_slow_to_read(&self) -> bool {
+        matches!(self.memory, BoundMemory::Private { access: HostAccess::Writes, .. })
     }
 
     /// By the library, or by whoever else knows the memory.
@@ -231,18 +241,39 @@ impl Block {
         self.host_access("map", range)
     }
 
-    pub fn write(&self, start: u64, bytes: &[u8]) {
-        let target = self.host_access("write", start..start + bytes.len() as u64);
+    pub fn write(&self, start: u64, bytes: &[u8]) -> Result<()> {
+        let range = start..start + bytes.len() as u64;
+        let target = self.host_access("write", range.clone());
         // SAFETY: the target lies in a live mapping that no reference points into; the copy allows overlap.
         unsafe { target.copy_from(bytes.as_ptr(), bytes.len()) };
+        self.atoms(range).map_or(Ok(()), |atoms| {
+            // SAFETY: the atoms are mapped.
+            self.gpu.call("vkFlushMappedMemoryRanges", |device| unsafe { device.flush_mapped_memory_ranges(&[atoms]) })
+        })
     }
 
-    pub fn read(&self, start: u64, bytes: &mut [u8]) {
-        let source = self.host_access("read", start..start + bytes.len() as u64);
+    pub fn read(&self, start: u64, bytes: &mut [u8]) -> Result<()> {
+        let range = start..start + bytes.len() as u64;
+        let source = self.host_access("read", range.clone());
+        if let Some(atoms) = self.atoms(range) {
+            // SAFETY: the atoms are mapped, and hold no write that was not flushed.
+            self.gpu.call("vkInvalidateMappedMemoryRanges", |device| unsafe {
+                device.invalidate_mapped_memory_ranges(&[atoms])
+            })?;
+        }
         // SAFETY: the source lies in a live mapping; the copy allows overlap.
         unsafe { source.copy_to(bytes.as_mut_ptr(), bytes.len()) };
+        Ok(())
     }
 
+    /// Those that hold `range`, if the memory is not coherent.
+    fn atoms(&self, range: Range<u64>) -> Option<vk::MappedMemoryRange<'static>> {
+        let BoundMemory::Private { raw, access: HostAccess::Flushed, .. } = self.memory else { return None };
+        let (start, end) = (range.start / ATOM_BYTES * ATOM_BYTES, range.end.next_multiple_of(ATOM_BYTES));
+        Some(vk::MappedMemoryRange::default().memory(raw).offset(start).size(end - start))
+    }
+
+    /// Not for staging memory, which may need a flush.
     pub fn zero(&self, range: Range<u64>) {
         let len = (range.end - range.start) as usize;
         let target = self.host_access("write", range);
@@ -290,7 +321,7 @@ impl Drop for Block {
             memory
         {
             // SAFETY: only the buffer used the memory.
-            unsafe { self.gpu.raw().free_memory(raw, None) };
+            unsafe { self.gpu.free(raw) };
         }
     }
 }

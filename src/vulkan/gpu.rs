@@ -4,6 +4,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -11,7 +12,9 @@ use parking_lot::Mutex;
 
 use super::adapter::{Adapter, Properties};
 use super::call::call;
+use super::disposal::Disposal;
 use super::features::{Feature, FeatureStructs};
+use super::flags::memory_type;
 use super::hardware_queue::HardwareQueue;
 use super::instance::{Instance, LIFECYCLE};
 use super::tokens::Tokens;
@@ -20,6 +23,9 @@ use crate::log::Log;
 
 /// The 128 bytes that every device offers.
 pub const PUSH_CONSTANT_WORDS: usize = 32;
+
+/// How long to wait for work that is not the library's, which may itself be waiting for the calling thread.
+pub const PATIENCE: Duration = Duration::from_secs(1);
 
 /// The caller's answer to whether a long wait should be given up.
 pub type Interrupt = Box<dyn Fn() -> bool + Send + Sync>;
@@ -36,6 +42,7 @@ pub struct Gpu {
     /// reused meanwhile, validation layers take the set's new command buffer for invalid.
     pub(super) rebinding: Mutex<()>,
     tokens: Tokens,
+    disposal: Option<Disposal>,
     lost: AtomicBool,
     closing: AtomicBool,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
@@ -81,7 +88,10 @@ impl Gpu {
     }
 
     fn new(device: LogicalDevice, adapter: Adapter, queues: Vec<HardwareQueue>) -> Result<Arc<Self>> {
-        let layout = create_pipeline_layout(&device.raw, &[], 4 * PUSH_CONSTANT_WORDS as u32)?;
+        let is_metal = adapter.properties.driver_id == vk::DriverId::MOLTENVK;
+        let mut disposal = is_metal.then(|| Disposal::new((&device.raw, &queues))).transpose()?;
+        let layout = create_pipeline_layout(&device.raw, &[], 4 * PUSH_CONSTANT_WORDS as u32)
+            .inspect_err(|_| disposal.iter_mut().for_each(|disposal| disposal.destroy(&device.raw)))?;
         // SAFETY: the device belongs to this instance.
         let memory = unsafe { device.instance.raw.get_physical_device_memory_properties(adapter.raw) };
         let tokens = adapter.properties.has_nvidias_driver().then(|| Tokens::new(&device.raw, &memory));
@@ -89,6 +99,7 @@ impl Gpu {
             layout,
             rebinding: Mutex::default(),
             tokens: tokens.unwrap_or_default(),
+            disposal,
             properties: adapter.properties,
             physical: adapter.raw,
             queue_families: adapter.queue_families,
@@ -167,6 +178,46 @@ impl Gpu {
         &self.device.raw
     }
 
+    /// How much more device memory the process can take before the driver moves some of it out to the host's.
+    pub fn room_in_budget(&self) -> u64 {
+        // On Linux, NVIDIA's driver refuses instead.
+        let refuses = self.properties.has_nvidias_driver() && cfg!(target_os = "linux");
+        if refuses || !self.properties.features.has(Feature::MemoryBudget) {
+            return u64::MAX;
+        }
+        let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+        let mut chain = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budget);
+        // SAFETY: the device has Vulkan 1.2, and the extension.
+        unsafe { self.instance().get_physical_device_memory_properties2(self.physical, &mut chain) };
+        memory_type(&self.memory, u32::MAX, &[vk::MemoryPropertyFlags::DEVICE_LOCAL]).map_or(u64::MAX, |index| {
+            let heap = self.memory.memory_types[index as usize].heap_index as usize;
+            budget.heap_budget[heap].saturating_sub(budget.heap_usage[heap])
+        })
+    }
+
+    /// Frees `memory` as soon as the driver can bear that, without waiting. Its one buffer has been destroyed.
+    pub(super) unsafe fn free(&self, memory: vk::DeviceMemory) {
+        match &self.disposal {
+            Some(disposal) => disposal.add(memory),
+            // SAFETY: passed on from the caller.
+            None => unsafe { self.raw().free_memory(memory, None) },
+        }
+        self.collect_freed(Duration::ZERO);
+    }
+
+    /// Whether memory that the library has let go of still waits for submitted work.
+    pub fn is_freeing(&self) -> bool {
+        self.disposal.as_ref().is_some_and(|disposal| !disposal.is_empty())
+    }
+
+    /// Gives such memory to the driver if that work finishes within `patience`. A failure is left for the next time.
+    #[inline]
+    pub fn collect_freed(&self, patience: Duration) {
+        if let Some(disposal) = &self.disposal {
+            let _ = self.latching(disposal.collect((self.raw(), &self.queues), patience));
+        }
+    }
+
     pub fn latch_loss(&self) {
         self.lost.store(true, Ordering::Release);
     }
@@ -205,6 +256,12 @@ impl Drop for Gpu {
         // SAFETY: pipelines and command buffers hold the `Gpu`, so none is left to use the layout.
         unsafe { self.raw().destroy_pipeline_layout(self.layout, None) };
         self.tokens.free(&self.device.raw);
+        if self.is_freeing() && !self.is_adopted() {
+            // SAFETY: no thread is left to use a queue. If the wait fails, nothing is running.
+            let _ = unsafe { self.raw().device_wait_idle() };
+        }
+        self.collect_freed(PATIENCE);
+        self.disposal.iter_mut().for_each(|disposal| disposal.destroy(&self.device.raw));
     }
 }
 

@@ -75,6 +75,11 @@ impl Timeline {
         self.is_held(self.submitted())
     }
 
+    /// The highest submitted value that is not held.
+    pub fn given_to_driver(&self) -> u64 {
+        self.submitted().min(self.held_from.load(Ordering::Acquire) - 1)
+    }
+
     pub fn hold_from(&self, value: Option<u64>) {
         self.held_from.store(value.unwrap_or(u64::MAX), Ordering::Release);
     }
@@ -129,6 +134,6 @@ impl Timeline {
 
     /// Waits for all that the driver was given, whether or not the device is lost.
     pub fn drain(&self, deadline: Option<Instant>) {
-        self.semaphore.drain(self.submitted().min(self.held_from.load(Ordering::Acquire) - 1), deadline);
+        self.semaphore.drain(self.given_to_driver(), deadline);
     }
 }
