@@ -112,6 +112,11 @@ impl<T: Sized32> OutStruct<T> {
         Ok(Self { pointer, size: unsafe { struct_size(name, pointer) }? })
     }
 
+    /// Whether the caller has the fields that end at byte `end`.
+    pub fn reaches(&self, end: usize) -> bool {
+        self.size >= end
+    }
+
     /// The struct `index` places further on, in an array that has more than `index` of them.
     pub unsafe fn element(&self, index: usize) -> Self {
         Self { pointer: self.pointer.wrapping_byte_add(index * self.size), size: self.size }

@@ -1,6 +1,7 @@
 //! Buffers whose memory other processes and APIs see too.
 
 use std::ffi::c_void;
+use std::mem::offset_of;
 
 use super::arguments::{OutStruct, check_flags, required, sized_struct};
 use super::buffer::kfft_buffer;
@@ -52,6 +53,12 @@ pub unsafe extern "C" fn kfft_buffer_export(buffer: *mut kfft_buffer, shared: *m
         let Owned { object: buffer, device } = handles::get("buffer", buffer)?;
         // SAFETY: the caller's pointer.
         let out = unsafe { OutStruct::new("shared", shared) }?;
+        let has_handle = out.reaches(offset_of!(kfft_shared_buffer, handle) + size_of::<*mut c_void>());
+        ensure!(
+            has_handle || !USES_NT_HANDLES,
+            Unsupported,
+            "shared->struct_size leaves no room for handle, which Windows needs; use the header of release 1.1 or later"
+        );
         let region = buffer.shared_region().ok_or_else(not_shared)?;
         let (bytes, whole) = (region.len, region.block().len());
         ensure!(

@@ -18,7 +18,9 @@ static struct {
     int status, happened;
 } fault;
 
-long setting(const char *variable, long otherwise) { return getenv(variable) ? atol(getenv(variable)) : otherwise; }
+int64_t setting(const char *variable, int64_t otherwise) {
+    return getenv(variable) ? atoll(getenv(variable)) : otherwise;
+}
 
 void start_thread(void *(*run)(void *), void *argument) {
     pthread_t thread;
@@ -47,7 +49,7 @@ int fake_cuda_fail(const char *function, int64_t nth, int status) {
     pthread_mutex_lock(&lock);
     int happened = fault.happened;
     snprintf(fault.function, sizeof fault.function, "%s", function ? function : "any");
-    fault.countdown = nth, fault.status = status, fault.happened = 0;
+    fault.countdown = (long)nth, fault.status = status, fault.happened = 0;
     return pthread_mutex_unlock(&lock), happened;
 }
 
@@ -92,6 +94,13 @@ void leave(const int *refusal) {
     if (*refusal != NOT_INITIALIZED || !forked()) pthread_mutex_unlock(&lock);
 }
 
+/* Then a dead thread may hold the lock. */
+#ifdef _WIN32
+enum { EXIT_ENDS_THREADS = 1 };
+#else
+enum { EXIT_ENDS_THREADS = 0 };
+#endif
+
 static void deinitialise(void) {
     if (forked()) return;
     pthread_mutex_lock(&lock);
@@ -103,7 +112,7 @@ int cuInit(unsigned flags) {
     ENTER(EARLY);
     if (flags) return INVALID_VALUE;
     if (!gpu_at(0)) return NO_DEVICE;
-    if (!initialised_in) atexit(deinitialise);
+    if (!initialised_in && !EXIT_ENDS_THREADS) atexit(deinitialise);
     return __atomic_store_n(&initialised_in, getpid(), __ATOMIC_SEQ_CST), SUCCESS;
 }
 

@@ -50,7 +50,7 @@ extern __thread bool in_callback;
 int enter(const char *function, int traits);
 void leave(const int *refusal);
 void count_call(const char *name);
-long setting(const char *variable, long otherwise);
+int64_t setting(const char *variable, int64_t otherwise);
 void start_thread(void *(*run)(void *), void *argument);
 
 /* objects.c */

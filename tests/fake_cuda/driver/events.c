@@ -59,7 +59,7 @@ int cuEventElapsedTime(float *milliseconds, void *first, void *second) {
     const event *start = USE(first, EVENT), *end = USE(second, EVENT);
     if (!start->timed || !end->timed || !start->stream || !end->stream) return INVALID_HANDLE;
     if (is_pending(start) || is_pending(end)) return NOT_READY;
-    long seconds = end->reached.tv_sec - start->reached.tv_sec;
+    time_t seconds = end->reached.tv_sec - start->reached.tv_sec;
     *milliseconds = (float)(seconds * 1000000000 + end->reached.tv_nsec - start->reached.tv_nsec) / 1e6f;
     return SUCCESS;
 }

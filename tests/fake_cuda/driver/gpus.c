@@ -15,7 +15,7 @@ gpu *gpu_at(int ordinal) {
 }
 
 int ordinal_of(const gpu *self) { return gpu_at(0) == self ? 0 : (int)(self - gpus); }
-uint64_t total_bytes(void) { return (uint64_t)setting("FAKE_CUDA_MEMORY", 16L << 30); }
+uint64_t total_bytes(void) { return (uint64_t)setting("FAKE_CUDA_MEMORY", 16LL << 30); }
 
 #define ENTER_WITH(ordinal) \
     ENTER(0); \

@@ -4,10 +4,7 @@
 
 typedef struct {
     int type;
-    union {
-        int fd;
-        void *pointers[2];
-    } handle;
+    external handle;
     uint64_t size;
 } import_desc;
 
@@ -30,12 +27,8 @@ static import *new_import(void) {
 
 int cuImportExternalMemory(import **out, const import_desc *desc) {
     ENTER(IN_CONTEXT);
-    REQUIRE(desc->type == 1);
-    VkImportMemoryFdInfoKHR file = {VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR, NULL,
-                                    VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT, desc->handle.fd};
-    VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &file, desc->size, 0};
-    *out = new_import();
-    return REQUIRE(REAL(vkAllocateMemory)(fake_device, &info, NULL, &(*out)->memory) == VK_SUCCESS), SUCCESS;
+    REQUIRE(desc->type == CUDA_MEMORY_TYPE);
+    return (*out = new_import())->memory = memory_from(desc->handle, desc->size), SUCCESS;
 }
 
 int cuExternalMemoryGetMappedBuffer(void **address, void *handle, const uint64_t *range) {
@@ -56,8 +49,8 @@ int cuDestroyExternalMemory(void *handle) {
 
 int cuImportExternalSemaphore(import **out, const import_desc *desc) {
     ENTER(IN_CONTEXT);
-    REQUIRE(desc->type == 9);
-    return (*out = new_import())->semaphore = semaphore_from(desc->handle.fd), SUCCESS;
+    REQUIRE(desc->type == CUDA_SEMAPHORE_TYPE);
+    return (*out = new_import())->semaphore = semaphore_from(desc->handle), REQUIRE((*out)->semaphore), SUCCESS;
 }
 
 int cuDestroyExternalSemaphore(void *handle) {

@@ -50,14 +50,6 @@ static int stream_sees(cudaStream_t stream, const void *memory, int value) {
     return is_all(value);
 }
 
-static int open_descriptors(void) {
-    int count = 0;
-    DIR *directory = opendir("/proc/self/fd");
-    while (readdir(directory)) count++;
-    closedir(directory);
-    return count;
-}
-
 static void a_pointer_shows_zeros_and_follows_a_view(cudaStream_t stream) {
     shared one = share(0);
     kfft_buffer *view, *private;
@@ -112,6 +104,15 @@ static void a_stream_behind_a_held_queue_holds_up_no_other(cudaStream_t stream) 
     CHECK(kfft_queue_give_to_cuda(held, one.buffer, stream));
 }
 
+#ifndef _WIN32
+static int open_descriptors(void) {
+    int count = 0;
+    DIR *directory = opendir("/proc/self/fd");
+    while (readdir(directory)) count++;
+    closedir(directory);
+    return count;
+}
+
 static void a_semaphores_descriptor_stays_the_callers(void) {
     kfft_semaphore *original, *imported;
     uint64_t value;
@@ -128,6 +129,7 @@ static void a_semaphores_descriptor_stays_the_callers(void) {
     EXPECT(strstr(kfft_last_error(), "refused the descriptor"));
     EXPECT(open_descriptors() == before && close(wrong) == 0);
 }
+#endif
 
 int main(void) {
     cudaStream_t first, second;
@@ -138,7 +140,9 @@ int main(void) {
     other_queues_are_ordered_by_the_buffer(first);
     other_queues_are_ordered_by_the_buffer(NULL);
     an_idle_stream_does_not_end_the_wait_for_a_busy_one(first, second);
+#ifndef _WIN32
     a_semaphores_descriptor_stays_the_callers();
+#endif
     a_stream_behind_a_held_queue_holds_up_no_other(first);
     CHECK(kfft_device_shutdown(device));
     EXPECT(cudaStreamSynchronize(first) == 0);
