@@ -7,7 +7,6 @@
  * Build: cc navier_stokes.c -lkestrelfft -lm
  * Usage: navier_stokes [picture.ppm]
  */
-#include <complex.h>
 #include <kestrelfft.h>
 #include <math.h>
 #include <stdio.h>
@@ -84,7 +83,7 @@ static kfft_plan *plan_stage(uint64_t n) {
 static void advance(kfft_buffer *vorticity, uint64_t n, double viscosity, double dt, int steps) {
     /* Williamson's scheme of third order, which needs one array beside the state. */
     static const double A[] = {0, -5.0 / 9, -153.0 / 128}, B[] = {1.0 / 3, 15.0 / 16, 8.0 / 15};
-    uint64_t field_bytes = n * n * sizeof(float), spectrum_bytes = n * (n / 2 + 1) * sizeof(float complex);
+    uint64_t field_bytes = n * n * sizeof(float), spectrum_bytes = n * (n / 2 + 1) * 2 * sizeof(float);
     kfft_buffer *state = zeros(spectrum_bytes), *change = zeros(spectrum_bytes), *fields = zeros(4 * field_bytes);
     kfft_plan *plain = plan((kfft_plan_desc){.kind = KFFT_KIND_REAL, .rank = 2, .shape = {n, n}});
     kfft_plan *to_fields = plan_fields(n), *stage = plan_stage(n);
@@ -118,7 +117,7 @@ static void advance(kfft_buffer *vorticity, uint64_t n, double viscosity, double
 enum { N = 32, K = 10, SIDE = 2 * K + 1, WAVES = SIDE * SIDE };
 
 struct flow {
-    double complex wave[WAVES];
+    double re[WAVES], im[WAVES];
 };
 
 static int kx(int wave) { return wave % SIDE - K; }
@@ -126,12 +125,14 @@ static int ky(int wave) { return wave / SIDE - K; }
 static int k2(int wave) { return kx(wave) * kx(wave) + ky(wave) * ky(wave); }
 
 static struct flow random_flow(void) {
-    struct flow flow = {{0}};
+    struct flow flow = {{0}, {0}};
     uint32_t state = 1;
     for (int i = 0; i < WAVES / 2; i++) {
         state = state * 1664525 + 1013904223;
-        flow.wave[i] = 0.3 * exp(-k2(i) / 100.0) * cexp(I * TAU * ldexp(state, -32));
-        flow.wave[WAVES - 1 - i] = conj(flow.wave[i]);
+        double amplitude = 0.3 * exp(-k2(i) / 100.0), phase = TAU * ldexp(state, -32);
+        flow.re[i] = flow.re[WAVES - 1 - i] = amplitude * cos(phase);
+        flow.im[i] = amplitude * sin(phase);
+        flow.im[WAVES - 1 - i] = -flow.im[i];
     }
     return flow;
 }
@@ -139,7 +140,8 @@ static struct flow random_flow(void) {
 static double vorticity_at(const struct flow *flow, int point, int n) {
     double sum = 0;
     for (int i = 0; i < WAVES; i++) {
-        sum += creal(flow->wave[i] * cexp(I * TAU * (kx(i) * (point % n) + ky(i) * (point / n)) / n));
+        double phase = TAU * (kx(i) * (point % n) + ky(i) * (point / n)) / n;
+        sum += flow->re[i] * cos(phase) - flow->im[i] * sin(phase);
     }
     return sum;
 }
@@ -163,11 +165,13 @@ static const double VISCOSITY = 0.02, DURATION = 0.2;
 /* Gives start + dt * d(flow)/dt. Each pair of waves drives the wave at their sum: no grid, so no aliasing. */
 static struct flow step_from(struct flow start, const struct flow *flow, double dt) {
     for (int p = 0; p < WAVES; p++) {
-        start.wave[p] -= dt * VISCOSITY * k2(p) * flow->wave[p];
+        start.re[p] -= dt * VISCOSITY * k2(p) * flow->re[p];
+        start.im[p] -= dt * VISCOSITY * k2(p) * flow->im[p];
         for (int q = 0; q < WAVES && k2(p) > 0; q++) {
             if (abs(kx(p) + kx(q)) > K || abs(ky(p) + ky(q)) > K) continue;
             double coupling = (double)(ky(p) * kx(q) - kx(p) * ky(q)) / k2(p);
-            start.wave[p + q - WAVES / 2] += dt * coupling * flow->wave[p] * flow->wave[q];
+            start.re[p + q - WAVES / 2] += dt * coupling * (flow->re[p] * flow->re[q] - flow->im[p] * flow->im[q]);
+            start.im[p + q - WAVES / 2] += dt * coupling * (flow->re[p] * flow->im[q] + flow->im[p] * flow->re[q]);
         }
     }
     return start;
@@ -178,7 +182,10 @@ static struct flow advance_by_pairs(struct flow flow) {
     const double dt = DURATION / STEPS;
     for (int step = 0; step < STEPS; step++) {
         struct flow a = step_from(flow, &flow, dt / 2), b = step_from(flow, &a, dt / 2), c = step_from(flow, &b, dt);
-        for (int i = 0; i < WAVES; i++) flow.wave[i] = (a.wave[i] + 2 * b.wave[i] + c.wave[i] - flow.wave[i]) / 3;
+        for (int i = 0; i < WAVES; i++) {
+            flow.re[i] = (a.re[i] + 2 * b.re[i] + c.re[i] - flow.re[i]) / 3;
+            flow.im[i] = (a.im[i] + 2 * b.im[i] + c.im[i] - flow.im[i]) / 3;
+        }
         flow = step_from(flow, &c, dt / 6);
     }
     return flow;
@@ -186,7 +193,11 @@ static struct flow advance_by_pairs(struct flow flow) {
 
 /* What viscosity alone would leave. */
 static struct flow decayed(struct flow flow) {
-    for (int i = 0; i < WAVES; i++) flow.wave[i] *= exp(-VISCOSITY * k2(i) * DURATION);
+    for (int i = 0; i < WAVES; i++) {
+        double decay = exp(-VISCOSITY * k2(i) * DURATION);
+        flow.re[i] *= decay;
+        flow.im[i] *= decay;
+    }
     return flow;
 }
 
@@ -208,8 +219,8 @@ static double distance(struct flow start, struct flow end) {
 
 static int is_correct(void) {
     /* The advection of the Taylor-Green vortex, cos(2 x) cos(2 y), is zero, so it only decays. */
-    struct flow vortex = {{0}}, random = random_flow();
-    for (int i = 0; i < WAVES; i++) vortex.wave[i] = abs(kx(i)) == 2 && abs(ky(i)) == 2 ? 0.25 : 0;
+    struct flow vortex = {{0}, {0}}, random = random_flow();
+    for (int i = 0; i < WAVES; i++) vortex.re[i] = abs(kx(i)) == 2 && abs(ky(i)) == 2 ? 0.25 : 0;
     double of_vortex = distance(vortex, decayed(vortex));
     double of_random = distance(random, advance_by_pairs(random)), advected = distance(random, decayed(random));
     printf("The Taylor-Green vortex is within %.1e of the analytic solution.\n", of_vortex);

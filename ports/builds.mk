@@ -1,37 +1,71 @@
 # make check-SYSTEM   run clippy for a system: windows, windows-msvc, macos, linux-arm, linux or android
-# make build-SYSTEM   build the library and the tool in target/ports/SYSTEM: windows, macos, linux-arm or linux
+# make build-SYSTEM   build the library, the tool and the examples in target/ports/SYSTEM, for windows, macos,
+#                     linux-arm or linux
+# make wheels         put each of those four libraries into a wheel, in target/ports/wheels
+# make test-builds    check what they all have built
 #
-# CHECK_FLAGS adds flags of cargo, such as --all-targets. Both kinds of Linux are built for glibc 2.28.
+# CHECK_FLAGS adds flags of cargo, such as --all-targets.
 
 include ports/toolchain/rules.mk
 
 GLIBC := 2.28
+MACOS := 13.0
 BUILT_SYSTEMS := windows macos linux-arm linux
-RUST_TARGET_windows := x86_64-pc-windows-gnu
-RUST_TARGET_windows-msvc := x86_64-pc-windows-msvc
-RUST_TARGET_macos := aarch64-apple-darwin
-RUST_TARGET_linux-arm := aarch64-unknown-linux-gnu
-RUST_TARGET_linux := x86_64-unknown-linux-gnu
-RUST_TARGET_android := aarch64-linux-android
+
+# What Rust, Zig, CMake and pip call each system, and its shared library.
+NAMES_windows := x86_64-pc-windows-gnu x86_64-windows-gnu Windows win_amd64 kestrelfft.dll
+NAMES_macos := aarch64-apple-darwin aarch64-macos.$(MACOS) Darwin macosx_$(MACOS)_arm64 libkestrelfft.1.dylib
+NAMES_linux-arm := aarch64-unknown-linux-gnu aarch64-linux-gnu.$(GLIBC) Linux manylinux_$(GLIBC)_aarch64 $(SONAME)
+NAMES_linux := x86_64-unknown-linux-gnu x86_64-linux-gnu.$(GLIBC) Linux manylinux_$(GLIBC)_x86_64 $(SONAME)
+NAMES_windows-msvc := x86_64-pc-windows-msvc
+NAMES_android := aarch64-linux-android
+system_name = $(word $1,$(NAMES_$*))
+
+# MSVC has no arrays of variable length. The examples' enumerations are only constants.
+CROSS_C_WARNINGS := $(filter -W%,$(C_FLAGS)) -Wvla -Wno-enum-float-conversion
 
 CHECKS := $(addprefix check-,$(BUILT_SYSTEMS) windows-msvc android)
 BUILDS := $(addprefix build-,$(BUILT_SYSTEMS))
-.PHONY: $(CHECKS) $(BUILDS)
+WHEELS := $(addprefix wheel-,$(BUILT_SYSTEMS))
+PACKAGES_builds = $(PACKAGES_build) cmake ninja-build glslang-tools libvulkan-dev unzip
+SHELL_SOURCES += ports/toolchain/zig-cargo
+
+.PHONY: $(CHECKS) $(BUILDS) $(WHEELS) wheels test-builds lint-workflow
+
+test-ports-quick: check-windows-msvc check-macos check-linux-arm check-android lint-workflow
+test-ports: check-windows test-builds
 
 check-windows build-windows: $(WINDOWS_STD)
 
-# The only C is the check of the structs' layouts, which needs no system's headers.
 $(CHECKS): check-%: $(CROSS_TOOLS)
-	$(CROSS) SDKROOT=/ TARGET_CC='zig clang' \
-		TARGET_CFLAGS="-ffreestanding -isystem $$(echo $(TOOLCHAIN)/zig/lib/python3*/site-packages/ziglang/lib/include)" \
-		cargo clippy --locked --target $(RUST_TARGET_$*) $(CHECK_FLAGS) -- -D warnings
+	$(CROSS) cargo clippy --locked --target $(call system_name,1) $(CHECK_FLAGS) -- -D warnings
 
-FROM_CARGO_windows := kestrelfft.dll libkestrelfft.dll.a kestrelfft.exe
-FROM_CARGO_macos := libkestrelfft.dylib kestrelfft
-FROM_CARGO_linux := libkestrelfft.so kestrelfft
-FROM_CARGO_linux-arm := $(FROM_CARGO_linux)
+# CMake insists on an install_name_tool for macOS, which this build never runs.
+$(BUILDS): build-%: packages-builds $(CROSS_TOOLS)
+	$(CROSS) CC='zig cc -target $(call system_name,2)' CXX='zig c++ -target $(call system_name,2)' \
+		cmake -S . -B $(TARGET)/ports/$* -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+		-DCMAKE_SYSTEM_NAME=$(call system_name,3) -DKESTRELFFT_RUST_TARGET=$(call system_name,1) \
+		-DKESTRELFFT_CARGO=$(CURDIR)/ports/toolchain/zig-cargo -DKESTRELFFT_CARGO_TARGET_DIR=$(TARGET)/ports/cargo \
+		-DCMAKE_C_FLAGS='$(CROSS_C_WARNINGS) -Werror' -DCMAKE_CXX_FLAGS='$(filter -W%,$(CXX_FLAGS)) -Werror' \
+		-DCMAKE_DISABLE_FIND_PACKAGE_Vulkan=ON -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON \
+		-DCMAKE_INSTALL_NAME_TOOL=/bin/false
+	$(CROSS) GLIBC=$(GLIBC) cmake --build $(TARGET)/ports/$* --target kestrelfft_examples
 
-$(BUILDS): build-%: $(CROSS_TOOLS)
-	$(CROSS) cargo-zigbuild build --locked --release --target $(RUST_TARGET_$*)$(if $(filter linux%,$*),.$(GLIBC))
-	mkdir -p $(TARGET)/ports/$*
-	cp -p $(addprefix $(TARGET)/ports/cargo/$(RUST_TARGET_$*)/release/,$(FROM_CARGO_$*)) $(TARGET)/ports/$*
+# The Windows library also holds MinGW's start-up code.
+$(WHEELS): wheel-%: build-% $(WHEEL_TOOLS)/installed
+	mkdir -p $(TARGET)/ports/$*/shipped
+	cp $(NOTICES) $(TARGET)/ports/$*/shipped
+	cp $(TOOLCHAIN)/rust/share/doc/rust/COPYRIGHT-library.html $(TARGET)/ports/$*/shipped/NOTICES-RUST.html
+	$(if $(filter windows,$*),cp $(ZIG_LIBRARY)/libc/mingw/COPYING $(TARGET)/ports/$*/shipped/NOTICES-MINGW)
+	KFFT_PREBUILT_LIBRARY=$(TARGET)/ports/$*/$(call system_name,5) _PYTHON_HOST_PLATFORM=$(call system_name,4) \
+		$(PYTHON_ENV) $(WHEEL_TOOLS)/bin/pip wheel --quiet --no-deps --no-build-isolation \
+		--wheel-dir $(TARGET)/ports/wheels ./$(PYTHON_DIR)
+
+wheels: $(WHEELS)
+
+test-builds: wheels packages-wine $(WINDOWS_PYTHON)/python.exe
+	@$(CROSS) $(SCRIPT_ENV) $(PYTHON_ENV) GLIBC=$(GLIBC) MACOS=$(MACOS) WHEEL_TOOLS=$(WHEEL_TOOLS) \
+		WINDOWS_PYTHON=$(WINDOWS_PYTHON) WINEPREFIX=$(TARGET)/ports/wine tests/install/ports.sh
+
+lint-workflow: $(CROSS_TOOLS)
+	$(CROSS) actionlint .github/workflows/*.yml

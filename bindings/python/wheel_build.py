@@ -37,10 +37,11 @@ class LibraryHook(BuildHookInterface):  # type: ignore[type-arg]
             library = build_library(os.environ.get("CARGO_TARGET_DIR") or self._scratch.name)
             notices = collect_notices(Path(self._scratch.name))
         files = build_data["force_include"]
-        files[str(library)] = "kestrelfft/libkestrelfft.so.1"
+        files[str(library)] = f"kestrelfft/lib/{library.name}"
         for licence in (*REPOSITORY.glob("LICENSE-*"), *notices):
             files[str(licence)] = f"kestrelfft-{self.metadata.version}.dist-info/licenses/{licence.name}"
         build_data["pure_python"] = False
+        # For a library that was built for another system, _PYTHON_HOST_PLATFORM changes this.
         build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
@@ -54,22 +55,23 @@ def prebuilt_library() -> Path | None:
         return None
     # pip builds in a directory of its own choice, so a relative path would mean nothing.
     if not (Path(name).is_absolute() and Path(name).is_file()):
-        raise SystemExit(f"KFFT_PREBUILT_LIBRARY is {name}, but must be the absolute path of libkestrelfft.so.")
+        raise SystemExit(f"KFFT_PREBUILT_LIBRARY is {name}, but must be the absolute path of the shared library.")
     return Path(name)
 
 
 def build_library(target_directory: str) -> Path:
     cargo = os.environ.get("CARGO", "cargo")
     if shutil.which(cargo) is None:
-        raise SystemExit(f"{cargo} is missing. Install Rust, or set KFFT_PREBUILT_LIBRARY to a libkestrelfft.so.")
+        raise SystemExit(f"{cargo} is missing. Install Rust, or set KFFT_PREBUILT_LIBRARY to a built library.")
     command = [cargo, "build", "--locked", "--release", "--package", "kestrelfft"]
     command += ["--target-dir", target_directory, "--message-format=json-render-diagnostics"]
     built = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True, check=False)
     if built.returncode != 0:
         raise SystemExit("cargo could not build the library; its messages are above.")
     # Cargo's configuration can add a directory for the platform, so only cargo knows the path.
-    artifacts = (Path(name) for line in built.stdout.splitlines() for name in json.loads(line).get("filenames", ()))
-    return next(path for path in artifacts if path.name == "libkestrelfft.so")
+    artifacts = [Path(name) for line in built.stdout.splitlines() for name in json.loads(line).get("filenames", ())]
+    # Procedural macros are shared libraries too, but are built first.
+    return [path for path in artifacts if path.suffix in (".so", ".dylib", ".dll")][-1]
 
 
 def collect_notices(directory: Path) -> list[Path]:

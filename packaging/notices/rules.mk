@@ -3,8 +3,7 @@
 
 CARGO_ABOUT ?= $(TARGET)/tools/bin/cargo-about
 NOTICES := packaging/notices/NOTICES
-# The tool links the library, so its crates are those of both.
-LIST_LINKED_CRATES = $(CARGO) tree --locked --package kestrelfft-cli --edges normal,no-proc-macro --prefix none
+SHELL_SOURCES += packaging/notices/linked-crates
 
 .PHONY: notices
 
@@ -14,7 +13,7 @@ notices: | $(CARGO_ABOUT)
 	$(CARGO) fetch --locked
 	$(CARGO_ABOUT) generate --frozen --fail --manifest-path crates/cli/Cargo.toml \
 		--config packaging/notices/about.toml --output-file $(TARGET)/notices/all packaging/notices/about.hbs
-	$(LIST_LINKED_CRATES) >$(TARGET)/notices/linked
+	CARGO='$(CARGO)' packaging/notices/linked-crates >$(TARGET)/notices/linked
 	awk 'NR == FNR { linked[$$1, $$2]; next } /^======== / && $$2 != "The" { skip = !(($$2, "v" $$3) in linked) } !skip' \
 		$(TARGET)/notices/linked $(TARGET)/notices/all >$(NOTICES)
 

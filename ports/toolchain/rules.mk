@@ -10,13 +10,29 @@ CROSS = PATH="$(TOOLCHAIN)/rust/bin:$(TOOLCHAIN)/zig/bin:$(RUSTLIB)/x86_64-unkno
 	CARGO_ZIGBUILD_CACHE_DIR=$(TOOLCHAIN)/cache CARGO_TARGET_DIR=$(TARGET)/ports/cargo
 # Each file's name holds the version, so that a new one is installed.
 CROSS_TOOLS := $(TOOLCHAIN)/rust/installed-$(TOOLCHAIN_RUST) $(TOOLCHAIN)/zig/installed-0.14.1
+ZIG_LIBRARY := $(TOOLCHAIN)/zig/lib/python3*/site-packages/ziglang/lib
+WHEEL_TOOLS := $(TOOLCHAIN)/wheel-tools
+WINDOWS_PYTHON := $(TOOLCHAIN)/windows-python
 WINDOWS_STD := $(RUSTLIB)/x86_64-pc-windows-gnu/lib/rsend.o
 
-$(TOOLCHAIN)/rust/installed-%:
-	@command -v micromamba >/dev/null || { echo "Install micromamba: it fetches Rust for other systems." >&2; exit 1; }
+# Makes the target's folder from the packages of conda-forge in $1.
+define from_conda_forge
+	@command -v micromamba >/dev/null || { echo "Install micromamba: it fetches the tools for other systems." >&2; exit 1; }
 	rm -rf $(@D)
 	micromamba create --quiet --yes --root-prefix $(TOOLCHAIN)/mamba --prefix $(@D) --override-channels \
-		--channel conda-forge rust=$* rust-src=$* $(TOOLCHAIN_STD:%=rust-std-%=$*) actionlint=1.7.12
+		--channel conda-forge $1
+	touch $@
+endef
+
+$(WINDOWS_PYTHON)/python.exe:
+	$(call from_conda_forge,--platform win-64 python=3.12)
+
+$(TOOLCHAIN)/rust/installed-%:
+	$(call from_conda_forge,rust=$* rust-src=$* $(TOOLCHAIN_STD:%=rust-std-%=$*) actionlint=1.7.12)
+
+$(WHEEL_TOOLS)/installed: | packages-python
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --no-compile auditwheel==6.8.2 hatchling==1.33.0
 	touch $@
 
 $(TOOLCHAIN)/zig/installed-%: | packages-python

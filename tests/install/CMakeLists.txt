@@ -16,8 +16,10 @@ else()
   find_package(kestrelfft REQUIRED)
 endif()
 
-add_executable(shared linked.c)
-target_link_libraries(shared kestrelfft::kestrelfft m)
+set(PROGRAM linked.c CACHE STRING "Another source, for a compiler without C's complex numbers")
 
-add_executable(static linked.c)
+add_executable(shared ${PROGRAM})
+target_link_libraries(shared kestrelfft::kestrelfft $<$<BOOL:${UNIX}>:m>)
+
+add_executable(static ${PROGRAM})
 target_link_libraries(static kestrelfft::kestrelfft_static)

@@ -109,7 +109,7 @@ test_check_fetches_nothing() {
 
 test_the_notices_cover_exactly_the_linked_crates() {
     notices=$(cat "$SHIPPED/NOTICES")
-    linked=$(cd "$root" && $CARGO tree --locked --package kestrelfft-cli --edges normal,no-proc-macro --prefix none)
+    linked=$("$root/packaging/notices/linked-crates")
     contains "$linked" "ash v"
     printf '%s\n' "$linked" | awk 'NF && !/^kestrelfft/ { print $1, $2 }' | sort -u >linked
     printf '%s\n' "$notices" | awk '/^======== / && $2 != "The" { print $2, "v" $3 }' | sort -u >covered

@@ -42,7 +42,7 @@ def install_and_transform(requirement, site, environment):
         print(*{line.split(maxsplit=5)[-1].strip() for line in open("/proc/self/maps") if "libkestrelfft" in line})
     """
     lines = run_python(script, cwd=site, env=PLAIN_ENVIRONMENT)
-    assert lines == ["True", str(site.resolve() / "kestrelfft" / "libkestrelfft.so.1")]
+    assert lines == ["True", str(site.resolve() / "kestrelfft" / "lib" / LIBRARY.name)]
 
 
 def test_the_wheel(tmp_path):

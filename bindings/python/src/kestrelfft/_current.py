@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import threading
 from collections.abc import Iterator
 from contextvars import ContextVar
@@ -23,7 +22,7 @@ def _renew_lock() -> None:
     _default_lock = threading.Lock()
 
 
-os.register_at_fork(after_in_child=_renew_lock)
+_library.after_fork(_renew_lock)
 
 
 def current_device() -> Device:

@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import functools
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from typing import NoReturn
 from . import _abi, _interrupt
 from ._errors import Error, ForkError, Status, error_for
 
-_SONAME = "libkestrelfft.so.1"
+_SYSTEM_NAME = {"win32": "kestrelfft.dll", "darwin": "libkestrelfft.1.dylib"}.get(sys.platform, "libkestrelfft.so.1")
 
 # Finalisers can interrupt any code, so this state changes only by atomic operations and has no lock.
 _exiting_thread: int | None = None
@@ -25,10 +26,10 @@ _kept: set[int] = set()
 
 @functools.cache
 def _load() -> ctypes.CDLL:
-    bundled = Path(__file__).with_name(_SONAME)
+    bundled = Path(__file__).with_name("lib").glob("[!.]*")
     try:
         # CDLL, unlike PyDLL, releases the GIL during each call.
-        library = ctypes.CDLL(str(bundled) if bundled.exists() else _SONAME)
+        library = ctypes.CDLL(str(next(bundled, _SYSTEM_NAME)))
         for name, parameters in _abi.PROTOTYPES.items():
             function = getattr(library, f"kfft_{name}")
             function.argtypes, function.restype = parameters, ctypes.c_int32
@@ -45,6 +46,12 @@ def is_forked_child() -> bool:
         return bool(_load().kfft_process_status() == Status.UNSUPPORTED)
     except Error:
         return False  # Nobody has used a library that cannot be loaded.
+
+
+def after_fork(function: Callable[[], None]) -> None:
+    """Has each forked child call `function`."""
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=function)
 
 
 def refuse_forked_child() -> None:
@@ -125,7 +132,7 @@ def _forget_other_threads() -> None:
     _calling_threads[:] = [thread for thread in _calling_threads if thread == threading.get_ident()]
 
 
-os.register_at_fork(after_in_child=_forget_other_threads)
+after_fork(_forget_other_threads)
 
 
 @atexit.register
