@@ -60,7 +60,12 @@ impl Module<'_> {
     /// None leaves it to the driver.
     pub fn subgroup_size(&self) -> Option<u32> {
         let Subgroups { size, halve_above } = self.spec.subgroups?;
-        Some(size >> u32::from(halve_above.is_some_and(|most| self.live_registers() > most)))
+        match halve_above.map(|most| (self.live_registers(), most)) {
+            Some((live, most)) if live > most => Some(size / 2),
+            // Whether these fit is hard to foresee. The driver tries, and halves if they do not.
+            Some((live, most)) if 3 * live > 2 * most => None,
+            _ => Some(size),
+        }
     }
 
     /// How many workgroups make a cluster.

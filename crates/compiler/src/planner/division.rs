@@ -6,7 +6,6 @@ use super::footprint::footprints;
 use super::linking::has_inbox;
 use super::passes::module;
 use super::recipe::Lineup;
-use super::schedule::Schedule;
 use super::segment::Segment;
 use super::stations::Stations;
 use super::{cost, link_cost, link_search, schedule_search};
@@ -18,6 +17,9 @@ const MOST_LEGS: usize = 3;
 
 /// Beside the one without links.
 const MOST_DIVISIONS: usize = 6;
+
+/// A kernel that may spill a few registers counts as this much slower. So it is picked to save a pass, and seldom else.
+const DOUBTFUL_TIME: f64 = 1.15;
 
 /// These stand for their kinds.
 const LINKS: [Link; 2] = [Link::Cluster { size: 0 }, Link::Relay { lag: 0 }];
@@ -75,21 +77,32 @@ impl Part {
         if target.family.spills == Spills::Priced {
             return self.best(target, count);
         }
-        let fits = |(leg, schedule): (&Segment, &Schedule)| {
-            let (spec, most) = (schedule.complete(leg, &footprints(leg), target), target.most_live(schedule.threads));
-            spec.held_words() <= most.into() && compile(&module(vec![spec], target)).live_registers() <= most
-        };
+        let (mut fitting, mut tried) = (Vec::<(Lineup, f64)>::new(), 0);
         // The best usually fit, and listing all takes much longer.
-        let (mut fitting, mut tried) = (Vec::new(), 0);
         for breadth in [count, usize::MAX] {
-            let lineups = self.best(target, breadth).into_iter().skip(std::mem::replace(&mut tried, breadth));
-            let lineups = lineups.filter(|(lineup, _)| self.legs.iter().zip(&lineup.schedules).all(fits));
-            fitting.extend(lineups.take(count - fitting.len()));
-            if fitting.len() == count {
-                break;
+            for (lineup, time) in self.best(target, breadth).into_iter().skip(std::mem::replace(&mut tried, breadth)) {
+                if let Some(charged) = self.surcharge(&lineup, target).map(|factor| factor * time) {
+                    fitting.insert(fitting.partition_point(|(_, better)| *better <= charged), (lineup, charged));
+                    fitting.truncate(count);
+                }
+                if fitting.get(count - 1).is_some_and(|(_, last)| *last <= time) {
+                    return fitting;
+                }
             }
         }
         fitting
+    }
+
+    /// What a lineup's time is multiplied by for the risk that it spills. None if it would.
+    fn surcharge(&self, lineup: &Lineup, target: &Target) -> Option<f64> {
+        let mut fullest: f64 = 0.0;
+        for (leg, schedule) in self.legs.iter().zip(&lineup.schedules) {
+            let (spec, most) = (schedule.complete(leg, &footprints(leg), target), target.most_live(schedule.threads));
+            (spec.held_words() <= most.into()).then_some(())?;
+            let live = Some(compile(&module(vec![spec], target)).live_registers()).filter(|&live| live <= most)?;
+            fullest = fullest.max(f64::from(live) / f64::from(most));
+        }
+        Some(if fullest > 1.0 - target.family.doubtful_share { DOUBTFUL_TIME } else { 1.0 })
     }
 }
 

@@ -6,10 +6,16 @@ use super::radices::{EXCHANGE_WORK, line_work};
 use crate::algorithm::{Core, Method};
 use crate::format::Precision;
 use crate::numbers::{divisors, largest_prime_factor};
-use crate::target::Target;
+use crate::target::{Spills, Target};
 
 /// A larger prime's butterfly is slower than Rader's algorithm, and takes a second to compile.
 const LARGEST_DIRECT_PRIME: u64 = 31;
+
+/// Bluestein's lengths need the primes up to this one, whatever the registers.
+const LEAST_DIRECT_PRIME: u64 = 7;
+
+/// What a thread holds beside a butterfly's points, in registers.
+const ADDRESS_REGISTERS: u64 = 16;
 
 /// A real line this short is one butterfly, which the compiler prunes better than halving would.
 const LONGEST_UNHALVED: u64 = 32;
@@ -29,12 +35,21 @@ pub struct Route {
 
 pub struct Methods {
     max_tile: u64,
+    /// No butterfly has a larger prime factor.
+    max_prime: u64,
     in_one_kernel: FxHashMap<Core, Vec<Route>>,
 }
 
 impl Methods {
     pub fn new(target: &Target, precision: Precision) -> Self {
-        Self { max_tile: target.max_tile(precision), in_one_kernel: FxHashMap::default() }
+        // A prime's butterfly holds all of its inputs until its last output.
+        let (registers, per_point) = (u64::from(target.most_live(target.subgroup)), u64::from(precision.real_bytes()));
+        let max_prime = match target.family.spills {
+            Spills::Priced => LARGEST_DIRECT_PRIME,
+            _ => (registers.saturating_sub(ADDRESS_REGISTERS) / per_point)
+                .clamp(LEAST_DIRECT_PRIME, LARGEST_DIRECT_PRIME),
+        };
+        Self { max_tile: target.max_tile(precision), max_prime, in_one_kernel: FxHashMap::default() }
     }
 
     /// Least work first; empty if the axis does not fit a workgroup.
@@ -51,8 +66,8 @@ impl Methods {
     /// With the fewest kernels possible, and with one more. The most even splits come first.
     pub fn in_several_kernels(&mut self, core: Core) -> Vec<Route> {
         let mut routes = self.splits(core, 6);
-        if largest_prime_factor(core.len) > LARGEST_DIRECT_PRIME {
-            for padded in padded_lengths(core, 7, 3) {
+        if largest_prime_factor(core.len) > self.max_prime {
+            for padded in padded_lengths(core, LEAST_DIRECT_PRIME, 3) {
                 routes.extend(self.splits(Core::complex(padded), 2).into_iter().map(|inner| bluestein(padded, inner)));
             }
         }
@@ -65,8 +80,8 @@ impl Methods {
     }
 
     fn list_in_one_kernel(&mut self, core: Core) -> Vec<Route> {
-        let len = core.len;
-        if core.real && len.is_multiple_of(2) && len > LONGEST_UNHALVED {
+        let (len, prime) = (core.len, largest_prime_factor(core.len));
+        if core.real && len.is_multiple_of(2) && (len > LONGEST_UNHALVED || prime > self.max_prime) {
             let halves = |inner: Route| Route {
                 method: Method::Halves(inner.method.into()),
                 work: inner.work + 6.0 * len as f64,
@@ -77,13 +92,12 @@ impl Methods {
         if len > self.max_tile {
             return Vec::new();
         }
-        let prime = largest_prime_factor(len);
-        if prime <= LARGEST_DIRECT_PRIME {
+        if prime <= self.max_prime {
             return vec![direct(len)];
         }
         let mut routes = Vec::new();
         let rest = len / prime;
-        if largest_prime_factor(prime - 1).max(largest_prime_factor(rest)) <= LARGEST_DIRECT_PRIME {
+        if largest_prime_factor(prime - 1).max(largest_prime_factor(rest)) <= self.max_prime {
             let mut method = Method::Rader;
             let mut work = rest as f64 * 2.0 * line_work(prime - 1) + (6.0 + 4.0 * EXCHANGE_WORK) * len as f64;
             if rest > 1 {
@@ -92,7 +106,9 @@ impl Methods {
             }
             routes.push(Route { method, tiles: vec![len], work });
         }
-        let fitting = padded_lengths(core, 13, usize::MAX).into_iter().filter(|&padded| padded <= self.max_tile);
+        let fitting = padded_lengths(core, self.max_prime.min(13), usize::MAX)
+            .into_iter()
+            .filter(|&padded| padded <= self.max_tile);
         let mut convolutions: Vec<_> = fitting.map(|padded| bluestein(padded, direct(padded))).collect();
         convolutions.sort_by(|a, b| a.work.total_cmp(&b.work));
         routes.extend(convolutions.into_iter().take(3));

@@ -8,7 +8,7 @@ use super::stations::Stations;
 use crate::algorithm::Decomposition;
 use crate::error::{Result, ensure};
 use crate::problem::{NAMED, Problem};
-use crate::target::{Spills, Target};
+use crate::target::Target;
 
 /// What a dispatch costs a caller beyond the GPU's time, as far as the GPU's work does not hide it.
 const HOST_US: f64 = 1.0;
@@ -45,11 +45,28 @@ const MOST_DECOMPOSITIONS: usize = 40;
 /// floors would win by this much.
 const WORTHWHILE_GAIN: f64 = 1.07;
 
-/// The best candidates, best first. There is at least one.
-///
+/// The best candidates, best first. There is at least one. They have kernels that would spill only if all do.
+pub fn rank(problem: &Problem, target: &Target, breadth: Breadth) -> Result<Vec<Candidate>> {
+    let fitting = |part: &Part| part.best_that_fit(target, breadth.lineups);
+    let mut ranked = rank_among(problem, target, breadth.candidates, &fitting)?;
+    if ranked.is_empty() {
+        let any = |part: &Part| {
+            Some(fitting(part)).filter(|of| !of.is_empty()).unwrap_or_else(|| part.best(target, breadth.lineups))
+        };
+        ranked = rank_among(problem, target, breadth.candidates, &any)?;
+    }
+    ensure!(!ranked.is_empty(), Unsupported, "an axis would have to be padded to 2^32 points or more");
+    Ok(ranked)
+}
+
 /// Scheduling is the dear part. So each candidate starts from the time that its bytes alone take, and is dropped as
 /// soon as the dispatches scheduled so far show that it cannot win.
-pub fn rank(problem: &Problem, target: &Target, breadth: Breadth) -> Result<Vec<Candidate>> {
+fn rank_among(
+    problem: &Problem,
+    target: &Target,
+    count: usize,
+    lineups: &dyn Fn(&Part) -> Vec<(Lineup, f64)>,
+) -> Result<Vec<Candidate>> {
     let mut ranked: Vec<Candidate> = Vec::new();
     let mut known: Vec<(Part, Vec<(Lineup, f64)>)> = Vec::new();
     // Sums differ less in their floors than in how well they fill the device, and middles in how well they hide waits.
@@ -64,12 +81,12 @@ pub fn rank(problem: &Problem, target: &Target, breadth: Breadth) -> Result<Vec<
             continue;
         }
         for parts in division::list(&stations, target) {
-            let to_beat = ranked.get(breadth.candidates - 1).map_or(f64::INFINITY, Candidate::time) / gain;
+            let to_beat = ranked.get(count - 1).map_or(f64::INFINITY, Candidate::time) / gain;
             let mut least: f64 = parts.iter().map(|part| part.floor(target) + HOST_US).sum();
             let schedule = |part: &Part| {
                 (least < to_beat).then_some(())?;
                 let position = known.iter().position(|(other, _)| other == part).unwrap_or_else(|| {
-                    known.push((part.clone(), part.best_that_fit(target, breadth.lineups)));
+                    known.push((part.clone(), lineups(part)));
                     known.len() - 1
                 });
                 let lineups = known[position].1.clone();
@@ -79,14 +96,10 @@ pub fn rank(problem: &Problem, target: &Target, breadth: Breadth) -> Result<Vec<
             if let Some(dispatches) = parts.iter().map(schedule).collect() {
                 ranked.push(Candidate { decomposition: decomposition.clone(), dispatches });
                 ranked.sort_by(|a, b| a.time().total_cmp(&b.time()));
-                ranked.truncate(breadth.candidates);
+                ranked.truncate(count);
             }
         }
     }
-    if ranked.is_empty() && target.family.spills != Spills::Priced {
-        return rank(problem, &target.allowing_spills(), breadth);
-    }
-    ensure!(!ranked.is_empty(), Unsupported, "an axis would have to be padded to 2^32 points or more");
     Ok(ranked)
 }
 

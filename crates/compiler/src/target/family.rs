@@ -55,6 +55,8 @@ pub struct Family {
     /// The compiler takes at most so many registers for each that is live in our IR, and so many more.
     pub registers_per_live: f64,
     pub spare_registers: f64,
+    /// Within this part of the most that can be live, it sometimes spills all the same.
+    pub doubtful_share: f64,
     /// Whether an access to shared memory adds a constant to its address at no cost in registers.
     pub has_shared_offsets: bool,
     /// What a processor holds at once.

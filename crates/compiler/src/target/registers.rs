@@ -1,6 +1,6 @@
 //! Whether a kernel fits a GPU's registers, and which size of subgroup it asks for.
 
-use super::{Family, Limits, Spills, Subgroup, Target};
+use super::{Family, Limits, Subgroup, Target};
 use crate::kernel::Subgroups;
 
 /// The family's warp, if kernels should ask for it and can.
@@ -30,10 +30,6 @@ impl Target {
         let too_many = self.most_live(threads).saturating_sub(live * 7 / 8);
         let spare_registers = self.family.spare_registers + f64::from(too_many) * self.family.registers_per_live;
         Self { family: Family { spare_registers, ..self.family }, ..self.clone() }
-    }
-
-    pub(crate) fn allowing_spills(&self) -> Self {
-        Self { family: Family { spills: Spills::Priced, ..self.family }, ..self.clone() }
     }
 
     fn can_halve(&self, threads: u32) -> bool {
