@@ -20,7 +20,8 @@ impl Statistics {
     }
 
     fn largest(&self, is_wanted: impl Fn(&str) -> bool) -> Option<u64> {
-        self.0.iter().filter(|(name, _)| is_wanted(&name.to_lowercase())).map(|(_, value)| *value).max()
+        // NVIDIA's driver 580 leaves other bits in the upper half of a size.
+        self.0.iter().filter(|(name, _)| is_wanted(&name.to_lowercase())).map(|(_, value)| value % (1 << 32)).max()
     }
 }
 
@@ -39,6 +40,7 @@ mod tests {
         let anv = [("Spill Count", 7), ("Scratch Memory Size", 2048), ("Max live registers", 140)];
         assert_eq!(read(&anv), (Some(140), Some(2048)));
         assert_eq!(read(&[("Registers used", 12), ("Half-registers used", 20), ("STP Count", 3)]), (Some(12), Some(3)));
+        assert_eq!(read(&[("Register Count", 78), ("Local Memory Size", 1 << 36)]), (Some(78), Some(0)));
         assert_eq!(read(&[("Code size", 4096)]), (None, None));
     }
 }

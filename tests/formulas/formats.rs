@@ -99,8 +99,7 @@ fn edges(number: Number) -> Vec<u8> {
         wholes.flat_map(|whole| [0.0, 0.5, 0.499_999_97, 0.500_000_01, 1e-9, -1e-9].map(|step| whole as f64 + step));
     let far =
         [f64::NAN, f64::INFINITY, -0.0, 1e30, 3.39e38, 3.4e38, 1e300, 1e-3].into_iter().flat_map(|far| [far, -far]);
-    let is_flushed = |value: &f64| *value != 0.0 && value.abs() < Number::F16.least_normal();
-    encode(number, near.chain(far).filter(|value| !is_flushed(value)))
+    encode(number, near.chain(far))
 }
 
 /// The first fault of a map between two formats.
@@ -146,6 +145,19 @@ fn f16_and_bf16_round_as_their_formats_do(device: &WatchedDevice) {
     }
 }
 
+fn every_f16_is_loaded_and_every_tie_is_stored_exactly(device: &WatchedDevice) {
+    let halves = Vec::from_iter((0..=u16::MAX).flat_map(u16::to_le_bytes));
+    let values = decode(Number::F16, &halves);
+    let ties = values.windows(2).map(|pair| ((pair[0] + pair[1]) / 2.0) as f32);
+    let singles = encode(Number::F32, ties.flat_map(|tie| [tie.next_down(), tie, tie.next_up()]).map(f64::from));
+    for (from, input, to) in [(Number::F16, halves, Number::F32), (Number::F32, singles, Number::F16)] {
+        let output = decode(to, &map(device, Precision::F32, None, &[("x", real(from), &input)], real(to)));
+        let pairs = output.into_iter().zip(decode(to, &encode(to, decode(from, &input))));
+        let wrong = pairs.filter(|(a, b)| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan()));
+        assert_none(wrong.map(|(actual, expected)| format!("{from} to {to} gives {actual:?}, not {expected:?}")));
+    }
+}
+
 fn a_real_input_to_a_complex_transform_keeps_its_real_bins_exact(device: &WatchedDevice) {
     for (transform, load) in [
         ("c2c:f32:360:batch=3", None),
@@ -175,5 +187,6 @@ on_each_device!(
     a_map_copies_and_transposes_the_bits_of_every_format,
     every_cast_rounds_once_and_saturates,
     f16_and_bf16_round_as_their_formats_do,
+    every_f16_is_loaded_and_every_tie_is_stored_exactly,
     a_real_input_to_a_complex_transform_keeps_its_real_bins_exact,
 );

@@ -20,6 +20,7 @@ mod links;
 mod plans;
 mod refusals;
 mod scratch;
+mod tables;
 mod thresholds;
 mod tuning;
 mod turns;

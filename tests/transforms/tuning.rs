@@ -1,10 +1,11 @@
 //! Measuring, and the blob that carries its results to another process.
 
 use kestrelfft::ffi::{kfft_device_export_tuning, kfft_device_import_tuning};
+use kestrelfft::survey::{Planner, blob_of_table};
 use kestrelfft::{Error, LogLevel, Operation, Result, Status};
 use kestrelfft_verify::cases::problem;
 
-use crate::blobs::rewritten;
+use crate::blobs::{records, rewritten};
 use crate::harness::{Harness, assert_refused};
 
 const PROBLEM: &str = "c2c:f32:24:batch=40";
@@ -66,6 +67,24 @@ fn a_blob_carries_choices_and_code_and_is_harmless_where_it_does_not_apply() {
     assert_eq!(recipe(&stranger, PROBLEM), estimated);
     stranger.check([problem(PROBLEM)]);
     assert_eq!(count_logged(&stranger, "loading"), 0);
+}
+
+#[test]
+fn a_blob_refits_the_table_of_its_own_gpu() {
+    let harness = Harness::new();
+    let planner = Planner::of(&harness.device).unwrap();
+    let (usual, estimate) = (planner.target(), || harness.info(&problem(PROBLEM)).estimated_time.as_nanos());
+    let (before, slow) = (estimate(), usual.refitted("launch_us 5000").unwrap());
+    import(&harness, &blob_of_table("choice of another", &slow).unwrap()).unwrap();
+    assert_eq!(estimate(), before);
+
+    let blob = blob_of_table(&planner.model(), &slow).unwrap();
+    let damaged = rewritten(&blob, |_, value| *value = "launch_us -1".into());
+    assert_refused(import(&harness, &damaged), Status::BadData, &["table", "launch_us"]);
+    assert_eq!(estimate(), before);
+    import(&harness, &blob).unwrap();
+    assert!(before < 1_000_000 && estimate() > 5_000_000);
+    assert!(records(&harness.device.export_tuning().unwrap()).contains(&records(&blob)[0]));
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn bytes_per_us(bytes: f64, target: &Target) -> f64 {
 /// However the kernel regroups and exchanges its points, it is not estimated to be faster.
 pub fn at_least(profile: &Profile, target: &Target) -> f64 {
     let (family, costs) = (&target.family, &target.family.costs);
-    let [load, store] = profile.trips.map(|trip| Trip { sectors: 0.0, ..trip });
+    let [load, store] = profile.trips.map(|trip| Trip { sectors: 0.0, narrowness: 0.0, ..trip });
     let memory = effective_bytes(&[load, store], profile.is_in_place, family).iter().sum::<f64>()
         / bytes_per_us(load.bytes + store.bytes, target);
     let warps = profile.groups * profile.laps / target.processors * profile.threads / family.warp as f64;
@@ -92,7 +92,8 @@ fn effective_bytes([load, store]: &[Trip; 2], is_in_place: bool, family: &Family
         let excess = per_run * runs
             + per_short_run * runs * runs / (1.0 + runs / SHORTEST_RUNS)
             + (misaligned + distant) * runs.min(RUN_UNIT_BYTES / sector_bytes)
-            + per_unused_sector * unused_sectors;
+            + per_unused_sector * unused_sectors
+            + family.narrow_byte * trip.narrowness;
         trip.bytes * (1.0 + excess)
     };
     let loading =

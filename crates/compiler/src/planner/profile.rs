@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::footprint::Footprint;
+use super::mapping::VECTOR_BYTES;
 use super::radices::twiddle_work;
 use super::schedule::Schedule;
 use super::segment::Segment;
@@ -46,6 +47,8 @@ pub struct Trip {
     pub pitch: f64,
     /// Per thread.
     pub accesses: f64,
+    /// How often each of those would have to double in order to move 16 bytes.
+    pub narrowness: f64,
     /// What one warp's access touches, and what it uses of that.
     pub lines: f64,
     pub sectors: f64,
@@ -403,6 +406,7 @@ fn trip(spec: &KernelSpec, family: &Family, side: &Footprint, step: &Step, at_de
             .max()
             .unwrap_or(0) as f64,
         accesses: accesses as f64 / bundle as f64,
+        narrowness: (VECTOR_BYTES / (bytes * bundle)).max(1).ilog2().into(),
         lines: touched(line_bytes),
         sectors: touched(sector_bytes),
         used_bytes: (bytes * warp) as f64,

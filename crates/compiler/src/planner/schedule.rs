@@ -84,7 +84,7 @@ impl Schedule {
             shared_bytes: self.shared_bytes,
             abilities: target.abilities,
         };
-        if target.family.wants_vectors {
+        if target.family.wants_vectors() {
             bundle(&mut spec, segment, sides);
         }
         spec

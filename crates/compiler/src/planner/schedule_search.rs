@@ -13,6 +13,7 @@ use super::schedule::{Lanes, Schedule, tiled};
 use super::segment::Segment;
 use super::{cost, map_search};
 use crate::algorithm::Item;
+use crate::format::Precision;
 use crate::kernel::{Dim, Extents};
 use crate::problem::Slot;
 use crate::target::Target;
@@ -82,12 +83,24 @@ fn is_scarce(segment: &Segment, target: &Target) -> bool {
     segment.points < target.processors * 4.0 * AMPLE_POINTS as f64
 }
 
+/// A point in f64 is a whole vector already.
+fn wants_bundles(segment: &Segment, target: &Target) -> bool {
+    target.family.wants_vectors() && segment.precision != Precision::F64
+}
+
 /// For each of the segment's transforms.
 pub fn radix_options(segment: &Segment, target: &Target) -> Vec<Vec<Radices>> {
     // Both want few points for each thread, and so small radices.
     let extra_stages = 1 + usize::from(is_scarce(segment, target) || segment.formulas().any(|of| of.is_long()));
     let lens = transforms(segment, &smallvec![1; segment.dims.len()]).0;
-    lens.iter().map(|transform| factorisations(transform.len, extra_stages)).collect()
+    let options = |transform: &Transform| {
+        let mut options = factorisations(transform.len, extra_stages);
+        // With the largest in the middle, a thread has several butterflies beside memory, which can be bundled.
+        let inward = options.iter().filter(|of| wants_bundles(segment, target) && of.len() > 2 && of[0] > of[1]);
+        options.extend(Vec::from_iter(inward.map(|of| [&[of[1], of[0]], &of[2..]].concat().into())));
+        options
+    };
+    lens.iter().map(options).collect()
 }
 
 /// The most points that a tile transforms.
@@ -211,21 +224,46 @@ fn transforms(segment: &Segment, lanes: &Lanes) -> (Vec<Transform>, [Extents; 2]
 
 /// For each class of points per thread, the thread counts and radices that waste least.
 pub fn thread_counts(segment: &Segment, lanes: Lanes, options: &[Vec<Radices>], target: &Target) -> Vec<Schedule> {
-    let (transforms, _, points) = transforms(segment, &lanes);
+    let mut schedules = least_wasteful(segment, &lanes, options, false, target);
+    if wants_bundles(segment, target) {
+        let mut bundled = least_wasteful(segment, &lanes, options, true, target);
+        bundled.retain(|schedule| !schedules.contains(schedule));
+        schedules.extend(bundled);
+    }
+    schedules
+}
+
+/// With `in_pairs`, only those whose threads have an even number of butterflies in the first stage and in the last.
+fn least_wasteful(
+    segment: &Segment,
+    lanes: &Lanes,
+    options: &[Vec<Radices>],
+    in_pairs: bool,
+    target: &Target,
+) -> Vec<Schedule> {
+    let (transforms, _, points) = transforms(segment, lanes);
     let (subgroup, max_threads) = (u64::from(target.subgroup), u64::from(target.max_threads));
     let most = points.div_ceil(2).next_multiple_of(subgroup).min(max_threads);
     let least = points.div_ceil(target.family.max_points).next_multiple_of(subgroup).min(most);
     let mut found: Vec<(usize, f64, Schedule)> = Vec::new();
     for threads in (least..=most).step_by(subgroup as usize) {
         let mut previous = None;
-        let rate = |(transform, options): (&Transform, &Vec<Radices>)| {
-            Vec::from_iter(options.iter().map(|radices| work_per_thread(radices, transform.points, threads)))
+        let rate = |(position, (transform, options)): (usize, (&Transform, &Vec<Radices>))| {
+            let is_odd = |radix: &u64| (transform.points / radix).div_ceil(threads) % 2 == 1;
+            let is_wanted = |of: &&Radices| {
+                let ends =
+                    [of.first().filter(|_| position == 0), of.last().filter(|_| position + 1 == transforms.len())];
+                !(in_pairs && ends.into_iter().flatten().any(is_odd))
+            };
+            let work = |radices: &Radices| work_per_thread(radices, transform.points, threads);
+            Vec::from_iter(options.iter().map(|radices| Some(radices).filter(is_wanted).map(work)))
         };
-        let works: SmallVec<[_; 4]> = transforms.iter().zip(options).map(rate).collect();
+        let works: SmallVec<[_; 4]> = transforms.iter().zip(options).enumerate().map(rate).collect();
         for (class, &cap) in CLASSES.iter().enumerate() {
-            let cheapest = |works: &Vec<(f64, u64)>| {
-                let fitting = works.iter().enumerate().filter(|(_, (_, held))| *held <= cap);
-                fitting.map(|(index, (work, _))| (index, *work)).min_by(|a, b| a.1.total_cmp(&b.1))
+            let cheapest = |works: &Vec<Option<(f64, u64)>>| {
+                let fitting =
+                    |(index, work): (usize, &Option<(f64, u64)>)| work.filter(|of| of.1 <= cap).map(|of| (index, of.0));
+                works.iter().enumerate().filter_map(fitting).min_by(|a, b| a.1.total_cmp(&b.1))
             };
             let Some(picks) = works.iter().map(cheapest).collect::<Option<SmallVec<[_; 4]>>>() else { continue };
             if points.div_ceil(threads) > cap

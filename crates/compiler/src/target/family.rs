@@ -85,8 +85,8 @@ pub struct Family {
     /// The least that moves to or from memory, and what a cache looks up at once.
     pub sector_bytes: u64,
     pub line_bytes: u64,
-    /// Whether a thread should take neighbouring points, so that it moves 16 bytes at once.
-    pub wants_vectors: bool,
+    /// The part by which a load's or a store's bytes grow for each halving of a thread's access from 16 bytes.
+    pub narrow_byte: f64,
     /// Runs that lie this far apart are on many pages.
     pub distant_bytes: f64,
     /// A table with more entries misses the nearest cache.
@@ -122,6 +122,11 @@ impl Family {
             largest_cluster: if processor.has_clusters { PORTABLE_CLUSTER << u32::from(is_data_centre) } else { 1 },
             ..self
         }
+    }
+
+    /// Whether a thread should take neighbouring points.
+    pub(crate) fn wants_vectors(&self) -> bool {
+        self.narrow_byte > 0.0
     }
 
     /// The registers that one scheduler has for each thread of a warp.

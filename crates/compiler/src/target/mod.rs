@@ -106,7 +106,7 @@ impl Target {
 
     /// The problem as it is planned for this GPU.
     pub fn adapt(&self, mut problem: Problem) -> Problem {
-        problem.wants_vectors = self.family.wants_vectors;
+        problem.wants_vectors = self.family.wants_vectors();
         problem
     }
 

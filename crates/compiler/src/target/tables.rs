@@ -56,7 +56,7 @@ const DEFAULT: Family = Family {
     bus_bytes_per_us: 25e3,
     sector_bytes: 32,
     line_bytes: 128,
-    wants_vectors: true,
+    narrow_byte: 0.1,
     distant_bytes: 524_288.0,
     near_table_entries: 1 << 13,
     processor_cache_bytes: 0.0,
@@ -74,7 +74,7 @@ const CPU: Family = table! {
         thread_registers: 256.0,
         processor_registers: 65536.0,
         spills: Spills::Priced,
-        wants_vectors: false,
+        narrow_byte: 0.0,
         processor_cache_bytes: 1e6,
         makes_progress: true,
     }
@@ -89,7 +89,6 @@ const NVIDIA_DATA_CENTRE: Family = table! {
         processor_shared_bytes: 48 << 10,
         f64_cost: 1.25,
         processor_bytes_per_us: 23e3,
-        wants_vectors: false,
         processor_cache_bytes: 190e3,
         makes_progress: true,
         needs_fences: false,
@@ -99,6 +98,9 @@ const NVIDIA_DATA_CENTRE: Family = table! {
         thread_registers: 256.0,
         group_registers: 64 << 10,
         processor_registers: 65536.0,
+    }
+    assumed {
+        narrow_byte: 0.0,
     }
 };
 

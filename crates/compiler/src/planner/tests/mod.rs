@@ -1,5 +1,7 @@
 //! The planner and the kernel compiler under invented device limits.
 
+mod families;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 
