@@ -34,16 +34,23 @@ $(MESA)/built: | packages-mesa packages-python
 test-amd-suite: library mesa-drivers
 	$(SPILLS) 0 suite vega10 navi21
 
+# With the default table, only the driver's reports keep Intel's kernels from spilling.
 test-spills: library mesa-drivers $(MESA)/built
 	$(SPILLS) 0 'suite inverse everyday sweep' polaris10 vega10 renoir navi21 navi31
 	$(SPILLS) 5 'suite inverse everyday sweep' tgl dg2 lnl a660 a740
+	FLAGS='--table default' $(SPILLS) 0 suite tgl
 
-test-metal: library packages-run
+# Only the newer lavapipe writes out what it is given. That brings in the kernels with formulas and the fixed ones.
+test-metal: KERNELS := $(PORTS)/metal/kernels
+test-metal: TOOL := $(RELEASE)/kestrelfft --table apple
+test-metal: library mesa-drivers
 	cargo fmt --manifest-path ports/gpus/metal/Cargo.toml --check
 	cargo clippy $(METAL) --all-targets -- -D warnings
 	cargo test $(METAL)
-	rm -rf $(PORTS)/metal/kernels
+	rm -rf $(KERNELS) && mkdir -p $(KERNELS)/checked
 	for list in '' --inverse --everyday '--sweep 200'; do \
-		$(RELEASE)/kestrelfft --table apple kernels $$list --save "$(PORTS)/metal/kernels/list$$list" | tail -n 1; \
+		$(TOOL) kernels $$list --save "$(KERNELS)/list$$list" >/dev/null || exit; \
 	done
-	cargo run $(METAL) -- $(PORTS)/metal/kernels/*/*.spv
+	MESA_SPIRV_DUMP_PATH=$(KERNELS)/checked PORTS=$(PORTS) \
+		ports/gpus/pose lavapipe $(TOOL) check --part quick,hard,layouts,general,formulas --every 4
+	cargo run $(METAL) -- $(KERNELS)/list*/*.spv $(KERNELS)/checked/*

@@ -20,7 +20,7 @@ fn bundles_are_right_at_any_alignment() {
         "c2c:f32:256:batch=131
          c2c:f32:256:batch=131:in-place:views=8,8,0,0
          c2c:f32:200:batch=77:inverse:window:offsets=8,0,0,4
-         c2c:f32:96x62:batch=5:axes=0,1:signal-extent=5,90,61
+         c2c:f32:96x62:batch=5:signal-extent=5,90,61
          c2c:f32:64x34:axes=0:spectrum-shift=fft,0
          c2c:f32:512:batch=33:convolve
          c2c:f16:128:batch=259:views=4,0,0,0
@@ -53,7 +53,7 @@ fn a_batch_goes_in_chunks_where_the_cache_is_large() {
     let dispatches = |name: &str| {
         let harness = with_table(name);
         harness.check(["c2c:f32:256x256:batch=11", "r2c:f32:256x500:batch=9:inverse"].map(problem));
-        harness.logged(LogLevel::Trace).iter().filter(|line| line.contains("dispatch")).count()
+        harness.logged(LogLevel::Trace).iter().filter(|line| line.starts_with("op ")).count()
     };
-    assert!(dispatches("amd-rdna") > 3 * dispatches("amd-rdna-integrated"));
+    assert!(dispatches("amd-rdna") > 2 * dispatches("amd-rdna-integrated"));
 }

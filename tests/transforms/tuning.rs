@@ -74,7 +74,7 @@ fn a_blob_refits_the_table_of_its_own_gpu() {
     let harness = Harness::new();
     let planner = Planner::of(&harness.device).unwrap();
     let (usual, estimate) = (planner.target(), || harness.info(&problem(PROBLEM)).estimated_time.as_nanos());
-    let (before, slow) = (estimate(), usual.refitted("launch_us 5000").unwrap());
+    let (before, slow) = (estimate(), usual.refitted("bytes_per_us 1").unwrap());
     import(&harness, &blob_of_table("choice of another", &slow).unwrap()).unwrap();
     assert_eq!(estimate(), before);
 

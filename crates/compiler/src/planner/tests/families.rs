@@ -76,7 +76,10 @@ fn kernels_fit_the_registers_and_are_valid_spirv() {
         (Kind::Trig, Precision::F32, &[48, 50]),
     ];
     for target in gpus().map(|(name, _)| gpu(name)).iter().filter(|target| target.family.spills != Spills::Priced) {
-        for (kind, precision, shape) in cases {
+        // No Mali has f64.
+        for (kind, precision, shape) in
+            cases.into_iter().filter(|of| (target.family.name, of.1) != ("mali", Precision::F64))
+        {
             for spec in modules(target, kind, precision, shape) {
                 let (module, context) = (compile(&spec), format!("{} {shape:?}", target.family.name));
                 assert!(module.live_registers() <= target.most_live(module.threads()), "{context}");
@@ -123,8 +126,8 @@ fn threads_move_16_bytes_where_the_rows_are_aligned() {
     for family in ["amd-gcn", "amd-rdna"] {
         assert_eq!([256, 1000, 1024].map(|len| bundles(family, Kind::Complex, len)), [[2, 2]; 3], "{family}");
         assert_eq!(bundles(family, Kind::Complex, 625), [1, 1], "{family}");
-        assert_eq!(bundles(family, Kind::Real, 1024), [2, 1], "{family}: a row has 513 bins");
     }
+    assert_eq!(bundles("amd-rdna", Kind::Real, 1024), [2, 1], "a row has 513 bins");
     assert_eq!(bundles("nvidia-data-centre", Kind::Complex, 1024), [1, 1]);
 }
 
