@@ -32,8 +32,15 @@ SHELL_SOURCES += ports/toolchain/zig-cargo
 
 .PHONY: $(CHECKS) $(BUILDS) $(WHEELS) wheels test-builds lint-workflow
 
-test-ports-quick: check-windows-msvc check-macos check-linux-arm check-android lint-workflow
-test-ports: check-windows test-builds
+QUICK_CHECKS := check-windows-msvc check-macos check-linux-arm check-android lint-workflow
+test-ports: $(QUICK_CHECKS) check-windows test-builds
+
+ifneq ($(shell command -v micromamba),)
+test-ports-quick: $(QUICK_CHECKS)
+else
+test-ports-quick:
+	@echo "Left out, since only micromamba can fetch their tools: $(QUICK_CHECKS)"
+endif
 
 check-windows build-windows: $(WINDOWS_STD)
 

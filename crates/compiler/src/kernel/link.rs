@@ -44,6 +44,8 @@ pub struct ModuleSpec {
     pub needs_fences: bool,
     /// Whether an access to shared memory can add a constant itself. That changes only the count of registers.
     pub has_shared_offsets: bool,
+    /// What a thread can count on. With fewer, formulas take fewer points side by side.
+    pub registers: u32,
     /// None leaves their size to the driver.
     pub subgroups: Option<Subgroups>,
     /// Whether the driver is to keep its statistics of the module.

@@ -72,8 +72,9 @@ impl Part {
         link_search::best(&self.legs, link, target, count)
     }
 
-    /// Likewise, but without those that would spill where the target minds that. May be empty.
-    pub fn best_that_fit(&self, target: &Target, count: usize) -> Vec<(Lineup, f64)> {
+    /// Likewise, but minding spills if the target does. No kernel has more than `fullest` times the live registers that
+    /// fit. May be empty.
+    pub fn best_that_fit(&self, target: &Target, count: usize, fullest: f64) -> Vec<(Lineup, f64)> {
         if target.family.spills == Spills::Priced {
             return self.best(target, count);
         }
@@ -81,7 +82,10 @@ impl Part {
         // The best usually fit, and listing all takes much longer.
         for breadth in [count, usize::MAX] {
             for (lineup, time) in self.best(target, breadth).into_iter().skip(std::mem::replace(&mut tried, breadth)) {
-                if let Some(charged) = self.surcharge(&lineup, target).map(|factor| factor * time) {
+                if let Some(fullness) = self.fullness(&lineup, target, fullest) {
+                    let is_doubtful = fullness > 1.0 - target.family.doubtful_share;
+                    // Each spilled register is saved and restored, and the more there are the more often.
+                    let charged = time * if is_doubtful { DOUBTFUL_TIME * fullness.max(1.0).powi(2) } else { 1.0 };
                     fitting.insert(fitting.partition_point(|(_, better)| *better <= charged), (lineup, charged));
                     fitting.truncate(count);
                 }
@@ -93,16 +97,15 @@ impl Part {
         fitting
     }
 
-    /// What a lineup's time is multiplied by for the risk that it spills. None if it would.
-    fn surcharge(&self, lineup: &Lineup, target: &Target) -> Option<f64> {
-        let mut fullest: f64 = 0.0;
-        for (leg, schedule) in self.legs.iter().zip(&lineup.schedules) {
+    /// The live registers of a lineup's fullest kernel, over those that fit. None if that is above `fullest`.
+    fn fullness(&self, lineup: &Lineup, target: &Target, fullest: f64) -> Option<f64> {
+        self.legs.iter().zip(&lineup.schedules).try_fold(0.0, |so_far: f64, (leg, schedule)| {
             let (spec, most) = (schedule.complete(leg, &footprints(leg), target), target.most_live(schedule.threads));
-            (spec.held_words() <= most.into()).then_some(())?;
-            let live = Some(compile(&module(vec![spec], target)).live_registers()).filter(|&live| live <= most)?;
-            fullest = fullest.max(f64::from(live) / f64::from(most));
-        }
-        Some(if fullest > 1.0 - target.family.doubtful_share { DOUBTFUL_TIME } else { 1.0 })
+            let part = |registers: f64| Some(registers / f64::from(most.max(1))).filter(|&part| part <= fullest);
+            // That is known without generating the kernel.
+            part(spec.held_words() as f64)?;
+            Some(so_far.max(part(compile(&module(vec![spec], target)).live_registers().into())?))
+        })
     }
 }
 

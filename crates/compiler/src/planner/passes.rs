@@ -180,6 +180,10 @@ pub(super) fn module(legs: Vec<KernelSpec>, target: &Target) -> ModuleSpec {
     ModuleSpec {
         needs_fences: target.family.needs_fences,
         has_shared_offsets: target.family.has_shared_offsets,
+        registers: match target.family.spills {
+            Spills::Priced => target.family.thread_registers,
+            _ => target.registers(legs[0].threads),
+        } as u32,
         subgroups: target.subgroups(legs[0].threads),
         has_statistics: target.family.spills == Spills::Reported,
         legs,

@@ -47,13 +47,9 @@ const WORTHWHILE_GAIN: f64 = 1.07;
 
 /// The best candidates, best first. There is at least one. They have kernels that would spill only if all do.
 pub fn rank(problem: &Problem, target: &Target, breadth: Breadth) -> Result<Vec<Candidate>> {
-    let fitting = |part: &Part| part.best_that_fit(target, breadth.lineups);
-    let mut ranked = rank_among(problem, target, breadth.candidates, &fitting)?;
+    let mut ranked = rank_up_to(problem, target, breadth, 1.0)?;
     if ranked.is_empty() {
-        let any = |part: &Part| {
-            Some(fitting(part)).filter(|of| !of.is_empty()).unwrap_or_else(|| part.best(target, breadth.lineups))
-        };
-        ranked = rank_among(problem, target, breadth.candidates, &any)?;
+        ranked = rank_up_to(problem, target, breadth, f64::INFINITY)?;
     }
     ensure!(!ranked.is_empty(), Unsupported, "an axis would have to be padded to 2^32 points or more");
     Ok(ranked)
@@ -61,12 +57,7 @@ pub fn rank(problem: &Problem, target: &Target, breadth: Breadth) -> Result<Vec<
 
 /// Scheduling is the dear part. So each candidate starts from the time that its bytes alone take, and is dropped as
 /// soon as the dispatches scheduled so far show that it cannot win.
-fn rank_among(
-    problem: &Problem,
-    target: &Target,
-    count: usize,
-    lineups: &dyn Fn(&Part) -> Vec<(Lineup, f64)>,
-) -> Result<Vec<Candidate>> {
+fn rank_up_to(problem: &Problem, target: &Target, breadth: Breadth, fullest: f64) -> Result<Vec<Candidate>> {
     let mut ranked: Vec<Candidate> = Vec::new();
     let mut known: Vec<(Part, Vec<(Lineup, f64)>)> = Vec::new();
     // Sums differ less in their floors than in how well they fill the device, and middles in how well they hide waits.
@@ -81,12 +72,12 @@ fn rank_among(
             continue;
         }
         for parts in division::list(&stations, target) {
-            let to_beat = ranked.get(count - 1).map_or(f64::INFINITY, Candidate::time) / gain;
+            let to_beat = ranked.get(breadth.candidates - 1).map_or(f64::INFINITY, Candidate::time) / gain;
             let mut least: f64 = parts.iter().map(|part| part.floor(target) + HOST_US).sum();
             let schedule = |part: &Part| {
                 (least < to_beat).then_some(())?;
                 let position = known.iter().position(|(other, _)| other == part).unwrap_or_else(|| {
-                    known.push((part.clone(), lineups(part)));
+                    known.push((part.clone(), part.best_that_fit(target, breadth.lineups, fullest)));
                     known.len() - 1
                 });
                 let lineups = known[position].1.clone();
@@ -96,7 +87,7 @@ fn rank_among(
             if let Some(dispatches) = parts.iter().map(schedule).collect() {
                 ranked.push(Candidate { decomposition: decomposition.clone(), dispatches });
                 ranked.sort_by(|a, b| a.time().total_cmp(&b.time()));
-                ranked.truncate(count);
+                ranked.truncate(breadth.candidates);
             }
         }
     }

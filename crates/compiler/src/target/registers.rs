@@ -13,9 +13,14 @@ pub(super) fn chosen_subgroup(limits: &Limits, family: &Family) -> Option<u32> {
 impl Target {
     /// The most [live registers](crate::kernel::Module::live_registers) that fit a workgroup of so many threads.
     pub fn most_live(&self, threads: u32) -> u32 {
+        self.live_in(self.registers(threads))
+    }
+
+    /// For each thread of such a workgroup.
+    pub(crate) fn registers(&self, threads: u32) -> f64 {
         let must_be_wide = self.family.subgroup == Subgroup::WarpOrHalf && !self.can_halve(threads);
         let of_thread = self.family.thread_registers / if must_be_wide { 2.0 } else { 1.0 };
-        self.live_in(self.family.registers_in_group(threads.into()).min(of_thread))
+        self.family.registers_in_group(threads.into()).min(of_thread)
     }
 
     pub(crate) fn subgroups(&self, threads: u32) -> Option<Subgroups> {

@@ -7,11 +7,9 @@ use crate::kernel::arguments::Argument;
 use crate::kernel::ir::{Bool, Id, Uint, Unit};
 use crate::kernel::tables::Table;
 
-/// Loads do not move past a branch, so they come first, for as many points as this many registers hold.
-const LOADED_WORDS: usize = 128;
-
-/// So many points share a branch for a rare case, and keep the processor busy between such branches.
-const POINTS_PER_BRANCH: usize = 4;
+/// Some points share a branch for a rare case, and keep the processor busy between such branches. Each takes about so
+/// many registers.
+const REGISTERS_PER_POINT: usize = 64;
 
 /// One point's values of a formula's terms, so far.
 type Terms = Vec<Id>;
@@ -21,7 +19,9 @@ impl Generator<'_> {
     pub(super) fn evaluate(&mut self, formula: &Formula, points: &[Point], carried: &[Values]) -> Vec<Values> {
         let arrays = Vec::from_iter(formula.reads().map(|operand| (operand, self.spec.operand(operand))));
         let words = arrays.iter().map(|(_, array)| pieces_per_element(array) * Unit::of(array.number).ty().words());
-        let at_once = 1 << (LOADED_WORDS / words.sum::<usize>().max(1)).max(POINTS_PER_BRANCH).ilog2();
+        let per_branch = 1 << (self.registers / REGISTERS_PER_POINT).max(1).ilog2();
+        // Loads do not move past a branch, so they come first, for as many points as half of the registers hold.
+        let at_once = 1 << (self.registers / 2 / words.sum::<usize>().max(1)).max(per_branch).ilog2();
         let mut all: Vec<Terms> = Vec::new();
         for points in points.chunks(at_once) {
             let loaded = Vec::from_iter(arrays.iter().map(|&(operand, _)| (operand, self.load(operand, points))));
@@ -40,8 +40,8 @@ impl Generator<'_> {
                 Leaf::Uniform(number) => generator.uniform(number, ty),
                 Leaf::Scalar(_) | Leaf::Origin(_) | Leaf::Zero => unreachable!("the host makes uniforms of those"),
             };
-            for start in (0..points.len()).step_by(POINTS_PER_BRANCH) {
-                let count = POINTS_PER_BRANCH.min(points.len() - start);
+            for start in (0..points.len()).step_by(per_branch) {
+                let count = per_branch.min(points.len() - start);
                 all.extend(
                     self.terms(formula, count, |generator, index, ty, of| leaf(generator, start + index, ty, of)),
                 );

@@ -81,6 +81,7 @@ pub struct Generator<'a> {
     pub reads: Vec<&'a Step>,
     /// Some thread may still be reading shared memory.
     pub shared_in_use: bool,
+    pub registers: usize,
     pub needs_fences: bool,
     /// Whether the next exchange also orders device memory.
     pub fences_loads: bool,

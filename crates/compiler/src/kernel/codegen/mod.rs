@@ -49,6 +49,7 @@ pub fn generate(module: &ModuleSpec) -> (Program, TableSet) {
         held: None,
         reads: Vec::new(),
         shared_in_use: false,
+        registers: module.registers as usize,
         needs_fences: module.needs_fences,
         fences_loads: false,
         shared_is_free: 0,

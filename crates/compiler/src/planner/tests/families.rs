@@ -100,10 +100,14 @@ fn a_kernel_that_barely_fits_is_taken_to_save_a_pass() {
 }
 
 #[test]
-fn a_problem_has_a_recipe_even_if_no_kernel_fits() {
-    let mut target = gpu("mali");
-    target.family.spare_registers = target.family.thread_registers;
-    assert_eq!(modules(&target, Kind::Complex, Precision::F32, &[64]).len(), 1);
+fn if_no_kernel_fits_a_frugal_one_is_taken() {
+    let live = |spare_registers| {
+        let mut target = gpu("amd-gcn");
+        target.family.spare_registers = spare_registers;
+        let [spec] = &modules(&target, Kind::Complex, Precision::F32, &[512])[..] else { panic!("several passes") };
+        compile(spec).live_registers()
+    };
+    assert!(live(256.0) < live(8.0));
 }
 
 #[test]
