@@ -24,6 +24,9 @@ system_name = $(word $1,$(NAMES_$*))
 # MSVC has no arrays of variable length. The examples' enumerations are only constants.
 CROSS_C_WARNINGS := $(filter -W%,$(C_FLAGS)) -Wvla -Wno-enum-float-conversion
 
+# Darwin 22 is macOS 13. CMake insists on an install_name_tool, which these builds never run.
+DARWIN_FLAGS := -DCMAKE_SYSTEM_VERSION=22.0.0 -DCMAKE_INSTALL_NAME_TOOL=/bin/false
+
 CHECKS := $(addprefix check-,$(BUILT_SYSTEMS) windows-msvc android)
 BUILDS := $(addprefix build-,$(BUILT_SYSTEMS))
 WHEELS := $(addprefix wheel-,$(BUILT_SYSTEMS))
@@ -47,7 +50,6 @@ check-windows build-windows: $(WINDOWS_STD)
 $(CHECKS): check-%: $(CROSS_TOOLS)
 	$(CROSS) cargo clippy --locked --target $(call system_name,1) $(CHECK_FLAGS) -- -D warnings
 
-# CMake insists on an install_name_tool for macOS, which this build never runs.
 $(BUILDS): build-%: packages-builds $(CROSS_TOOLS)
 	$(CROSS) CC='zig cc -target $(call system_name,2)' CXX='zig c++ -target $(call system_name,2)' \
 		cmake -S . -B $(TARGET)/ports/$* -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
@@ -55,7 +57,7 @@ $(BUILDS): build-%: packages-builds $(CROSS_TOOLS)
 		-DKESTRELFFT_CARGO=$(CURDIR)/ports/toolchain/zig-cargo -DKESTRELFFT_CARGO_TARGET_DIR=$(TARGET)/ports/cargo \
 		-DCMAKE_C_FLAGS='$(CROSS_C_WARNINGS) -Werror' -DCMAKE_CXX_FLAGS='$(filter -W%,$(CXX_FLAGS)) -Werror' \
 		-DCMAKE_DISABLE_FIND_PACKAGE_Vulkan=ON -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON \
-		-DCMAKE_INSTALL_NAME_TOOL=/bin/false
+		$(if $(filter macos,$*),$(DARWIN_FLAGS))
 	$(CROSS) GLIBC=$(GLIBC) cmake --build $(TARGET)/ports/$* --target kestrelfft_examples
 
 # The Windows library also holds MinGW's start-up code.
@@ -72,7 +74,8 @@ wheels: $(WHEELS)
 
 test-builds: wheels packages-wine $(WINDOWS_PYTHON)/python.exe
 	@$(CROSS) $(SCRIPT_ENV) $(PYTHON_ENV) GLIBC=$(GLIBC) MACOS=$(MACOS) WHEEL_TOOLS=$(WHEEL_TOOLS) \
-		WINDOWS_PYTHON=$(WINDOWS_PYTHON) WINEPREFIX=$(TARGET)/ports/wine tests/install/ports.sh
+		WINDOWS_PYTHON=$(WINDOWS_PYTHON) WINEPREFIX=$(TARGET)/ports/wine DARWIN_FLAGS='$(DARWIN_FLAGS)' \
+		tests/install/ports.sh
 
 lint-workflow: $(CROSS_TOOLS)
 	$(CROSS) actionlint .github/workflows/*.yml

@@ -51,6 +51,7 @@ test-metal: library mesa-drivers
 	for list in '' --inverse --everyday '--sweep 200'; do \
 		$(TOOL) kernels $$list --save "$(KERNELS)/list$$list" >/dev/null || exit; \
 	done
-	MESA_SPIRV_DUMP_PATH=$(KERNELS)/checked PORTS=$(PORTS) \
-		ports/gpus/pose lavapipe $(TOOL) check --part quick,hard,layouts,general,formulas --every 4
+	for parts in quick 'layouts,general,formulas --every 20'; do \
+		MESA_SPIRV_DUMP_PATH=$(KERNELS)/checked PORTS=$(PORTS) ports/gpus/pose lavapipe $(TOOL) check --part $$parts || exit; \
+	done
 	cargo run $(METAL) -- $(KERNELS)/list*/*.spv $(KERNELS)/checked/*

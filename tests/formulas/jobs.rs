@@ -8,6 +8,7 @@ use kestrelfft_verify::trial::{JobVerdict, WatchedDevice, check_job, check_job_p
 use crate::harness::{assert_none, complex, open, real};
 use crate::on_each_device;
 use crate::support::linked::linked;
+use crate::support::tables::use_table;
 
 pub fn check_all(device: &WatchedDevice, jobs: impl IntoIterator<Item = (String, Job)>) -> Vec<JobVerdict> {
     let verdicts = Vec::from_iter(jobs.into_iter().map(|(name, job)| check_job(device, name, job)));
@@ -39,6 +40,18 @@ fn random_jobs_on_a_small_device() {
     let jobs = random(40, 2, &[1 << 9, 1 << 15]).chain(long_sums.map(|name| (name.to_string(), name.job())));
     let verdicts = check_all(&open(smallest_limits), jobs);
     assert_some_recipe_has(&verdicts, &["split(", "shares="]);
+}
+
+/// These tables have the planner generate kernels in order to count their registers, and formulas take fewer points.
+#[test]
+fn random_jobs_under_other_tables() {
+    let wide_outputs = [44, 112].map(|index| JobName { seed: 0, index, points: 1 << 9 });
+    for (seed, family) in (3..).zip(["intel-xe", "mali"]) {
+        let device = open(|builder| builder);
+        use_table(&device, family);
+        let jobs = random(15, seed, &[1 << 9, 1 << 12]).chain(wide_outputs.map(|name| (name.to_string(), name.job())));
+        check_all(&device, jobs);
+    }
 }
 
 pub fn job(transform: &str, [load, middle, store]: [&str; 3], arrays: Vec<Array>) -> Job {

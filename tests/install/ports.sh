@@ -122,7 +122,8 @@ test_the_package_for_windows_links_with_mingw() {
 
 test_the_package_for_macos_links() {
     export CC="zig cc -target aarch64-macos.$MACOS"
-    through_installed_package macos -DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_INSTALL_NAME_TOOL=/bin/false
+    # shellcheck disable=SC2086 # Each flag is a word.
+    through_installed_package macos -DCMAKE_SYSTEM_NAME=Darwin $DARWIN_FLAGS
     same "$(readlink prefix/lib/libkestrelfft.dylib)" libkestrelfft.1.dylib
     for name in shared static; do needs_only_macos "build/$name"; done
     contains "$(llvm-objdump --macho --dylibs-used build/shared)" @rpath/libkestrelfft.1.dylib

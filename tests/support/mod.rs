@@ -20,6 +20,7 @@ pub mod raw;
 mod shortcuts;
 pub mod signals;
 pub mod stand_in;
+pub mod tables;
 pub mod toolchain;
 
 pub use application::{Application, LAYERS_OWN_RACE};

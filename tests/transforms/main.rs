@@ -10,7 +10,10 @@ mod ordering;
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../support/profile.rs"]
 mod profile;
+#[path = "../support/tables.rs"]
+mod tables;
 
+mod families;
 mod general;
 mod harness;
 mod isolation;
@@ -20,7 +23,6 @@ mod links;
 mod plans;
 mod refusals;
 mod scratch;
-mod tables;
 mod thresholds;
 mod tuning;
 mod turns;

@@ -18,8 +18,9 @@ const MOST_LEGS: usize = 3;
 /// Beside the one without links.
 const MOST_DIVISIONS: usize = 6;
 
-/// A kernel that may spill a few registers counts as this much slower. So it is picked to save a pass, and seldom else.
-const DOUBTFUL_TIME: f64 = 1.15;
+/// The part by which a kernel that only just fits counts as slower, since it may spill. That grows from 0 where doubt
+/// begins, and on past the limit. So such a kernel is picked to save a pass, and seldom else.
+const FULL_KERNEL_SHARE: f64 = 0.3;
 
 /// These stand for their kinds.
 const LINKS: [Link; 2] = [Link::Cluster { size: 0 }, Link::Relay { lag: 0 }];
@@ -83,9 +84,8 @@ impl Part {
         for breadth in [count, usize::MAX] {
             for (lineup, time) in self.best(target, breadth).into_iter().skip(std::mem::replace(&mut tried, breadth)) {
                 if let Some(fullness) = self.fullness(&lineup, target, fullest) {
-                    let is_doubtful = fullness > 1.0 - target.family.doubtful_share;
-                    // Each spilled register is saved and restored, and the more there are the more often.
-                    let charged = time * if is_doubtful { DOUBTFUL_TIME * fullness.max(1.0).powi(2) } else { 1.0 };
+                    let doubt = (1.0 - (1.0 - fullness) / target.family.doubtful_share).max(0.0);
+                    let charged = time * (1.0 + FULL_KERNEL_SHARE * doubt);
                     fitting.insert(fitting.partition_point(|(_, better)| *better <= charged), (lineup, charged));
                     fitting.truncate(count);
                 }

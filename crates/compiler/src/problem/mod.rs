@@ -203,7 +203,10 @@ impl Problem {
     pub(crate) fn bare(&self) -> Option<Self> {
         (self.kind != Kind::Map && !self.formulas.key.is_empty()).then(|| {
             let middle = self.formulas.middle.as_ref().map(|_| Default::default());
-            Self { formulas: Formulas { middle, ..Formulas::default() }, ..self.clone() }
+            let mut bare = Self { formulas: Formulas { middle, ..Formulas::default() }, ..self.clone() };
+            // Only formulas convert formats.
+            bare.operands.iter_mut().flatten().for_each(|of| of.layout.format.number = self.working.number());
+            bare
         })
     }
 

@@ -184,7 +184,7 @@ const INTEL_XE: Family = table! {
         spills: Spills::Foreseen,
         registers_per_live: 1.0,
         spare_registers: 6.0,
-        doubtful_share: 0.15,
+        doubtful_share: 0.25,
         has_shared_offsets: false,
         warp: 16,
         subgroup: Subgroup::WarpOrHalf,
@@ -210,7 +210,7 @@ const INTEL_XE2: Family = table! {
         spills: Spills::Foreseen,
         registers_per_live: 1.0,
         spare_registers: 6.0,
-        doubtful_share: 0.15,
+        doubtful_share: 0.45,
         has_shared_offsets: false,
         warp: 32,
         subgroup: Subgroup::WarpOrHalf,
@@ -253,7 +253,7 @@ const ADRENO_7: Family = table! {
         spills: Spills::Foreseen,
         registers_per_live: 1.25,
         spare_registers: 0.0,
-        doubtful_share: 0.2,
+        doubtful_share: 0.3,
         has_shared_offsets: false,
         processor_shared_bytes: 32 << 10,
         warp: 64,
@@ -270,9 +270,14 @@ const ADRENO_7: Family = table! {
     }
 };
 
-/// The 650 and the 660 have two thirds of those registers.
-const ADRENO_6: Family =
-    Family { name: "adreno-6", group_registers: 32 << 10, processor_registers: 32768.0, ..ADRENO_7 };
+/// The 650 and the 660 have two thirds of those registers, and the compiler then spills too often to foresee.
+const ADRENO_6: Family = Family {
+    name: "adreno-6",
+    group_registers: 32 << 10,
+    processor_registers: 32768.0,
+    spills: Spills::Reported,
+    ..ADRENO_7
+};
 
 /// Valhall, from the source of Mesa's compiler. Shared memory is ordinary cached memory, so it limits nothing.
 const MALI: Family = table! {

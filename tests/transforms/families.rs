@@ -1,16 +1,14 @@
 //! The kernels that other families of GPUs get, run on this one.
 
-use kestrelfft::survey::Planner;
 use kestrelfft::{LogLevel, Operation};
-use kestrelfft_compiler::target::{Family, Target};
 use kestrelfft_verify::cases::{lines, problem, random_layout, sample};
 
 use crate::harness::Harness;
+use crate::tables::use_table;
 
 fn with_table(name: &str) -> Harness {
     let harness = Harness::new();
-    let planner = Planner::of(&harness.device).unwrap();
-    planner.retarget(Target::of_family(&planner.target().limits, Family::named(name).unwrap()));
+    use_table(&harness.device, name);
     harness
 }
 
