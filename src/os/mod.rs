@@ -11,10 +11,17 @@ mod floating_point;
 mod nt_handle;
 #[cfg(unix)]
 mod posix;
-#[cfg_attr(target_os = "android", path = "android.rs")]
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(target_os = "macos", path = "macos.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
+#[cfg(target_os = "android")]
+#[path = "android.rs"]
+mod system;
+#[cfg(target_os = "linux")]
+#[path = "linux.rs"]
+mod system;
+#[cfg(target_os = "macos")]
+#[path = "macos.rs"]
+mod system;
+#[cfg(windows)]
+#[path = "windows.rs"]
 mod system;
 
 pub use external::{RawExternal, USES_NT_HANDLES};

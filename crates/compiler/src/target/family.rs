@@ -2,18 +2,7 @@
 
 use super::costs::Costs;
 use super::h100_cuda;
-
-/// What one processor holds at once, as CUDA reports it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Processor {
-    pub threads: u32,
-    pub groups: u32,
-    pub shared_bytes: u32,
-    /// What the driver takes of that for each workgroup.
-    pub reserved_shared_bytes: u32,
-    /// Whether workgroups can form clusters.
-    pub has_clusters: bool,
-}
+use super::limits::Processor;
 
 /// Which size of subgroup a kernel asks for, where the driver lets it.
 #[derive(Clone, Copy, Debug, PartialEq)]

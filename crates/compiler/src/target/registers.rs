@@ -1,14 +1,8 @@
 //! Whether a kernel fits a GPU's registers, and which size of subgroup it asks for.
 
-use super::{Family, Limits, Subgroup, Target};
+use super::gpu::chosen_subgroup;
+use super::{Family, Subgroup, Target};
 use crate::kernel::Subgroups;
-
-/// The family's warp, if kernels should ask for it and can.
-pub(super) fn chosen_subgroup(limits: &Limits, family: &Family) -> Option<u32> {
-    let ([least, most], warp) = (limits.subgroup_sizes, family.warp as u32);
-    let has_choice = limits.controls_subgroups && least < most && (least..=most).contains(&warp);
-    (has_choice && family.subgroup != Subgroup::Any).then_some(warp)
-}
 
 impl Target {
     /// The most [live registers](crate::kernel::Module::live_registers) that fit a workgroup of so many threads.
