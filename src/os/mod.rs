@@ -31,6 +31,9 @@ pub use system::{
     cut_exit_short_if, exit_has_ended_threads, is_main_thread, is_mapped, load_for_good, monotonic_ns, vulkan_loaders,
 };
 
+/// Whether the system itself moves device memory out to the host's, whatever the driver.
+pub const PAGES_DEVICE_MEMORY: bool = cfg!(windows);
+
 const _: () = assert!(size_of::<usize>() == 8, "the C ABI's structs are laid out for 64-bit pointers");
 
 /// Has an `extern "C" fn()` called when the library is loaded.

@@ -20,6 +20,7 @@ use super::instance::{Instance, LIFECYCLE};
 use super::tokens::Tokens;
 use crate::error::{Kind, Result, ensure};
 use crate::log::Log;
+use crate::os;
 
 /// The 128 bytes that every device offers.
 pub const PUSH_CONSTANT_WORDS: usize = 32;
@@ -180,8 +181,8 @@ impl Gpu {
 
     /// How much more device memory the process can take before the driver moves some of it out to the host's.
     pub fn room_in_budget(&self) -> u64 {
-        // On Linux, NVIDIA's driver refuses instead.
-        let refuses = self.properties.has_nvidias_driver() && cfg!(target_os = "linux");
+        // Where that is up to the driver, NVIDIA's refuses instead.
+        let refuses = self.properties.has_nvidias_driver() && !os::PAGES_DEVICE_MEMORY;
         if refuses || !self.properties.features.has(Feature::MemoryBudget) {
             return u64::MAX;
         }

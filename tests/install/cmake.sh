@@ -70,7 +70,8 @@ test_add_subdirectory_with_ninja() {
 }
 
 test_it_builds_by_itself() {
-    cmake -S "$checkout" -B build -G "Ninja Multi-Config" -DKESTRELFFT_CARGO_TARGET_DIR="$places/cargo"
+    cmake -S "$checkout" -B build -G "Ninja Multi-Config" -DKESTRELFFT_CARGO_TARGET_DIR="$places/cargo" \
+        -DKESTRELFFT_GLSLANG=OFF
     contains "$(cat build/CMakeCache.txt)" "CMAKE_PROJECT_VERSION:STATIC=$VERSION"
     build
     compile program loaded.c -I"$checkout/include" -pthread -ldl
