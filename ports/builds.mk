@@ -24,14 +24,11 @@ system_name = $(word $1,$(NAMES_$*))
 # MSVC has no arrays of variable length. The examples' enumerations are only constants.
 CROSS_C_WARNINGS := $(filter -W%,$(C_FLAGS)) -Wvla -Wno-enum-float-conversion
 
-# Darwin 22 is macOS 13. CMake insists on an install_name_tool, which these builds never run.
-DARWIN_FLAGS := -DCMAKE_SYSTEM_VERSION=22.0.0 -DCMAKE_INSTALL_NAME_TOOL=/bin/false
-
 CHECKS := $(addprefix check-,$(BUILT_SYSTEMS) windows-msvc android)
 BUILDS := $(addprefix build-,$(BUILT_SYSTEMS))
 WHEELS := $(addprefix wheel-,$(BUILT_SYSTEMS))
-PACKAGES_builds = $(PACKAGES_build) cmake ninja-build glslang-tools libvulkan-dev unzip
-SHELL_SOURCES += ports/toolchain/zig-cargo
+PACKAGES_builds = $(PACKAGES_build) cmake ninja-build glslang-tools libvulkan-dev unzip gcc-mingw-w64-x86-64-win32
+SHELL_SOURCES += $(addprefix ports/toolchain/,cross-cargo macos-linker sw_vers)
 
 .PHONY: $(CHECKS) $(BUILDS) $(WHEELS) wheels test-builds lint-workflow
 
@@ -46,19 +43,21 @@ test-ports-quick:
 endif
 
 check-windows build-windows: $(WINDOWS_STD)
+build-macos: $(MACOS_LIBRARIES)/libSystem.tbd
 
 $(CHECKS): check-%: $(CROSS_TOOLS)
 	$(CROSS) cargo clippy --locked --target $(call system_name,1) $(CHECK_FLAGS) -- -D warnings
 
+# CMake insists on an install_name_tool for macOS, which this build never runs.
 $(BUILDS): build-%: packages-builds $(CROSS_TOOLS)
 	$(CROSS) CC='zig cc -target $(call system_name,2)' CXX='zig c++ -target $(call system_name,2)' \
 		cmake -S . -B $(TARGET)/ports/$* -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
 		-DCMAKE_SYSTEM_NAME=$(call system_name,3) -DKESTRELFFT_RUST_TARGET=$(call system_name,1) \
-		-DKESTRELFFT_CARGO=$(CURDIR)/ports/toolchain/zig-cargo -DKESTRELFFT_CARGO_TARGET_DIR=$(TARGET)/ports/cargo \
+		-DKESTRELFFT_CARGO=$(CURDIR)/ports/toolchain/cross-cargo -DKESTRELFFT_CARGO_TARGET_DIR=$(TARGET)/ports/cargo \
 		-DCMAKE_C_FLAGS='$(CROSS_C_WARNINGS) -Werror' -DCMAKE_CXX_FLAGS='$(filter -W%,$(CXX_FLAGS)) -Werror' \
 		-DCMAKE_DISABLE_FIND_PACKAGE_Vulkan=ON -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON \
-		$(if $(filter macos,$*),$(DARWIN_FLAGS))
-	$(CROSS) GLIBC=$(GLIBC) cmake --build $(TARGET)/ports/$* --target kestrelfft_examples
+		-DCMAKE_INSTALL_NAME_TOOL=/bin/false
+	$(CROSS) cmake --build $(TARGET)/ports/$* --target kestrelfft_examples
 
 # The Windows library also holds MinGW's start-up code.
 $(WHEELS): wheel-%: build-% $(WHEEL_TOOLS)/installed
@@ -73,9 +72,8 @@ $(WHEELS): wheel-%: build-% $(WHEEL_TOOLS)/installed
 wheels: $(WHEELS)
 
 test-builds: wheels packages-wine $(WINDOWS_PYTHON)/python.exe
-	@$(CROSS) $(SCRIPT_ENV) $(PYTHON_ENV) GLIBC=$(GLIBC) MACOS=$(MACOS) WHEEL_TOOLS=$(WHEEL_TOOLS) \
-		WINDOWS_PYTHON=$(WINDOWS_PYTHON) WINEPREFIX=$(TARGET)/ports/wine DARWIN_FLAGS='$(DARWIN_FLAGS)' \
-		tests/install/ports.sh
+	@$(CROSS) $(SCRIPT_ENV) $(PYTHON_ENV) MACOS=$(MACOS) WHEEL_TOOLS=$(WHEEL_TOOLS) \
+		WINDOWS_PYTHON=$(WINDOWS_PYTHON) WINEPREFIX=$(TARGET)/ports/wine tests/install/ports.sh
 
 lint-workflow: $(CROSS_TOOLS)
 	$(CROSS) actionlint .github/workflows/*.yml

@@ -23,7 +23,8 @@ needs_only_windows() {
 }
 
 needs_only_macos() {
-    lacks "$(llvm-nm -m --undefined-only "$1")" "dynamically looked up"
+    # Each symbol must name the library that has it.
+    unbound=$(llvm-nm -m --undefined-only "$1" | grep -v '(from lib') && fail "$1 has undefined symbols: $unbound"
     foreign=$(llvm-objdump --macho --dylibs-used "$1" | sed 1d |
         grep -vE '^\s(/usr/lib/|@rpath/libkestrelfft\.1\.dylib )') && fail "$1 needs $foreign"
     commands=$(llvm-objdump --macho --private-headers "$1")
@@ -92,7 +93,7 @@ test_the_checks_notice_a_bad_library() {
     zig cc -shared -target "x86_64-linux-gnu.$GLIBC" bad.c -o missing.so
     refused "undefined symbols: gettid" suits_old_glibc missing.so
     zig cc -shared -target "aarch64-macos.$MACOS" -undefined dynamic_lookup bad.c -o missing.dylib
-    refused "dynamically looked up" needs_only_macos missing.dylib
+    refused "undefined symbols" needs_only_macos missing.dylib
     echo 'int pthread_self(void); int f(void) { return pthread_self(); }' >bad.c
     x86_64-w64-mingw32-gcc -shared bad.c -lpthread -o threads.dll
     refused "needs libwinpthread-1.dll" needs_only_windows threads.dll
@@ -122,8 +123,7 @@ test_the_package_for_windows_links_with_mingw() {
 
 test_the_package_for_macos_links() {
     export CC="zig cc -target aarch64-macos.$MACOS"
-    # shellcheck disable=SC2086 # Each flag is a word.
-    through_installed_package macos -DCMAKE_SYSTEM_NAME=Darwin $DARWIN_FLAGS
+    through_installed_package macos -DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_INSTALL_NAME_TOOL=/bin/false
     same "$(readlink prefix/lib/libkestrelfft.dylib)" libkestrelfft.1.dylib
     for name in shared static; do needs_only_macos "build/$name"; done
     contains "$(llvm-objdump --macho --dylibs-used build/shared)" @rpath/libkestrelfft.1.dylib
@@ -137,10 +137,13 @@ test_the_wheel_for_linux_runs_in_a_fresh_environment() {
 
 # In NumPy 1, the default integer on Windows has 32 bits.
 test_the_wheel_for_windows_runs_under_wine() {
-    "$WHEEL_TOOLS/bin/pip" install --quiet --no-compile --platform win_amd64 --python-version 3.12 \
+    "$WHEEL_TOOLS/bin/pip" install --quiet --no-compile --platform win_amd64 --python-version 3.11 \
         --only-binary :all: --target site "$(wheel win_amd64)" numpy==1.26.4
-    correct env -u PYTHONPYCACHEPREFIX PYTHONPATH=site \
-        "$root/ports/wine" "$WINDOWS_PYTHON/python.exe" -B "$root/bindings/python/tests/installed.py"
+    # Under Wine, Python cannot start if its errors go to a file.
+    windows_python() {
+        env -u PYTHONPYCACHEPREFIX PYTHONPATH=site "$root/ports/wine" "$WINDOWS_PYTHON/python.exe" "$@" 2>&1
+    }
+    correct windows_python -B "$root/bindings/python/tests/installed.py"
 }
 
 run_tests
