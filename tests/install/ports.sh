@@ -135,14 +135,15 @@ test_the_wheel_for_linux_runs_in_a_fresh_environment() {
     correct venv/bin/python "$root/bindings/python/tests/installed.py"
 }
 
+# Under Wine, Python cannot start if its errors go to a file.
+windows_python() {
+    env -u PYTHONPYCACHEPREFIX PYTHONPATH=site "$root/ports/wine" "$WINDOWS_PYTHON/python.exe" "$@" 2>&1
+}
+
 # In NumPy 1, the default integer on Windows has 32 bits.
 test_the_wheel_for_windows_runs_under_wine() {
     "$WHEEL_TOOLS/bin/pip" install --quiet --no-compile --platform win_amd64 --python-version 3.11 \
         --only-binary :all: --target site "$(wheel win_amd64)" numpy==1.26.4
-    # Under Wine, Python cannot start if its errors go to a file.
-    windows_python() {
-        env -u PYTHONPYCACHEPREFIX PYTHONPATH=site "$root/ports/wine" "$WINDOWS_PYTHON/python.exe" "$@" 2>&1
-    }
     correct windows_python -B "$root/bindings/python/tests/installed.py"
 }
 
