@@ -113,8 +113,11 @@ impl Catalog {
     fn estimate(&self, problem: &Problem) -> Result<Recipe> {
         let mut target = self.target();
         let first = planner::estimate(problem, &target)?;
+        if target.family.spills != Spills::Reported || problem.is_empty {
+            return Ok(first);
+        }
         let mut recipe = first.clone();
-        for _ in (0..MOST_TRIES).take_while(|_| self.target().family.spills == Spills::Reported && !problem.is_empty) {
+        for _ in 0..MOST_TRIES {
             let passes = Passes::new(problem, &recipe, &Variant::usual(problem.operation).settled(problem), &target);
             let Some(spilling) = self.spilling(&passes)? else { return Ok(recipe) };
             self.kernels.back_end.log().write(Level::Info, format_args!("the driver reports a spill in {recipe}"));

@@ -35,8 +35,7 @@ pub fn run(options: &Options, device_options: &devices::Options) -> Result<()> {
     let device = device_options.open()?;
     let mut problems = options.problems.clone();
     if problems.is_empty() {
-        problems = bench::problems(&[], options.everyday, options.sweep, options.seed)?;
-        problems.retain(|problem| devices::supports(&device.info, problem.precision));
+        problems = bench::problems(&device.info, options.everyday, options.sweep, options.seed)?;
     }
     for problem in problems.iter_mut().filter(|problem| options.inverse && problem.operation == Operation::Forward) {
         problem.operation = Operation::Inverse;

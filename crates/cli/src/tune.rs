@@ -23,8 +23,7 @@ pub fn run(options: &Options, device_options: &devices::Options) -> Result<()> {
     say(devices::title(&device.info));
     let mut problems = options.problems.clone();
     if problems.is_empty() {
-        problems = bench::problems(&[], false, None, 0)?;
-        problems.retain(|problem| devices::supports(&device.info, problem.precision));
+        problems = bench::problems(&device.info, false, None, 0)?;
     }
     let progress = Progress::new(problems.len());
     let tuned = problems.into_iter().try_for_each(|problem| {

@@ -39,10 +39,15 @@ use self::timing::Timer;
 use crate::devices;
 use crate::progress::say;
 
-/// The problems that would be timed: the given ones, the everyday shapes, a sweep with its seed, or else the suite.
-pub fn problems(given: &[Problem], everyday: bool, sweep: Option<u64>, seed: u64) -> Result<Vec<Problem>> {
-    let options = Options { problems: given.into(), everyday, sweep, seed, ..Options::default() };
-    Ok(cases::choose(&options)?.into_iter().map(|case| case.problem).collect())
+/// The everyday shapes, a sweep with its seed, or else the suite, without the precisions that the device lacks.
+pub fn problems(
+    device: &kestrelfft::DeviceInfo,
+    everyday: bool,
+    sweep: Option<u64>,
+    seed: u64,
+) -> Result<Vec<Problem>> {
+    let cases = cases::choose(&Options { everyday, sweep, seed, ..Options::default() })?;
+    Ok(cases.into_iter().map(|case| case.problem).filter(|of| devices::supports(device, of.precision)).collect())
 }
 
 pub fn run(options: &Options, device_options: &devices::Options) -> Result<()> {

@@ -170,6 +170,11 @@ impl Deal {
         if slot == self.slot { self.per_line } else { tile.0[slot] }
     }
 
+    /// The slot along which neighbouring threads' shares lie. None if the tile has only one share.
+    pub fn fastest_slot(&self, tile: &Extents) -> Option<Slot> {
+        self.order.iter().copied().find(|&slot| self.shares_along(slot, tile) > 1)
+    }
+
     /// How many of a tile's shares the busiest thread takes.
     pub fn rounds(&self, tile: &Extents, threads: u32) -> u64 {
         (tile.lines(self.slot) * self.per_line / self.bundle).div_ceil(threads.into()) * self.bundle

@@ -32,7 +32,7 @@ pub fn bundle(spec: &mut KernelSpec, segment: &Segment, sides: &[Footprint; 2]) 
 fn widest(deal: &Deal, tile: &Extents, dims: &[Dim], array: &Array, access: (&[u64], u64, u64)) -> Option<u64> {
     let (strides, accesses, bytes) = access;
     let vector = (u64::from(array.vector.min(4)) * array.number.bytes()).min(VECTOR_BYTES);
-    let (fastest, bundle) = (*deal.order.iter().find(|&&slot| deal.shares_along(slot, tile) > 1)?, vector / bytes);
+    let (fastest, bundle) = (deal.fastest_slot(tile)?, vector / bytes);
     let is_whole = match dims[fastest] {
         Dim::Tiled { len, .. } => len.is_multiple_of(bundle),
         dim => !matches!(dim, Dim::Open { .. }),

@@ -346,8 +346,7 @@ fn trip(spec: &KernelSpec, family: &Family, side: &Footprint, step: &Step, at_de
     let deal = step.deal().expect("the step deals");
     let (strides, accesses, bytes) = side.seen_by(step);
     // A bundle's points count as neighbouring threads would. Its side has them side by side.
-    let fastest = deal.order.iter().find(|&&slot| deal.shares_along(slot, at_deal) > 1);
-    let bundle = if fastest.is_some_and(|&slot| strides[slot] == bytes) { deal.bundle } else { 1 };
+    let bundle = if deal.fastest_slot(at_deal).is_some_and(|slot| strides[slot] == bytes) { deal.bundle } else { 1 };
     let warp = warp * bundle;
     // A warp's addresses, as runs of equal length.
     let (mut threads, mut run, mut offsets) = (1, bytes, SmallVec::<[u64; 32]>::from_elem(0, 1));

@@ -135,7 +135,7 @@ fn the_tables_of_the_longest_prime_have_plans() {
                 (variant.in_place || !problem.operand(INPUT).is_read) && passes.most_items() >= job.items,
                 "{problem}"
             );
-            for module in passes.list.iter().flat_map(|dispatch| &dispatch.modules) {
+            for module in passes.modules() {
                 assert_valid(&compile(module).spirv(), &problem.to_string());
             }
         }
@@ -200,7 +200,7 @@ fn kernels_keep_to_the_limits_and_are_valid_spirv() {
             let precision = [Precision::F32, Precision::F64, Precision::F16, Precision::F32][turn % 4];
             let problem =
                 problem(kind, precision, shape, operations[turn / 3 % if kind == Kind::Trig { 2 } else { 3 }]);
-            for module in passes(&problem, target).list.iter().flat_map(|dispatch| &dispatch.modules) {
+            for module in passes(&problem, target).modules() {
                 let fits =
                     |leg: &KernelSpec| leg.threads <= target.max_threads && leg.shared_bytes <= target.shared_bytes;
                 assert!(module.legs.iter().all(fits), "{problem}");
