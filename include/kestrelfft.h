@@ -931,8 +931,8 @@ typedef struct kfft_plan_desc {
     uint32_t array_count;
     uint32_t input_frames_count;
     uint32_t output_frames_count;
-    /** Must be 0. */
-    uint32_t reserved;
+    /** Bit i set: axis i is a part of the halved axis of a larger real spectrum, so its `freq` is its `index`. */
+    uint32_t global_halved_axes;
     /** The lengths of a larger array whose indices the formulas see, from each execution's `origin` on. 0: `shape`. */
     uint64_t global_shape[KFFT_MAX_RANK];
 } kfft_plan_desc;

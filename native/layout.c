@@ -133,7 +133,7 @@ FIELD(kfft_plan_desc, output_frames, 1008, 1016);
 FIELD(kfft_plan_desc, array_count, 1016, 1020);
 FIELD(kfft_plan_desc, input_frames_count, 1020, 1024);
 FIELD(kfft_plan_desc, output_frames_count, 1024, 1028);
-FIELD(kfft_plan_desc, reserved, 1028, 1032);
+FIELD(kfft_plan_desc, global_halved_axes, 1028, 1032);
 FIELD(kfft_plan_desc, global_shape, 1032, 1096);
 SIZE(kfft_plan_desc, 1096);
 

@@ -286,6 +286,13 @@ impl PlanBuilder {
         self.lengths("global_shape", shape, |desc| &mut desc.global_shape)
     }
 
+    /// Says that `axis` is a part of the halved axis of a larger real spectrum, so that its `freq` is its `index`.
+    pub fn global_halved_axis(mut self, axis: usize) -> Self {
+        let rank = MAX_RANK.min(self.desc.rank as usize);
+        self.desc.global_halved_axes |= if axis < rank { 1 << axis } else { 0 };
+        self.require(axis < rank, || format!("global_halved_axis is {axis}, but the shape has {rank} axes"))
+    }
+
     /// Plans the transform and compiles its kernels. The device caches both, so asking again is cheap.
     pub fn build(&self, device: &Device) -> Result<Plan> {
         let desc = self.to_raw()?;

@@ -173,8 +173,8 @@ pub struct kfft_plan_desc {
     pub array_count: u32,
     pub input_frames_count: u32,
     pub output_frames_count: u32,
-    /// Must be 0.
-    pub reserved: u32,
+    /// Bit i set: axis i is a part of the halved axis of a larger real spectrum, so its `freq` is its `index`.
+    pub global_halved_axes: u32,
     /// The lengths of a larger array whose indices the formulas see, from each execution's `origin` on. 0: `shape`.
     pub global_shape: [u64; KFFT_MAX_RANK],
 }
@@ -230,7 +230,7 @@ impl kfft_plan_desc {
 
     /// As for `descriptor`.
     unsafe fn job(&self, rank: usize) -> Result<Job> {
-        check_flags("reserved", self.reserved, 0)?;
+        check_flags("global_halved_axes", self.global_halved_axes, (1 << rank) - 1)?;
         let count = self.array_count;
         ensure!(count as usize <= MAX_ARRAYS, Unsupported, "array_count is {count}; the most is {MAX_ARRAYS}");
         // SAFETY: passed on from the caller.
@@ -256,6 +256,7 @@ impl kfft_plan_desc {
             input_frames: framings("input_frames", self.input_frames, self.input_frames_count)?,
             output_frames: framings("output_frames", self.output_frames, self.output_frames_count)?,
             global_shape: if global_shape.iter().any(|&len| len > 0) { global_shape.into() } else { Vec::new() },
+            global_halved_axes: self.global_halved_axes,
         })
     }
 

@@ -24,6 +24,18 @@ fn set(queue: &Queue, buffer: &Buffer, value: f32) {
 }
 
 #[test]
+fn a_part_of_a_halved_axis_has_no_negative_frequency() {
+    let device = TestDevice::open();
+    let (pool, queue) = (device.pool(), device.queue());
+    let part = Plan::builder(Kind::Map, Precision::F32, &[3]).global_shape(&[8]).load("x + freq(0) * size(0)");
+    for (builder, expected) in [(part.clone(), [16.0, 24.0, -32.0]), (part.global_halved_axis(0), [16.0, 24.0, 32.0])] {
+        let (plan, zeros) = (builder.build(&device).unwrap(), pool.buffer(12));
+        queue.execute(&plan, Operation::Forward, &Arguments::new(&zeros, &zeros).origin(&[2])).unwrap();
+        assert_eq!(floats(&queue.read_to_vec(&zeros).unwrap()), expected);
+    }
+}
+
+#[test]
 fn executions_on_several_queues_follow_each_other_through_named_arrays() {
     let device = TestDevice::open();
     let (plan, pool, queues) = (plan(&device), device.pool(), [(); 3].map(|()| device.queue()));

@@ -222,7 +222,7 @@ impl<'a> Trial<'a> {
         for Item { kind, name } in &structure.items[1..] {
             let place = header::place(&structure.name, name).unwrap();
             let (wrong, status) = match (kind.as_str(), name.as_str()) {
-                ("uint32_t", "flags" | "prepare" | "reserved") => (vec![1 << 31], invalid),
+                ("uint32_t", "flags" | "prepare" | "reserved" | "global_halved_axes") => (vec![1 << 31], invalid),
                 ("uint32_t", _) if name.ends_with("_format") => (WRONG_FORMATS.map(u64::from).into(), invalid),
                 // The valid struct has no list to count, and no split array.
                 _ if name.ends_with("_count") || name.ends_with("_imag_offset") => (vec![1], invalid),

@@ -153,7 +153,7 @@ class PlanDesc(Sized):
         *_each(c_char_p, "load middle store scalars"),
         ("arrays", POINTER(ArrayDesc)),
         *_each(POINTER(Frames), "input_frames output_frames"),
-        *_each(c_uint32, "array_count input_frames_count output_frames_count reserved"),
+        *_each(c_uint32, "array_count input_frames_count output_frames_count global_halved_axes"),
     )
 
 

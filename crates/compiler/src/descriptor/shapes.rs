@@ -89,7 +89,7 @@ impl Descriptor {
                     rotation,
                     size,
                     is_part: size > axis.len,
-                    is_halved: is_halved && is_spectrum,
+                    is_halved: is_halved && is_spectrum || self.job.global_halved_axes >> index & 1 == 1,
                 }
             };
             self.axes.iter().zip(storages).enumerate().map(coordinate).collect()

@@ -39,6 +39,8 @@ pub struct Job {
     pub output_frames: Vec<Framing>,
     /// Empty, or with 0 for an axis that is not part of a longer one.
     pub global_shape: Vec<u64>,
+    /// A bit for each axis that is a part of the halved one of a larger spectrum.
+    pub global_halved_axes: u32,
 }
 
 /// The key of the plan cache.
