@@ -17,6 +17,7 @@ const SECTIONS: &[(&str, &str)] = &[
     ("plan_desc", "Describing a transform"),
     ("plan", "Plans"),
     ("execute", "Running plans"),
+    ("host/execute", "Arrays in the host's memory"),
     ("tuning", "Saving what a device has learnt"),
     ("kernel", "Kernels of your own"),
     ("sharing", "Shared memory"),

@@ -245,6 +245,33 @@ FIELD(kfft_dispatch_desc, push, 16, 24);
 FIELD(kfft_dispatch_desc, push_bytes, 24, 32);
 SIZE(kfft_dispatch_desc, 32);
 
+FIELD(kfft_host_exec_desc, struct_size, 0, 4);
+FIELD(kfft_host_exec_desc, flags, 4, 8);
+FIELD(kfft_host_exec_desc, max_device_bytes, 8, 16);
+FIELD(kfft_host_exec_desc, pool, 16, 24);
+FIELD(kfft_host_exec_desc, progress, 24, 32);
+FIELD(kfft_host_exec_desc, progress_user, 32, 40);
+FIELD(kfft_host_exec_desc, filter, 40, 48);
+FIELD(kfft_host_exec_desc, window, 48, 56);
+FIELD(kfft_host_exec_desc, input_bytes, 56, 64);
+FIELD(kfft_host_exec_desc, output_bytes, 64, 72);
+FIELD(kfft_host_exec_desc, filter_bytes, 72, 80);
+FIELD(kfft_host_exec_desc, window_bytes, 80, 88);
+FIELD(kfft_host_exec_desc, arrays, 88, 96);
+FIELD(kfft_host_exec_desc, array_bytes, 96, 104);
+FIELD(kfft_host_exec_desc, scalars, 104, 112);
+FIELD(kfft_host_exec_desc, origin, 112, 120);
+FIELD(kfft_host_exec_desc, array_count, 120, 124);
+FIELD(kfft_host_exec_desc, scalar_count, 124, 128);
+SIZE(kfft_host_exec_desc, 128);
+
+FIELD(kfft_host_info, struct_size, 0, 4);
+FIELD(kfft_host_info, crossings, 4, 8);
+FIELD(kfft_host_info, device_bytes, 8, 16);
+FIELD(kfft_host_info, least_device_bytes, 16, 24);
+FIELD(kfft_host_info, host_bytes, 24, 32);
+SIZE(kfft_host_info, 32);
+
 FIELD(kfft_cuda_exec_desc, struct_size, 0, 4);
 FIELD(kfft_cuda_exec_desc, flags, 4, 8);
 FIELD(kfft_cuda_exec_desc, filter, 8, 16);

@@ -48,7 +48,7 @@ pub fn defer_panic(panic: Panic) {
 }
 
 #[cold]
-fn resume_panic() {
+pub fn resume_panic() {
     if let Ok(Some(panic)) = CAUGHT.try_with(Cell::take) {
         repeat_panic(panic);
     }

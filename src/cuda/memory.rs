@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_uint};
 use std::sync::Arc;
 
 use super::context::Context;
-use super::driver::{CuHandle, PoolProperties, receive};
+use super::driver::{CuHandle, Driver, PoolProperties, receive};
 use crate::error::Result;
 use crate::vulkan::Location;
 
@@ -14,6 +14,17 @@ const PORTABLE: c_uint = 1;
 const PINNED: c_int = 1;
 const ON_A_DEVICE: c_int = 1;
 const RELEASE_THRESHOLD: c_int = 4;
+
+/// `CU_POINTER_ATTRIBUTE_MEMORY_TYPE`, its value `CU_MEMORYTYPE_DEVICE`, and `CU_POINTER_ATTRIBUTE_IS_MANAGED`.
+pub(super) const MEMORY_TYPE: c_int = 2;
+pub(super) const DEVICE_MEMORY: c_uint = 2;
+pub(super) const IS_MANAGED: c_int = 8;
+
+/// One of the two above, which are 0 for memory that CUDA does not know.
+pub(super) fn pointer_attribute(driver: &Driver, attribute: c_int, address: u64) -> Result<c_uint> {
+    // SAFETY: these attributes fit an unsigned int. Any address may be asked about.
+    receive(|value| unsafe { driver.cuPointerGetAttributes(1, &attribute, &(value as _), address) })
+}
 
 /// Dropping it waits for the context's work, as the driver does before it frees.
 pub struct Allocation {

@@ -8,7 +8,9 @@ mod gpu;
 mod graph;
 mod memory;
 mod runtime;
+mod staging;
 mod stream;
+mod work;
 
 pub use bridge::Bridge;
 pub use context::Context;
@@ -16,4 +18,6 @@ pub use function::Function;
 pub use gpu::Gpu;
 pub use memory::Allocation;
 pub use runtime::Runtime;
-pub use stream::{CudaStream, OwnStream, Scratch, Work};
+pub use staging::{Stager, Transient};
+pub use stream::{CudaStream, OwnStream};
+pub use work::{Scratch, Work};

@@ -11,7 +11,7 @@ use super::select::Choice;
 use crate::cuda::{Allocation, Context, Gpu, Runtime};
 use crate::error::{Result, ensure, error};
 use crate::transform::Catalog;
-use crate::vulkan::Location;
+use crate::vulkan::{Interrupt, Location};
 
 pub struct CudaDevice {
     /// The whole process uses it, so no one caller may close it.
@@ -20,6 +20,7 @@ pub struct CudaDevice {
     /// The caller's, by address.
     allocations: Mutex<FxHashMap<u64, Allocation>>,
     pub runtime: Arc<Runtime>,
+    pub interrupt: Option<Interrupt>,
 }
 
 impl CudaDevice {
@@ -50,7 +51,7 @@ impl CudaDevice {
         let target = Target::new(&Limits { back_end: BackEnd::Cuda(gpu.processor), ..limits(&gpu.properties) });
         let runtime = Arc::new(Runtime::new(gpu, context, options.log)?);
         let plans = Catalog::new(Box::new(runtime.clone()), target, options.cache_entries);
-        Ok(Self { is_shared: false, plans, allocations: Mutex::default(), runtime })
+        Ok(Self { is_shared: false, plans, allocations: Mutex::default(), runtime, interrupt: options.interrupt })
     }
 
     /// Gives the address, which is 0 for no bytes.

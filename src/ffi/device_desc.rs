@@ -37,10 +37,10 @@ pub const KFFT_LOG_TRACE: i32 = 2;
 /// children are released, and must not call the library. The wording of messages is not part of the ABI.
 pub type kfft_log_fn = Option<unsafe extern "C" fn(user: *mut c_void, level: i32, message: *const c_char)>;
 
-/// Asked about every 50 ms while a call waits for the device: for results, for room in a queue, for memory, or for the
-/// timings of KFFT_PLAN_MEASURE. If it returns anything but 0, that call gives up with KFFT_ERROR_INTERRUPTED and can
-/// be repeated. Its command is then not accepted, though a write or read may have stored some of its bytes. Compiling
-/// and the wait of a closing device are never interrupted.
+/// Asked about every 50 ms while a call waits for the device: for results, for room in a queue, for memory, for the
+/// timings of KFFT_PLAN_MEASURE, or for host arrays. If it returns anything but 0, that call gives up with
+/// KFFT_ERROR_INTERRUPTED. Its command is then not accepted, though a write, a read or a transform of host arrays may
+/// have stored some of its bytes. Compiling and the wait of a closing device are never interrupted.
 ///
 /// It runs on the thread that made the call, so on several at once, until the device and all its children are released.
 /// It may call the library, but must neither shut the device down nor repeat the call that is waiting.

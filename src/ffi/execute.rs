@@ -1,9 +1,11 @@
 //! Running plans.
 
-use kestrelfft_compiler::problem::{FILTER, INPUT, NAMED, OUTPUT, OperandId, Operation, PerOperand, Problem};
+use std::ffi::c_void;
+
+use kestrelfft_compiler::problem::{FILTER, INPUT, NAMED, OUTPUT, OperandId, Operation, PerOperand, Problem, WINDOW};
 use smallvec::smallvec;
 
-use super::arguments::{array, check_flags, descriptor, optional_array, sized_struct};
+use super::arguments::{array, check_flags, descriptor, nonzero_or, optional_array, sized_struct};
 use super::buffer::kfft_buffer;
 use super::handles::{self, Owned};
 use super::plan::kfft_plan;
@@ -13,7 +15,7 @@ use super::queue::kfft_queue;
 use super::status::{gate, kfft_status};
 use crate::error::{Result, ensure, error};
 use crate::queue::Workspace;
-use crate::transform::{Execution, Settings};
+use crate::transform::{Execution, Settings, Span};
 
 /// The input may be used as scratch, and is unspecified afterwards.
 pub const KFFT_EXEC_OVERWRITE_INPUT: u32 = 1;
@@ -221,5 +223,33 @@ impl Options {
             unsafe { (array("scalars", scalars, count.into())?, optional_array("origin", origin, rank)?) };
         let (batch, overwrite_input) = ((self.batch != 0).then_some(self.batch), self.flags != 0);
         Ok(Settings { batch, overwrite_input, scalars: scalars.into(), origin: origin.into() })
+    }
+}
+
+/// The arrays of an execution that takes pointers, and how many bytes each has, or 0.
+pub(super) struct Pointers {
+    /// Input, output, filter and window.
+    pub fixed: [*const c_void; NAMED],
+    pub fixed_bytes: [u64; NAMED],
+    pub named: *const *mut c_void,
+    pub named_bytes: *const u64,
+}
+
+impl Pointers {
+    /// `named` has a value for each of the problem's named arrays, and so has `named_bytes` unless it is NULL.
+    pub unsafe fn spans(&self, problem: &Problem) -> Result<PerOperand<Span>> {
+        let count = (problem.operands.len() - NAMED) as u64;
+        // SAFETY: passed on from the caller.
+        let (sizes, named) = unsafe { (optional_array("array_bytes", self.named_bytes, count)?, array("arrays", self.named, count)?) };
+        let span = |pointer: *const c_void, bytes| Span { address: pointer.expose_provenance() as u64, bytes: nonzero_or(bytes, u64::MAX) };
+        let is_given = [
+            problem.operand(INPUT).is_used(),
+            problem.operand(OUTPUT).is_used(),
+            problem.operands[FILTER].is_some(),
+            !self.fixed[WINDOW].is_null(),
+        ];
+        let fixed = (0..NAMED).map(|id| is_given[id].then(|| span(self.fixed[id], self.fixed_bytes[id])));
+        let named = named.iter().enumerate().map(|(index, &pointer)| span(pointer, sizes.get(index).copied().unwrap_or(0)));
+        Ok(fixed.chain(named.map(Some)).collect())
     }
 }

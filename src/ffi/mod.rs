@@ -19,6 +19,7 @@ mod exit;
 mod faults;
 mod formula_desc;
 mod handles;
+mod host;
 mod kernel;
 mod plan;
 mod plan_desc;
@@ -41,6 +42,7 @@ pub use execute::*;
 #[cfg(feature = "fault-injection")]
 pub use faults::*;
 pub use formula_desc::*;
+pub use host::*;
 pub use kernel::*;
 pub use plan::*;
 pub use plan_desc::*;

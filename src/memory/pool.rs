@@ -301,7 +301,7 @@ impl Pool {
 
     /// Gives back idle memory if a slab of `len` bytes would pass the driver's budget, and returns the room then left.
     /// It never waits: past the budget, a driver is slow but still works.
-    fn make_room(&self, len: u64, reclaim: &dyn Reclaim) -> u64 {
+    pub fn make_room(&self, len: u64, reclaim: &dyn Reclaim) -> u64 {
         // Staging and scratch would otherwise keep taking each other's memory.
         if self.location() == Location::Host {
             return u64::MAX;

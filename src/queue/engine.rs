@@ -4,6 +4,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::command::Command;
 use super::fixed_kernels::{FixedKernels, VECTOR_BYTES};
 use super::op::Op;
@@ -32,6 +34,8 @@ pub struct Engine {
     pub(super) transfer_streams: Option<[Arc<Timeline>; 2]>,
     /// How many queues there are.
     pub(super) queues: AtomicUsize,
+    /// Those that the library's own queues have given back.
+    pub(super) idle_streams: Mutex<Vec<Arc<Timeline>>>,
     roster: Arc<Roster>,
     shrink_caches: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
@@ -55,6 +59,7 @@ impl Engine {
             scratch: ScratchPools::new(&gpu, &roster),
             tables: pool(Purpose::Buffers(Location::Device), 32 << 20),
             queues: AtomicUsize::new(0),
+            idle_streams: Mutex::default(),
             roster,
             shrink_caches: OnceLock::new(),
             gpu,
@@ -76,13 +81,18 @@ impl Engine {
         self.allocate(&self.staging, len)
     }
 
-    /// Copies `bytes` to staging memory that lives as long as the command's work.
-    pub(super) fn stage(&self, command: &mut Command, bytes: &[u8]) -> Result<Region> {
-        let staging = self.staging(bytes.len() as u64)?;
+    /// Staging memory that lives as long as the command's work.
+    pub(super) fn stage(&self, command: &mut Command, len: u64) -> Result<Region> {
+        let staging = self.staging(len)?;
         let region = staging.region();
-        region.block().write(region.start, bytes)?;
         command.staging.push(staging);
         Ok(region)
+    }
+
+    /// How much device memory could be had before the driver moves some out to the host's. If that is less than
+    /// `wanted`, idle memory is returned first.
+    pub fn make_room(&self, wanted: u64) -> u64 {
+        self.tables.make_room(wanted, self)
     }
 
     /// Appends a copy between regions that do not overlap.
@@ -126,7 +136,8 @@ impl Engine {
                 self.settle(&table.region().conflicts(false))?;
             }
             let mut command = Command::default();
-            let source = self.stage(&mut command, chunk)?;
+            let source = self.stage(&mut command, target.len)?;
+            source.block().write(source.start, chunk)?;
             command.ops.push(Op::copy(source, target));
             self.scheduler.record(&self.uploads, command)?;
         }

@@ -41,7 +41,8 @@ impl Queue {
             Some(0) => command.ops.extend(self.engine.scheduler.zeros.fill(&region)),
             Some(word) if (region.start | region.len).is_multiple_of(4) => command.ops.push(Op::fill(region, word)),
             _ => {
-                let staged = self.engine.stage(&mut command, pattern)?;
+                let staged = self.engine.stage(&mut command, pattern.len() as u64)?;
+                staged.block().write(staged.start, pattern)?;
                 self.append_fill(&mut command, staged, &region)?;
             }
         }

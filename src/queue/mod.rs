@@ -47,4 +47,5 @@ pub use queue::Queue;
 pub use scratch::SHARE_OF_MEMORY;
 pub use semaphore::{SemaphorePoint, SharedSemaphore};
 pub use signalling::signal_from_host;
+pub use staging::CHUNK_BYTES;
 pub use workspace::Workspace;

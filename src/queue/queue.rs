@@ -20,13 +20,25 @@ pub struct Queue {
     pub(super) timeline: Arc<Timeline>,
     admission: Admission,
     marks: Marks,
+    /// Its stream goes back to the engine.
+    is_borrowed: bool,
 }
 
 impl Queue {
     pub fn new(engine: &Arc<Engine>, bounds: Bounds) -> Result<Self> {
-        let timeline = engine.scheduler.open_stream()?;
+        Ok(Self::on(engine, engine.scheduler.open_stream()?, bounds, false))
+    }
+
+    /// One without bounds for the length of a call, which seldom has to open a stream.
+    pub fn borrow(engine: &Arc<Engine>) -> Result<Self> {
+        let idle = engine.idle_streams.lock().pop();
+        let bounds = Bounds { max_commands: u64::MAX, max_bytes: u64::MAX, blocking: true };
+        Ok(Self::on(engine, idle.map_or_else(|| engine.scheduler.open_stream(), Ok)?, bounds, true))
+    }
+
+    fn on(engine: &Arc<Engine>, timeline: Arc<Timeline>, bounds: Bounds, is_borrowed: bool) -> Self {
         engine.queues.fetch_add(1, Ordering::Relaxed);
-        Ok(Self { engine: engine.clone(), timeline, admission: Admission::new(bounds), marks: Marks::default() })
+        Self { engine: engine.clone(), timeline, admission: Admission::new(bounds), marks: Marks::default(), is_borrowed }
     }
 
     pub fn engine(&self) -> &Engine {
@@ -120,6 +132,10 @@ impl Queue {
 impl Drop for Queue {
     fn drop(&mut self) {
         self.engine.queues.fetch_sub(1, Ordering::Relaxed);
-        self.engine.scheduler.close_stream(&self.timeline);
+        if self.is_borrowed && self.submit().is_ok() {
+            self.engine.idle_streams.lock().push(self.timeline.clone());
+        } else {
+            self.engine.scheduler.close_stream(&self.timeline);
+        }
     }
 }

@@ -27,12 +27,12 @@ impl Stripe {
         self.buffer.len().div_ceil(CHUNK_BYTES)
     }
 
-    /// A chunk's part of the buffer, its staging memory, and its range in the stripe's host bytes.
-    fn chunk(&self, index: u64) -> (Buffer, Region, std::ops::Range<usize>) {
+    /// A chunk's part of the buffer, its staging memory, and its offset in the stripe.
+    fn chunk(&self, index: u64) -> (Buffer, Region, u64) {
         let offset = index * CHUNK_BYTES;
         let len = CHUNK_BYTES.min(self.buffer.len() - offset);
         let staged = self.staging.slice(index % CHUNKS_PER_THREAD * CHUNK_BYTES, len).region();
-        (self.buffer.slice(offset, len), staged, offset as usize..(offset + len) as usize)
+        (self.buffer.slice(offset, len), staged, offset)
     }
 
     /// A command that keeps the staging memory from other transfers, even if this one is given up halfway.
@@ -43,14 +43,14 @@ impl Stripe {
     }
 
     /// Returns the route's value at which the stripe has arrived.
-    fn write(&self, route: &Route, bytes: &[u8]) -> Result<u64> {
+    fn write(&self, route: &Route, put: impl Fn(u64, &Region) -> Result<()>) -> Result<u64> {
         let mut wait = Wait::begin();
         let mut busy_until = [0; CHUNKS_PER_THREAD as usize];
         for index in 0..self.chunks() {
-            let (target, staged, range) = self.chunk(index);
+            let (target, staged, offset) = self.chunk(index);
             let busy_until = &mut busy_until[(index % CHUNKS_PER_THREAD) as usize];
             route.wait(*busy_until, &mut wait)?;
-            staged.block().write(staged.start, &bytes[range])?;
+            put(offset, &staged)?;
             let mut command = self.command();
             command.write(&target, Coverage::Whole);
             command.ops.push(Op::copy(staged, target.region()));
@@ -59,7 +59,7 @@ impl Stripe {
         Ok(busy_until.into_iter().max().unwrap_or(0))
     }
 
-    fn read(&self, route: &Route, bytes: &mut [u8]) -> Result<()> {
+    fn read(&self, route: &Route, mut take: impl FnMut(u64, &Region) -> Result<()>) -> Result<()> {
         let request = |index: u64| {
             let (source, staged, _) = self.chunk(index);
             let mut command = self.command();
@@ -70,8 +70,8 @@ impl Stripe {
         for index in 0..self.chunks() {
             let next = if index + 1 < self.chunks() { request(index + 1)? } else { arrival };
             route.wait(std::mem::replace(&mut arrival, next), &mut wait)?;
-            let (_, staged, range) = self.chunk(index);
-            staged.block().read(staged.start, &mut bytes[range])?;
+            let (_, staged, offset) = self.chunk(index);
+            take(offset, &staged)?;
         }
         Ok(())
     }
@@ -80,24 +80,33 @@ impl Stripe {
 impl Queue {
     /// Returns once `bytes` has been copied away.
     pub fn write(&self, target: &Buffer, bytes: &[u8]) -> Result<()> {
+        let put = |offset: u64, to: &Region| to.block().write(to.start, &bytes[offset as usize..][..to.len as usize]);
+        self.write_with(target, MAX_THREADS, put)
+    }
+
+    /// `put` fills each piece, which is mapped, with the bytes from an offset on. It may run under the scheduler's lock.
+    pub fn write_with(&self, target: &Buffer, threads: u64, put: impl Fn(u64, &Region) -> Result<()> + Sync) -> Result<()> {
         if target.is_empty() {
             return self.engine.gpu.ensure_alive();
         }
         let permit = self.admit_staged(target.len(), target.len().min(STAGING_BYTES))?;
         let (mut command, region) = (Command::default(), target.region());
         command.write(target, Coverage::Whole);
-        if self.write_in_place(target, &region, bytes)? {
+        if self.write_in_place(target, &region, || put(0, &region))? {
             return permit.record(command).map(drop);
         }
         // Reusing a chunk means waiting for the device, and so for any signal that the queue waits for.
         if target.len() <= CHUNK_BYTES || target.len() <= STAGING_BYTES && self.is_held_up(&region) {
-            let staged = self.engine.stage(&mut command, bytes)?;
+            let staged = self.engine.stage(&mut command, target.len())?;
+            put(0, &staged)?;
             command.ops.push(Op::copy(staged, region));
         } else {
-            let stripes = self.stripes(target)?;
-            let parts = stripes.iter().zip(bytes.chunks(stripes[0].buffer.len() as usize)).collect();
+            let stripes = self.stripes(target, threads)?;
+            let parts = stripes.iter().zip((0..).step_by(stripes[0].buffer.len() as usize)).collect();
             let route = Route::new(self, Towards::Device, &region, Command::default())?;
-            let ends = self.in_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.write(&route, bytes))?;
+            let ends = self.in_parallel(parts, |(stripe, first): (&Stripe, u64)| {
+                stripe.write(&route, |offset, to| put(first + offset, to))
+            })?;
             command.after = route.until(ends.into_iter().max().unwrap_or(0));
             command.staging.extend(stripes.into_iter().map(|stripe| stripe.staging));
         }
@@ -112,11 +121,24 @@ impl Queue {
         let (mut command, region) = (Command::default(), source.region());
         command.read("src", source, Coverage::Whole)?;
         let _room = self.admit(source.len())?;
-        if !self.read_in_place(&mut command, &region, bytes)? {
-            let stripes = self.stripes(source)?;
+        let take = |bytes: &mut [u8], offset: u64, from: &Region| {
+            from.block().read(from.start, &mut bytes[offset as usize..][..from.len as usize])
+        };
+        if !self.read_in_place(&mut command, &region, || take(bytes, 0, &region))? {
+            let stripes = self.stripes(source, MAX_THREADS)?;
             let parts = stripes.iter().zip(bytes.chunks_mut(stripes[0].buffer.len() as usize)).collect();
             let route = Route::new(self, Towards::Host, &region, command)?;
-            self.in_parallel(parts, |(stripe, bytes): (&Stripe, _)| stripe.read(&route, bytes))?;
+            self.in_parallel(parts, |(stripe, bytes): (&Stripe, &mut [u8])| stripe.read(&route, |offset, from| take(bytes, offset, from)))?;
+        }
+        self.engine.collect([&*self.timeline]);
+        self.engine.gpu.ensure_alive()
+    }
+
+    /// The counterpart of `write_with`, on this thread alone, for a buffer that is written and not empty.
+    pub fn read_with(&self, source: &Buffer, take: impl Fn(u64, &Region) -> Result<()>) -> Result<()> {
+        let region = source.region();
+        if !self.read_in_place(&mut Command::default(), &region, || take(0, &region))? {
+            self.stripes(source, 1)?[0].read(&Route::new(self, Towards::Host, &region, Command::default())?, take)?;
         }
         self.engine.collect([&*self.timeline]);
         self.engine.gpu.ensure_alive()
@@ -131,12 +153,11 @@ impl Queue {
     }
 
     /// Has the host write `target` itself if it can do so now, and returns whether it did.
-    fn write_in_place(&self, target: &Buffer, region: &Region, bytes: &[u8]) -> Result<bool> {
+    fn write_in_place(&self, target: &Buffer, region: &Region, write: impl Fn() -> Result<()> + Copy) -> Result<bool> {
         let is_short = region.len <= CHUNK_BYTES;
         if !self.reaches_directly(region) || is_short && !self.engine.gpu.properties.has_unified_memory() {
             return Ok(false);
         }
-        let write = || region.block().write(region.start, bytes);
         let is_idle = self.engine.scheduler.with_stream(&self.timeline, |stream, garbage| {
             stream.retire(garbage)?;
             let is_idle = stream.is_idle() && region.unfinished_uses().is_empty();
@@ -151,7 +172,7 @@ impl Queue {
     }
 
     /// Has the host read `region` itself if that is best, and returns whether it did. It may have recorded `prelude`.
-    fn read_in_place(&self, prelude: &mut Command, region: &Region, bytes: &mut [u8]) -> Result<bool> {
+    fn read_in_place(&self, prelude: &mut Command, region: &Region, read: impl FnOnce() -> Result<()>) -> Result<bool> {
         if !self.reaches_directly(region) || region.block().is_slow_to_read() {
             return Ok(false);
         }
@@ -159,7 +180,6 @@ impl Queue {
         scheduler.record(&self.timeline, std::mem::take(prelude))?;
         self.timeline.wait(self.submit()?, Duration::MAX)?;
         scheduler.settle_region(region, false)?;
-        let mut read = || region.block().read(region.start, bytes);
         if region.len > CHUNK_BYTES || !self.engine.gpu.properties.has_unified_memory() {
             return read().map(|()| true);
         }
@@ -170,9 +190,9 @@ impl Queue {
     }
 
     /// Takes all staging memory up front, so that running out of it changes nothing.
-    fn stripes(&self, buffer: &Buffer) -> Result<Vec<Stripe>> {
+    fn stripes(&self, buffer: &Buffer, most_threads: u64) -> Result<Vec<Stripe>> {
         let ring_bytes = CHUNK_BYTES * CHUNKS_PER_THREAD;
-        let wanted = buffer.len().div_ceil(ring_bytes).min(MAX_THREADS);
+        let wanted = buffer.len().div_ceil(ring_bytes).min(most_threads);
         let threads = if wanted > 1 { wanted.min(threads::cores() as u64) } else { 1 };
         let stripe_bytes = buffer.len().div_ceil(threads).next_multiple_of(CHUNK_BYTES);
         let stripe = |offset: u64| {

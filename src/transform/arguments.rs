@@ -35,6 +35,38 @@ pub trait Memory {
     fn of_table(table: &dyn Constants) -> Self;
 }
 
+/// Memory by its address.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub address: u64,
+    pub bytes: u64,
+}
+
+impl Span {
+    /// The part that an array spans, if it has that much.
+    pub fn holding(self, name: &str, layout: &Layout) -> Result<Self> {
+        let (bytes, needed) = (self.bytes.min(u64::MAX - self.address), layout.span_bytes());
+        ensure!(self.address != 0, InvalidArgument, "{name} is NULL");
+        ensure!(needed <= bytes, InvalidArgument, "{name} has {bytes} bytes, but its layout spans {needed}");
+        Ok(Self { bytes: needed, ..self })
+    }
+}
+
+impl Memory for Span {
+    fn address(&self) -> u64 {
+        self.address
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        let end = |span: &Self| span.address.saturating_add(span.bytes);
+        self.address.max(other.address) < end(self).min(end(other))
+    }
+
+    fn of_table(table: &dyn Constants) -> Self {
+        Self { address: table.address(), bytes: table.weight().bytes }
+    }
+}
+
 /// An operand's memory, and where in it the element at position 0 of every axis lies.
 pub struct Argument<M> {
     pub memory: M,

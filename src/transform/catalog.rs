@@ -191,9 +191,13 @@ impl Catalog {
             }
         });
         let executable = plan.executables.lock().entry(*variant).or_insert(executable).clone();
-        // The plan now keeps more tables alive.
-        self.plans.lock().weigh_again(&plan.key);
+        self.weigh_again(plan);
         Ok(executable)
+    }
+
+    /// For a plan that has come to keep more tables alive.
+    pub(super) fn weigh_again(&self, plan: &Plan) {
+        self.plans.lock().weigh_again(&plan.key);
     }
 
     /// A plan of the library's own, with nothing compiled yet.
@@ -238,7 +242,8 @@ impl Catalog {
         self.kernels.back_end.compute_table(table.entries() * entry_bytes, &work.collect::<Result<Vec<_>>>()?).map(Some)
     }
 
-    fn new_plan(&self, key: Key) -> Result<Arc<Plan>> {
+    /// Leaves the cache alone.
+    pub(super) fn new_plan(&self, key: Key) -> Result<Arc<Plan>> {
         let (precision, device) = (key.0.precision, self.kernels.back_end.properties());
         let plan = Plan::new(key, &self.target())?;
         let needs = [

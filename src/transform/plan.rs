@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use kestrelfft_compiler::descriptor::Descriptor;
 use kestrelfft_compiler::internal::General;
+use kestrelfft_compiler::itinerary::{Itinerary, Request};
 use kestrelfft_compiler::planner::{Recipe, Variant};
 use kestrelfft_compiler::problem::{Operation, Problem};
 use kestrelfft_compiler::target::Target;
@@ -31,12 +32,30 @@ pub struct Plan {
     problems: [kestrelfft_compiler::Result<Problem>; 3],
     pub(super) recipes: [OnceLock<Recipe>; 3],
     pub(super) executables: Mutex<FxHashMap<Variant, Arc<Executable>>>,
+    /// The latest first.
+    pub(super) tours: Mutex<Vec<Arc<Tour>>>,
+}
+
+/// An itinerary for arrays in the host's memory, with a plan for the bricks of each crossing.
+pub(super) struct Tour {
+    pub key: TourKey,
+    pub itinerary: Itinerary,
+    pub plans: Vec<Arc<Plan>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct TourKey {
+    pub request: Request,
+    /// None for the smallest.
+    pub budget: Option<u64>,
+    pub buffer_bytes: u64,
+    pub effort: Effort,
 }
 
 impl Plan {
     pub(super) fn new(key: Key, target: &Target) -> Result<Self> {
         let problems = key.0.problems()?.map(|problem| problem.map(|problem| target.adapt(problem)));
-        Ok(Self { problems, key, recipes: Default::default(), executables: Mutex::default() })
+        Ok(Self { problems, key, recipes: Default::default(), executables: Mutex::default(), tours: Mutex::default() })
     }
 
     /// Refuses an operation that the plan cannot do.
@@ -65,6 +84,8 @@ impl Plan {
 
 impl Weigh for Arc<Plan> {
     fn weights(&self) -> Vec<Weight> {
-        self.executables.lock().values().flat_map(|executable| executable.weights()).collect()
+        let mut weights = Vec::from_iter(self.executables.lock().values().flat_map(|executable| executable.weights()));
+        weights.extend(self.tours.lock().iter().flat_map(|tour| &tour.plans).flat_map(Weigh::weights));
+        weights
     }
 }

@@ -242,28 +242,46 @@ impl Block {
     }
 
     pub fn write(&self, start: u64, bytes: &[u8]) -> Result<()> {
-        let range = start..start + bytes.len() as u64;
-        let target = self.host_access("write", range.clone());
         // SAFETY: the target lies in a live mapping that no reference points into; the copy allows overlap.
-        unsafe { target.copy_from(bytes.as_ptr(), bytes.len()) };
-        self.atoms(range).map_or(Ok(()), |atoms| {
+        self.writing(start, bytes.len() as u64, |target| unsafe { target.copy_from(bytes.as_ptr(), bytes.len()) })
+    }
+
+    pub fn read(&self, start: u64, bytes: &mut [u8]) -> Result<()> {
+        let source = self.for_reading(start, bytes.len() as u64)?;
+        // SAFETY: the source lies in a live mapping; the copy allows overlap.
+        unsafe { source.copy_to(bytes.as_mut_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    /// For a range that only the library knows, and that neither work nor another thread is using.
+    pub fn write_with(&self, start: u64, len: u64, fill: impl FnOnce(&mut [u8])) -> Result<()> {
+        // SAFETY: the range lies in a live mapping, and is this call's alone.
+        self.writing(start, len, |target| fill(unsafe { std::slice::from_raw_parts_mut(target, len as usize) }))
+    }
+
+    /// Likewise.
+    pub fn read_with(&self, start: u64, len: u64, drain: impl FnOnce(&[u8])) -> Result<()> {
+        // SAFETY: the range lies in a live mapping, and is this call's alone.
+        self.for_reading(start, len).map(|source| drain(unsafe { std::slice::from_raw_parts(source, len as usize) }))
+    }
+
+    fn writing(&self, start: u64, len: u64, write: impl FnOnce(*mut u8)) -> Result<()> {
+        write(self.host_access("write", start..start + len));
+        self.atoms(start..start + len).map_or(Ok(()), |atoms| {
             // SAFETY: the atoms are mapped.
             self.gpu.call("vkFlushMappedMemoryRanges", |device| unsafe { device.flush_mapped_memory_ranges(&[atoms]) })
         })
     }
 
-    pub fn read(&self, start: u64, bytes: &mut [u8]) -> Result<()> {
-        let range = start..start + bytes.len() as u64;
-        let source = self.host_access("read", range.clone());
-        if let Some(atoms) = self.atoms(range) {
+    fn for_reading(&self, start: u64, len: u64) -> Result<*mut u8> {
+        let source = self.host_access("read", start..start + len);
+        if let Some(atoms) = self.atoms(start..start + len) {
             // SAFETY: the atoms are mapped, and hold no write that was not flushed.
             self.gpu.call("vkInvalidateMappedMemoryRanges", |device| unsafe {
                 device.invalidate_mapped_memory_ranges(&[atoms])
             })?;
         }
-        // SAFETY: the source lies in a live mapping; the copy allows overlap.
-        unsafe { source.copy_to(bytes.as_mut_ptr(), bytes.len()) };
-        Ok(())
+        Ok(source)
     }
 
     /// Those that hold `range`, if the memory is not coherent.

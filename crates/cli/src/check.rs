@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use kestrelfft_verify::accuracy::FUNCTIONS;
 use kestrelfft_verify::cases::JobName;
 use kestrelfft_verify::job::{Job, Number};
-use kestrelfft_verify::trial::{self, Result, WatchedDevice};
+use kestrelfft_verify::trial::{self, Budget, Result, WatchedDevice};
 use kestrelfft_verify::{Kind, Layouts, Precision, Problem, cases, error_bound, parallel, require};
 
 use crate::devices;
@@ -30,6 +30,9 @@ pub struct Options {
     /// Leave out the guard bytes, so that a memory checker sees every access beyond an array
     #[arg(long)]
     unguarded: bool,
+    /// Keep the arrays in the host's memory, with this much of the device's: free, least, middling, or a number of bytes
+    #[arg(long, value_name = "BUDGET")]
+    host: Option<Budget>,
     /// Draws other problems for the parts that are random
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -126,8 +129,10 @@ const ARGUMENTS: usize = 1 << 16;
 
 pub fn run(options: &Options, device_options: &devices::Options) -> Result<()> {
     let is_sweep = options.full || !options.part.is_empty();
+    let mut device = device_options.open()?;
+    device.host_budget = options.host;
     let checker = Checker {
-        device: device_options.open()?,
+        device,
         jobs: options.jobs.map_or(parallel::cores(), usize::from),
         show_passes: device_options.verbose || !is_sweep,
         unguarded: options.unguarded,
@@ -179,7 +184,7 @@ fn memory_needed(problem: &Problem) -> usize {
 
 impl Checker {
     fn can_run(&self, problem: &Problem) -> bool {
-        let fits = memory_needed(problem) <= self.device.info.memory_bytes / 8 * 7;
+        let fits = self.device.host_budget.is_some() || memory_needed(problem) <= self.device.info.memory_bytes / 8 * 7;
         fits && devices::supports(&self.device.info, problem.precision)
     }
 

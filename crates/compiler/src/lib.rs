@@ -13,6 +13,7 @@
 //! | [`target`] | What is known about a GPU |
 //! | [`planner`] | Chooses the algorithms and threads that the cost model likes best, and gives the passes |
 //! | [`internal`] | Describes the library's own plans: those that compute tables, and those that serve any length |
+//! | [`itinerary`] | Cuts a problem on the host's arrays into plans that fit a budget of the device's memory |
 
 #![forbid(unsafe_code)]
 
@@ -22,6 +23,7 @@ mod error;
 mod format;
 pub mod formula;
 pub mod internal;
+pub mod itinerary;
 pub mod kernel;
 mod numbers;
 pub mod planner;

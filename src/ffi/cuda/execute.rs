@@ -2,13 +2,12 @@
 
 use std::ffi::c_void;
 
-use kestrelfft_compiler::problem::{FILTER, INPUT, OUTPUT, Operation, PerOperand};
-use smallvec::smallvec;
+use kestrelfft_compiler::problem::Operation;
 
 use crate::cuda::CudaStream;
 use crate::error::{Result, ensure};
-use crate::ffi::arguments::{array, descriptor, nonzero_or, optional_array, sized_struct};
-use crate::ffi::execute::Options;
+use crate::ffi::arguments::{descriptor, sized_struct};
+use crate::ffi::execute::{Options, Pointers};
 use crate::ffi::handles::{self, Owned};
 use crate::ffi::plan::kfft_plan;
 use crate::ffi::plan_desc::{direction_of, operation_of};
@@ -104,26 +103,17 @@ unsafe fn execute(
         batch: desc.batch,
         array_count: desc.array_count,
     };
-    // SAFETY: passed on from the caller.
-    let (settings, named, sizes) = unsafe {
-        let settings = options.settings(problem, (desc.scalars, desc.scalar_count), desc.origin)?;
-        let sizes = optional_array("array_bytes", desc.array_bytes, desc.array_count.into())?;
-        (settings, array("arrays", desc.arrays, desc.array_count.into())?, sizes)
+    let pointers = Pointers {
+        fixed: [input, output, desc.filter, desc.window],
+        fixed_bytes: [desc.input_bytes, desc.output_bytes, desc.filter_bytes, desc.window_bytes],
+        named: desc.arrays,
+        named_bytes: desc.array_bytes,
     };
+    // SAFETY: passed on from the caller, and the first of these checks the counts.
+    let (settings, arrays) =
+        unsafe { (options.settings(problem, (desc.scalars, desc.scalar_count), desc.origin)?, pointers.spans(problem)?) };
     let (has_scratch, bytes) = (!desc.scratch.is_null(), desc.scratch_bytes);
     ensure!(has_scratch || bytes == 0, InvalidArgument, "scratch is NULL, but scratch_bytes is {bytes}");
-    let span =
-        |pointer: *const c_void, bytes| Span { address: pointer.addr() as u64, bytes: nonzero_or(bytes, u64::MAX) };
-    // In the order of the operands' numbers.
-    let mut arrays: PerOperand<_> = smallvec![
-        problem.operand(INPUT).is_used().then(|| span(input, desc.input_bytes)),
-        problem.operand(OUTPUT).is_used().then(|| span(output, desc.output_bytes)),
-        problem.operands[FILTER].as_ref().map(|_| span(desc.filter, desc.filter_bytes)),
-        (!desc.window.is_null()).then(|| span(desc.window, desc.window_bytes)),
-    ];
-    arrays.extend(
-        named.iter().enumerate().map(|(index, &pointer)| Some(span(pointer, sizes.get(index).copied().unwrap_or(0)))),
-    );
     let scratch = has_scratch.then(|| Span { address: desc.scratch.addr() as u64, bytes });
     let execution = CudaExecution { plan: &plan, operation, arrays, scratch, settings };
     // SAFETY: passed on from the caller.

@@ -6,11 +6,10 @@ use std::time::Duration;
 use kestrelfft_compiler::kernel::Module;
 use kestrelfft_compiler::problem::Problem;
 
-use super::span::Span;
 use crate::cuda::{Allocation, Function, OwnStream, Runtime, Work};
 use crate::error::Result;
 use crate::log::Log;
-use crate::transform::arguments::{Arguments, Memory};
+use crate::transform::arguments::{Arguments, Memory, Span};
 use crate::transform::back_end::{BackEnd, KeyPrefixes, TableWork, TestBed};
 use crate::transform::cache::Weight;
 use crate::transform::compiled::{Code, Constants, Run};
@@ -148,7 +147,7 @@ impl Runtime {
 struct Bed<'a> {
     runtime: &'a Runtime,
     problem: &'a Problem,
-    own: OwnStream<'a>,
+    own: OwnStream,
     arguments: Arguments<Span>,
     _allocations: Vec<Allocation>,
 }

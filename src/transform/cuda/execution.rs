@@ -3,11 +3,10 @@
 use kestrelfft_compiler::problem::{INPUT, OperandId, Operation, PerOperand, present};
 use smallvec::SmallVec;
 
-use super::span::Span;
 use crate::cuda::{CudaStream, Runtime, Scratch, Work};
 use crate::error::{Result, ensure};
 use crate::queue::{VECTOR_BYTES, Workspace};
-use crate::transform::arguments::{Argument, Arguments, Memory, Portion, Settings};
+use crate::transform::arguments::{Argument, Arguments, Memory, Portion, Settings, Span};
 use crate::transform::catalog::Catalog;
 use crate::transform::launch::Launch;
 use crate::transform::plan::Plan;
@@ -80,19 +79,17 @@ impl CudaExecution<'_> {
     }
 }
 
-fn argument(work: &Work, portion: &Portion, id: OperandId, Span { address, bytes }: Span) -> Result<Argument<Span>> {
+fn argument(work: &Work, portion: &Portion, id: OperandId, array: Span) -> Result<Argument<Span>> {
     let (name, layout) = (&portion.problem.operand(id).name, portion.layout(id));
-    let (needed, real_bytes) = (layout.span_bytes(), layout.format.real_bytes());
-    ensure!(address != 0, InvalidArgument, "{name} is NULL");
+    let (address, real_bytes) = (array.address, layout.format.real_bytes());
     ensure!(
         address.is_multiple_of(real_bytes),
         InvalidArgument,
         "{name} ({address:#x}) is not aligned to one real number, {real_bytes} bytes"
     );
-    let bytes = bytes.min(u64::MAX - address);
-    ensure!(needed <= bytes, InvalidArgument, "{name} has {bytes} bytes, but its layout spans {needed}");
+    let memory = array.holding(name, &layout)?;
     work.check_address(name, address)?;
-    Ok(Argument { memory: Span { address, bytes: needed }, first_element: layout.first_element_offset() })
+    Ok(Argument { memory, first_element: layout.first_element_offset() })
 }
 
 impl Supply<'_> {

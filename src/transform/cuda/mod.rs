@@ -1,8 +1,9 @@
 //! Plans under CUDA.
 
 mod back_end;
+mod bus;
+mod dispatch;
 mod execution;
-mod span;
 
 pub use execution::CudaExecution;
-pub use span::Span;
+pub use bus::CudaBus;

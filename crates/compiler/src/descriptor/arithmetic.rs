@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::shapes::{End, Shapes};
+use super::shapes::Shapes;
 use super::types::{Array, Descriptor};
 use crate::error::{Result, ensure};
 use crate::format::{Format, Precision};
@@ -39,8 +39,8 @@ impl Descriptor {
 
         // Both ends of a copy are like the signal by default, whichever way it goes.
         let copied = (*kind == Kind::Map && !job.has_formulas())
-            .then(|| self.signal.placing.format.unwrap_or(self.natural_format(from)));
-        let input = from.side.placing.format.or(copied).unwrap_or(self.natural_format(from));
+            .then(|| self.signal.placing.format.unwrap_or(self.natural_format(from.is_spectrum)));
+        let input = from.side.placing.format.or(copied).unwrap_or(self.natural_format(from.is_spectrum));
         let filter = self.filter.format.unwrap_or(Format::new(working.number(), true));
         let window = self.window.format.unwrap_or(Format::new(working.number(), self.complex_window));
         let overlaps = to.frames.iter().any(|frames| frames.depth() > 1);
@@ -51,7 +51,7 @@ impl Descriptor {
         });
         let output = to.side.placing.format.or(match kind {
             Kind::Map => copied,
-            _ => (job.store.is_none() && !self.power).then(|| self.natural_format(to)),
+            _ => (job.store.is_none() && !self.power).then(|| self.natural_format(to.is_spectrum)),
         });
         let copies_bits = *kind == Kind::Map
             && job.load.is_none()
@@ -72,13 +72,13 @@ impl Descriptor {
             formulas.load = Some(Arc::new(formula));
             x
         } else {
-            let real_because = (!self.natural_format(from).is_complex()).then_some("the transform takes real numbers");
+            let real_because = (!self.natural_format(from.is_spectrum).is_complex()).then_some("the transform takes real numbers");
             let is_real = job.load.is_some() || !input.is_complex() || real_because.is_none();
             ensure!(is_real, Invalid, "the {} is {input}, but the transform takes real numbers", from.side.name);
             let formula = compiler.load(load, &arrays, (INPUT, input), real_because)?;
             formulas.loads_real = formula.carried.len() == 1;
             formulas.load = (job.load.is_some() || !input.number.is_native(working)).then(|| Arc::new(formula));
-            compiler.transformed(self.natural_format(to).is_complex())
+            compiler.transformed(self.natural_format(to.is_spectrum).is_complex())
         };
         // The built-in formulas know neither the caller's arrays nor its scalars, whatever their names.
         let built_in = Scope { scalars: &[], coordinates: scope.coordinates.clone(), ..scope };
@@ -115,7 +115,7 @@ impl Descriptor {
             compiler.uses.retain(|used| used.operand != INPUT);
         }
         formulas.uniforms = compiler.uniforms();
-        let formats = [input, output.or(stored.format).unwrap_or(self.natural_format(to)), filter, window];
+        let formats = [input, output.or(stored.format).unwrap_or(self.natural_format(to.is_spectrum)), filter, window];
         formulas.key = self.key(formats);
         Ok(Arithmetic { formulas, uses: compiler.uses, formats })
     }
@@ -125,8 +125,8 @@ impl Descriptor {
     }
 
     /// What the kind and the precision say.
-    pub(super) fn natural_format(&self, end: &End) -> Format {
-        Format::new(self.precision.number(), self.kind == Kind::Complex || self.kind == Kind::Real && end.is_spectrum)
+    pub(crate) fn natural_format(&self, is_spectrum: bool) -> Format {
+        Format::new(self.precision.number(), self.kind == Kind::Complex || self.kind == Kind::Real && is_spectrum)
     }
 
     /// Empty for all that release 1.0 could describe.

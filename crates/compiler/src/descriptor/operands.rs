@@ -41,7 +41,8 @@ impl Request<'_> {
             framing.frame_axis.into_iter().for_each(|axis| view[axis].stride = stride);
         }
         let (is_read, frames) = (uses.iter().any(|used| !used.is_written), self.frames.to_vec());
-        Ok(Operand { name, layout, view, frames, is_read, is_written, is_optional: false, refusal: None })
+        let stages = uses.iter().fold(0, |bits, used| bits | 1 << used.stage as u8);
+        Ok(Operand { name, layout, view, frames, stages, is_read, is_written, is_optional: false, refusal: None })
     }
 }
 
@@ -115,7 +116,7 @@ impl Descriptor {
         for operation in [Operation::Forward, Operation::Convolve] {
             let shapes = self.shapes(operation)?;
             for end in [&shapes.input, &shapes.output].into_iter().filter(|_| self.kind != Kind::Map) {
-                let natural = self.natural_format(end);
+                let natural = self.natural_format(end.is_spectrum);
                 let default = Format::new(natural.number, natural.is_complex() && !(self.power && end.is_spectrum));
                 of_end(end, end.side.placing.format.unwrap_or(default)).operand("".into(), &[])?;
             }

@@ -49,16 +49,30 @@ impl Descriptor {
             let axes = side.shape(&if is_spectrum { bins.clone() } else { self.lens() }, fixed)?;
             Ok(End { frames: frames(name, framings, &axes, self.batch_axes())?, side, axes, is_spectrum })
         };
-        let (input, output) = match operation {
-            Operation::Forward => (&self.signal, self.spectrum.clone()),
-            Operation::Inverse => (&self.spectrum, self.signal.clone()),
-            Operation::Convolve => (&self.signal, self.convolved()),
-        };
+        let [input, output] = self.ends(operation);
         Ok(Shapes {
-            input: end(input.clone(), operation == Operation::Inverse, ("input_frames", false), &job.input_frames)?,
+            input: end(input, operation == Operation::Inverse, ("input_frames", false), &job.input_frames)?,
             spectrum: bins.iter().copied().map(Storage::whole).collect(),
             output: end(output, operation == Operation::Forward, ("output_frames", true), &job.output_frames)?,
         })
+    }
+
+    /// The input's side and the output's.
+    pub(crate) fn ends(&self, operation: Operation) -> [Side; 2] {
+        match operation {
+            Operation::Forward => [self.signal.clone(), self.spectrum.clone()],
+            Operation::Inverse => [self.spectrum.clone(), self.signal.clone()],
+            Operation::Convolve => [self.signal.clone(), self.convolved()],
+        }
+    }
+
+    /// Likewise, but a convolution's output is without what it inherits.
+    pub(crate) fn ends_mut(&mut self, operation: Operation) -> [&mut Side; 2] {
+        match operation {
+            Operation::Forward => [&mut self.signal, &mut self.spectrum],
+            Operation::Inverse => [&mut self.spectrum, &mut self.signal],
+            Operation::Convolve => [&mut self.signal, &mut self.output],
+        }
     }
 
     /// A convolution's output, with what it inherits from the signal.

@@ -79,12 +79,12 @@ impl Job {
 }
 
 impl Descriptor {
-    pub(super) fn lens(&self) -> PerAxis<u64> {
+    pub(crate) fn lens(&self) -> PerAxis<u64> {
         self.axes.iter().map(|axis| axis.len).collect()
     }
 
     /// A bit for each.
-    pub(super) fn batch_axes(&self) -> u32 {
+    pub(crate) fn batch_axes(&self) -> u32 {
         self.axes.iter().zip(0..).fold(0, |bits, (axis, index)| bits | u32::from(axis.role == Role::Batch) << index)
     }
 

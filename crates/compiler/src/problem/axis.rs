@@ -17,6 +17,17 @@ pub enum Norm {
     None,
 }
 
+impl Norm {
+    /// What it multiplies the result by, if the product of the axes' periods is `points`.
+    pub(crate) fn scale(self, operation: Operation, points: f64) -> f64 {
+        match (self, operation) {
+            (Self::None, _) | (Self::Backward, Operation::Forward) | (Self::Forward, Operation::Inverse) => 1.0,
+            (Self::Ortho, Operation::Forward | Operation::Inverse) => 1.0 / points.sqrt(),
+            _ => 1.0 / points,
+        }
+    }
+}
+
 /// A cosine or sine transform of type 1 to 4.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Trig {
@@ -70,6 +81,15 @@ impl Axis {
     /// Its length in the spectrum.
     pub fn bins(&self) -> u64 {
         if self.role == Role::Halved { self.len / 2 + 1 } else { self.len }
+    }
+
+    /// What its transform and the unscaled inverse multiply by together.
+    pub(crate) fn period(&self) -> u64 {
+        match self.role {
+            Role::Batch => 1,
+            Role::Fourier | Role::Halved => self.len,
+            Role::Trig(trig) => trig.period(self.len),
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Where an array's elements lie in a buffer.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
@@ -65,6 +67,13 @@ impl Layout {
 
     pub fn span_bytes(&self) -> u64 {
         self.checked_span_bytes().expect("a problem's layouts were checked")
+    }
+
+    /// The ranges of its span that hold its real parts and its imaginary parts, which are one unless it is split.
+    pub fn planes(&self) -> [Range<u64>; 2] {
+        let is_split = self.format.parts == Parts::Split;
+        let (span, apart) = (self.span_bytes(), self.imag_offset.unsigned_abs() * self.format.real_bytes() * u64::from(is_split));
+        [0..span - apart, apart..span]
     }
 
     /// How far the element at position 0 of every axis lies from the lowest byte.

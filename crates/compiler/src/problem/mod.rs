@@ -251,17 +251,7 @@ impl Problem {
 
     /// What the norm multiplies the result of an operation by.
     pub(crate) fn scale(&self, operation: Operation) -> f64 {
-        let period = |&Axis { len, role }: &Axis| match role {
-            Role::Batch => 1,
-            Role::Fourier | Role::Halved => len,
-            Role::Trig(trig) => trig.period(len),
-        };
-        let points: f64 = self.axes.iter().map(|axis| period(axis) as f64).product();
-        match (self.norm, operation) {
-            (Norm::None, _) | (Norm::Backward, Operation::Forward) | (Norm::Forward, Operation::Inverse) => 1.0,
-            (Norm::Ortho, Operation::Forward | Operation::Inverse) => 1.0 / points.sqrt(),
-            _ => 1.0 / points,
-        }
+        self.norm.scale(operation, self.axes.iter().map(|axis| axis.period() as f64).product())
     }
 
     fn walk(&self, id: OperandId, slot: Slot) -> overlap::Walk {

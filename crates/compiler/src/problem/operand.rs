@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::frames::Frames;
 use super::layout::{Layout, PerAxis, Storage};
+use crate::formula::Stage;
 
 /// An operand's number.
 pub type OperandId = usize;
@@ -53,6 +54,8 @@ pub struct Operand {
     /// The same as kernels walk it: with its padding and its shifts, cut into its frames, and before any sum.
     pub(crate) view: PerAxis<Storage>,
     pub(crate) frames: Vec<Frames>,
+    /// A bit for each stage of the formulas that uses it.
+    pub(crate) stages: u8,
     pub is_read: bool,
     pub is_written: bool,
     /// An execution may leave it out.
@@ -64,6 +67,10 @@ pub struct Operand {
 impl Operand {
     pub fn is_used(&self) -> bool {
         self.is_read || self.is_written
+    }
+
+    pub(crate) fn is_used_in(&self, stage: Stage) -> bool {
+        self.stages >> stage as u8 & 1 == 1
     }
 
     /// Frames may leave out parts of the buffer.

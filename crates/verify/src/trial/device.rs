@@ -3,10 +3,15 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use kestrelfft::{Device, DeviceBuilder, DeviceFlags, DeviceInfo, Features, LogLevel};
+use kestrelfft::{Device, DeviceBuilder, DeviceFlags, DeviceInfo, Features, LogLevel, Prepare};
 use parking_lot::Mutex;
 
+use super::backend::Backend;
+use super::cuda::Cuda;
 use super::error::Result;
+use super::host::{Budget, Host};
+use super::vulkan::Vulkan;
+use crate::problem::Problem;
 use crate::require;
 
 /// Takes each message of a device's log that is not a warning.
@@ -16,6 +21,8 @@ pub type Listener = Box<dyn Fn(LogLevel, &str) + Send + Sync>;
 pub struct WatchedDevice {
     device: Device,
     pub info: DeviceInfo,
+    /// With this, trials keep their arrays in the host's memory.
+    pub host_budget: Option<Budget>,
     warnings: Arc<Mutex<Vec<String>>>,
 }
 
@@ -44,11 +51,27 @@ impl WatchedDevice {
             });
         }
         let device = open(&builder)?;
-        Ok(Self { info: device.info()?, device, warnings })
+        Ok(Self { info: device.info()?, device, host_budget: None, warnings })
     }
 
     pub fn is_cuda(&self) -> bool {
         self.info.features.contains(Features::CUDA)
+    }
+
+    pub(super) fn backend(&self) -> Result<Box<dyn Backend + '_>> {
+        Ok(match self.host_budget {
+            Some(budget) => Box::new(Host::new(budget)),
+            None if self.is_cuda() => Box::new(Cuda::new(self)),
+            None => Box::new(Vulkan::new(self)?),
+        })
+    }
+
+    /// Without what its trials cannot do: host arrays have no shorter batch, and no use for the plan's own kernels.
+    pub(super) fn adapted(&self, problem: &Problem) -> Problem {
+        match self.host_budget {
+            Some(_) => Problem { run_batch: None, prepare: Some(Prepare::NOTHING.bits()), ..problem.clone() },
+            None => problem.clone(),
+        }
     }
 
     /// Fails if the validation layers have spoken since the last call.

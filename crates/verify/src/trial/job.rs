@@ -4,13 +4,11 @@ use std::fmt;
 
 use kestrelfft::{Plan, Status};
 
-use super::backend::{Backend, Operand, Operands, Scratch};
+use super::backend::{Operand, Operands, Scratch};
 use super::convert::operation;
-use super::cuda::Cuda;
 use super::device::WatchedDevice;
 use super::error::{Error, Result};
 use super::job_plan::{format, job_builder};
-use super::vulkan::Vulkan;
 use crate::job::{Answer, Job, Memory, Model, Score};
 use crate::problem::Problem;
 use crate::require;
@@ -32,7 +30,7 @@ pub struct JobVerdict {
 
 /// Plans the job, and checks that plan.
 pub fn check_job(device: &WatchedDevice, name: impl fmt::Display, job: Job) -> JobVerdict {
-    let (mut recipe, mut was_sliced) = (None, false);
+    let (job, mut recipe, mut was_sliced) = (Job { problem: device.adapted(&job.problem), ..job }, None, false);
     let outcome = job_builder(&job).build(device).map_err(Error::from).and_then(|plan| {
         recipe = Some(plan.describe(operation(job.problem.operation))?);
         if let Some(cap) = scratch_cap(&plan, &job)? {
@@ -97,8 +95,7 @@ fn run<const N: usize>(
     before: &Memory,
     scratches: [Scratch; N],
 ) -> Result<[Memory; N]> {
-    let mut backend: Box<dyn Backend> =
-        if device.is_cuda() { Box::new(Cuda::new(device)) } else { Box::new(Vulkan::new(device)?) };
+    let mut backend = device.backend()?;
     before.buffers.iter().try_for_each(|buffer| backend.add_buffer(buffer.len()).map(drop))?;
     let (operands, mut results) = (operands(model, before), scratches.map(|_| before.clone()));
     for (after, scratch) in results.iter_mut().zip(scratches) {

@@ -5,10 +5,8 @@ use std::fmt;
 use kestrelfft::Plan;
 
 use super::convert::{operation, plan_builder};
-use super::cuda::Cuda;
 use super::device::WatchedDevice;
 use super::error::{Error, Result};
-use super::vulkan::Vulkan;
 use super::{guarded, tones};
 use crate::bound::error_bound;
 use crate::layout::Layouts;
@@ -26,7 +24,7 @@ pub struct Verdict {
 
 /// Plans the problem, and checks that plan.
 pub fn check(device: &WatchedDevice, problem: &Problem) -> Verdict {
-    let mut recipe = None;
+    let (problem, mut recipe) = (&device.adapted(problem), None);
     let outcome = plan_builder(problem).build(device).map_err(Error::from).and_then(|plan| {
         recipe = Some(plan.describe(operation(problem.operation))?);
         check_plan(device, &plan, problem)
@@ -38,10 +36,7 @@ pub fn check(device: &WatchedDevice, problem: &Problem) -> Verdict {
 pub fn check_plan(device: &WatchedDevice, plan: &Plan, problem: &Problem) -> Result<f64> {
     check_sizes(plan, problem)?;
     let run = if problem.tones { tones::run } else { guarded::run };
-    let deviation = match device.is_cuda() {
-        true => run(&mut Cuda::new(device), plan, problem),
-        false => run(&mut Vulkan::new(device)?, plan, problem),
-    };
+    let deviation = run(&mut *device.backend()?, plan, problem);
     let outcome = deviation.and_then(|deviation| within(deviation.relative(), error_bound(problem)));
     match (outcome, device.no_warnings()) {
         (Err(failure), Err(warnings)) => Err(format!("{failure}; {warnings}").into()),

@@ -128,6 +128,12 @@ impl TableSet {
         (0, offset)
     }
 
+    /// The bytes of each of its buffers.
+    pub fn sizes(&self) -> Vec<u64> {
+        let shared = self.shared.iter().map(|table| table.entries() * table.entry_bytes(self.precision));
+        shared.chain([self.own_bytes]).collect()
+    }
+
     pub fn own_bytes<H: Host>(&self, host: &H) -> Result<Vec<u8>, H::Error> {
         let mut bytes = Vec::new();
         for (table, offset) in &self.own {

@@ -1,0 +1,42 @@
+//! Takes arrays that lie in the host's memory through a device, within a budget of its memory.
+//!
+//! An *itinerary* is a list of *crossings*. In each, the arrays go over the bus and back once, cut into *bricks*: equal
+//! boxes that one plan transforms apart from each other. The bus is far slower than the device, so the best itinerary
+//! has the fewest crossings.
+//!
+//! | Transform | Crossings | Its bricks |
+//! |---|---|---|
+//! | A batch whose items fit | 1 | Some items |
+//! | A volume whose planes fit | 2 | Slabs of some planes, then pencils along the first axis |
+//! | An axis that does not fit, as an `A × B` matrix | 2 | Some columns, then some rows |
+//! | The same, if no factors of its length fit | 5 | Likewise, for Bluestein's algorithm |
+//!
+//! | File | Its job |
+//! |---|---|
+//! | `view` | Says where in the host's memory each point of an array is |
+//! | `step` | What one crossing computes |
+//! | `reduction` | Makes a plain DFT of the transform along one axis |
+//! | `long_axis` | Writes that DFT out as steps |
+//! | `route` | Writes a problem out as steps, and finds room for the data between them |
+//! | `crossing` | Cuts a step into bricks |
+//! | `search` | Finds the steps and the bricks for a budget |
+
+mod crossing;
+mod long_axis;
+mod reduction;
+mod route;
+mod search;
+mod step;
+mod strided;
+mod view;
+
+pub use self::crossing::{Brick, Cargo, Crossing};
+pub use self::route::{Overlap, Request};
+pub use self::search::{Itinerary, Limits, Needs, Search};
+pub use self::strided::{Runs, Strided};
+pub use self::view::{Memory, SPARES};
+
+pub fn tune(name: &str, default: u64) -> u64 {
+    static ALL: std::sync::LazyLock<Vec<(String, u64)>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("TUNE_")?.to_string(), v.parse().ok()?))).collect());
+    ALL.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
+}

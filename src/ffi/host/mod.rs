@@ -1,0 +1,6 @@
+//! Arrays in the caller's own memory.
+
+mod execute;
+mod memory;
+
+pub use execute::*;
