@@ -172,10 +172,10 @@ kfft_status kfft_process_status(void);
 typedef void (*kfft_log_fn)(void *user, int32_t level, const char *message);
 
 /**
- * Asked about every 50 ms while a call waits for the device: for results, for room in a queue, for memory, or for the
- * timings of KFFT_PLAN_MEASURE. If it returns anything but 0, that call gives up with KFFT_ERROR_INTERRUPTED and can
- * be repeated. Its command is then not accepted, though a write or read may have stored some of its bytes. Compiling
- * and the wait of a closing device are never interrupted.
+ * Asked about every 50 ms while a call waits for the device: for results, for room in a queue, for memory, for the
+ * timings of KFFT_PLAN_MEASURE, or for host arrays. If it returns anything but 0, that call gives up with
+ * KFFT_ERROR_INTERRUPTED. Its command is then not accepted, though a write, a read or a transform of host arrays may
+ * have stored some of its bytes. Compiling and the wait of a closing device are never interrupted.
  *
  * It runs on the thread that made the call, so on several at once, until the device and all its children are released.
  * It may call the library, but must neither shut the device down nor repeat the call that is waiting.
@@ -1114,6 +1114,102 @@ kfft_status kfft_queue_execute(kfft_queue *queue,
                                const struct kfft_exec_desc *desc,
                                kfft_buffer *input,
                                kfft_buffer *output);
+
+/* ---- Arrays in the host's memory ---- */
+
+/**
+ * Since 1.1. Gets the fraction of a transform that is done, on the thread that made the call: 0 before anything is
+ * written, then more about every hundredth or every 50 ms, and 1 at the end. Before the end, returning anything but 0
+ * cancels the transform with KFFT_ERROR_INTERRUPTED. It may call the library, but must not shut the device down.
+ */
+typedef int32_t (*kfft_progress_fn)(void *user, double fraction);
+
+/** Since 1.1. What may differ from one transform of host arrays to the next. All its pointers are the host's. */
+typedef struct kfft_host_exec_desc {
+    uint32_t struct_size;
+    /** Must be 0. */
+    uint32_t flags;
+    /**
+     * The most device memory to use, for buffers, scratch and tables together. 0: what is free. 2 MiB is enough for up
+     * to 2^24 points whose lengths have no prime factor above 1000.
+     */
+    uint64_t max_device_bytes;
+    /** Under Vulkan, where the buffers and the scratch come from. NULL: the device's own pool. */
+    kfft_pool *pool;
+    /** NULL: none. */
+    kfft_progress_fn progress;
+    void *progress_user;
+    /** For KFFT_CONVOLVE; otherwise NULL. It may not overlap the output. */
+    const void *filter;
+    /** Multiplies the input as it is loaded; NULL for none. It may not overlap the output. */
+    const void *window;
+    /** How many bytes there are at each array's pointer, so that too few can be refused. 0: not checked. */
+    uint64_t input_bytes;
+    uint64_t output_bytes;
+    uint64_t filter_bytes;
+    uint64_t window_bytes;
+    /** A pointer for each of the plan's named arrays, in their order. */
+    void *const *arrays;
+    /** How many bytes there are at each of those. NULL, or 0 for one of them: not checked. */
+    const uint64_t *array_bytes;
+    /** A value for each of the plan's scalars, in their order. */
+    const double *scalars;
+    /** For each axis, the index in the plan's global_shape at which these arrays begin. NULL: 0. */
+    const uint64_t *origin;
+    uint32_t array_count;
+    uint32_t scalar_count;
+} kfft_host_exec_desc;
+
+/** Since 1.1. What a transform of host arrays takes. */
+typedef struct kfft_host_info {
+    uint32_t struct_size;
+    /** How often the data goes to the device and back. The time is about in proportion. */
+    uint32_t crossings;
+    /** Of the device's memory. */
+    uint64_t device_bytes;
+    /** The smallest max_device_bytes that would do. */
+    uint64_t least_device_bytes;
+    /** Of the host's memory, for data between crossings that the output cannot hold. */
+    uint64_t host_bytes;
+} kfft_host_info;
+
+/**
+ * Since 1.1. Transforms an array in your own memory, which may be a mapped file and larger than the device's, and
+ * returns when the result is there. It works under both back ends, and from several threads at once.
+ *
+ * `direction` is KFFT_FORWARD or KFFT_INVERSE. Each pointer is the lowest address that its layout touches. Only the
+ * output's elements are written. Input and output may be the same or overlap: the result is as if the input had been
+ * read first. After a failure the output is unspecified, but an input that is apart from it is intact.
+ *
+ * The first call compiles kernels for the pieces in which the array travels. A plan that serves only host arrays
+ * should have KFFT_PREPARE_NOTHING, so that it compiles none for the whole.
+ */
+kfft_status kfft_host_fft(kfft_plan *plan, int32_t direction, const void *input, void *output);
+
+/**
+ * Since 1.1. As kfft_host_fft, for KFFT_FORWARD, KFFT_INVERSE or KFFT_CONVOLVE, with the options in `desc`, which may
+ * be NULL. `input` may be NULL if the plan's formulas do not read it, and `output` if they do not write it.
+ *
+ * A budget that is too small gives KFFT_ERROR_OUT_OF_DEVICE_MEMORY before anything is written, and the sentence has
+ * the least that would do.
+ */
+kfft_status kfft_host_execute(kfft_plan *plan,
+                              int32_t operation,
+                              const struct kfft_host_exec_desc *desc,
+                              const void *input,
+                              void *output);
+
+/**
+ * Since 1.1. Does what kfft_host_execute would before it touches an array: it plans, compiles, and sees whether the
+ * device has the memory. The arrays' pointers are only compared, and NULL stands for an array that is apart from all
+ * others. `info` may be NULL, which saves the search for least_device_bytes.
+ */
+kfft_status kfft_host_prepare(kfft_plan *plan,
+                              int32_t operation,
+                              const struct kfft_host_exec_desc *desc,
+                              const void *input,
+                              const void *output,
+                              struct kfft_host_info *info);
 
 /* ---- Saving what a device has learnt ---- */
 

@@ -9,6 +9,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <initializer_list>
 #include <iterator>
@@ -89,6 +90,13 @@ Struct queried(Function function, Arguments... arguments) {
     auto result = sized<Struct>();
     check(function(arguments..., &result));
     return result;
+}
+
+/// C has one list for the arrays that are read and those that are written.
+inline std::vector<void *> without_const(const std::vector<const void *> &arrays) {
+    std::vector<void *> pointers;
+    for (const void *array : arrays) pointers.push_back(const_cast<void *>(array));
+    return pointers;
 }
 
 template <class Element>
@@ -405,6 +413,66 @@ private:
         return status == KFFT_OK;
     }
 };
+
+/// Arrays in the caller's own memory, of any size: kfft_host_fft(plan, ...) is kfft::host::fft(plan, ...), and so on.
+namespace host {
+
+/// Gets the fraction that is done. An exception cancels the transform, and comes out of the call.
+using progress_function = std::function<void(double)>;
+
+inline void execute(const plan &transform, std::int32_t operation, kfft_host_exec_desc desc, const void *input,
+                    void *output, const progress_function &progress = {}) {
+    std::pair<const progress_function &, std::exception_ptr> state(progress, nullptr);
+    if (progress) {
+        desc.progress_user = &state;
+        desc.progress = [](void *user, double fraction) noexcept -> std::int32_t {
+            auto &[function, thrown] = *static_cast<decltype(state) *>(user);
+            try {
+                function(fraction);
+            } catch (...) {
+                thrown = std::current_exception();
+            }
+            return thrown != nullptr;
+        };
+    }
+    desc = detail::sized(desc);
+    const kfft_status status = kfft_host_execute(transform.get(), operation, &desc, input, output);
+    if (state.second) std::rethrow_exception(state.second);
+    check(status);
+}
+
+/// With the plan's named arrays and scalars, in its order.
+inline void execute(const plan &transform, std::int32_t operation, kfft_host_exec_desc desc, const void *input,
+                    void *output, const std::vector<const void *> &arrays, const std::vector<double> &scalars,
+                    const progress_function &progress = {}) {
+    const std::vector<void *> pointers = detail::without_const(arrays);
+    detail::lend(pointers, desc.arrays, desc.array_count);
+    detail::lend(scalars, desc.scalars, desc.scalar_count);
+    execute(transform, operation, desc, input, output, progress);
+}
+
+inline void fft(const plan &transform, std::int32_t direction, const void *input, void *output) {
+    check(kfft_host_fft(transform.get(), direction, input, output));
+}
+
+/// For contiguous containers, which are refused if they are too short.
+template <class Input, class Output, class = decltype(std::data(std::declval<const Input &>()))>
+void fft(const plan &transform, std::int32_t direction, const Input &input, Output &&output) {
+    kfft_host_exec_desc desc{};
+    desc.input_bytes = detail::bytes_of(input);
+    desc.output_bytes = detail::bytes_of(output);
+    // To C, 0 bytes mean an unknown size.
+    execute(transform, direction, desc, desc.input_bytes ? std::data(input) : nullptr,
+            desc.output_bytes ? std::data(output) : nullptr);
+}
+
+inline kfft_host_info prepare(const plan &transform, std::int32_t operation, kfft_host_exec_desc desc = {},
+                              const void *input = nullptr, const void *output = nullptr) {
+    desc = detail::sized(desc);
+    return detail::queried<kfft_host_info>(kfft_host_prepare, transform.get(), operation, &desc, input, output);
+}
+
+}  // namespace host
 
 }  // namespace kfft
 

@@ -41,9 +41,7 @@ inline void execute(const plan &transform, std::int32_t operation, kfft_cuda_exe
 inline void execute(const plan &transform, std::int32_t operation, kfft_cuda_exec_desc desc, const void *input,
                     void *output, const std::vector<const void *> &arrays, const std::vector<double> &scalars,
                     void *stream = nullptr) {
-    // C has one list for the arrays that are read and those that are written.
-    std::vector<void *> pointers;
-    for (const void *array : arrays) pointers.push_back(const_cast<void *>(array));
+    const std::vector<void *> pointers = detail::without_const(arrays);
     detail::lend(pointers, desc.arrays, desc.array_count);
     detail::lend(scalars, desc.scalars, desc.scalar_count);
     execute(transform, operation, desc, input, output, stream);

@@ -16,17 +16,14 @@ static void print_problem(const struct problem *problem, FILE *file) {
 }
 
 static void print_schedule(const struct schedule *schedule, FILE *file) {
-    fputs(schedule->transfers[INPUT].direct ? " upload" : " gather", file);
+    if (schedule->packs) fputs(" pack", file);
     for (const struct stage *stage = schedule->stages; stage < schedule->stages + schedule->stage_count; stage++) {
-        for (int i = 0; i < stage->kernel_count; i++) {
-            char passes[1024];
-            const struct kernel *kernel = &stage->kernels[i];
-            if (kfft_plan_describe(kernel->plan, kernel->direction, passes, sizeof passes, NULL) == KFFT_OK) {
-                fprintf(file, " %s", passes);
-            }
+        char passes[1024];
+        if (kfft_plan_describe(stage->plan, stage->direction, passes, sizeof passes, NULL) == KFFT_OK) {
+            fprintf(file, " upload %s download", passes);
         }
     }
-    fputs(schedule->transfers[OUTPUT].direct ? " download" : " scatter", file);
+    if (schedule->packs) fputs(" unpack", file);
 }
 
 static void describe(const struct plan *plan, bool in_full, FILE *file) {

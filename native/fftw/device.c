@@ -5,32 +5,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* As many as the library has hardware queues. Each keeps the memory of its largest transform. */
-enum { LANES = 4 };
-
 enum { MAX_LISTED = 32 };
 
 static pthread_once_t listing = PTHREAD_ONCE_INIT;
 static enum device_class best_class = NO_GPU;
 
 static pthread_once_t opening = PTHREAD_ONCE_INIT;
-static _Atomic(kfft_device *) opened;
+static struct device opened;
+static atomic_bool is_open;
 static char open_failure[1024];
-
-static pthread_mutex_t lanes_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t lanes_changed = PTHREAD_COND_INITIALIZER;
-static struct lane lanes[LANES];
-static int busy_lanes;
-/* Someone has the device alone, or is waiting to. */
-static bool reserved;
-static struct lane *lone_lane;
 
 const char *failure_reason(kfft_status status) {
     switch (status) {
     case FAILED_TO_OPEN: return open_failure;
     case FAILED_AFTER_FORK: return "Vulkan was used before fork, and a child process cannot use it";
     case FAILED_TO_ALLOCATE: return "the host is out of memory";
-    case FAILED_TO_FIT_RANK: return "the layout has too many axes";
+    case FAILED_TO_FIT_LAYOUT: return "the layout has too many axes";
     default: return kfft_last_error();
     }
 }
@@ -56,76 +46,21 @@ enum device_class device_best_class(void) {
 }
 
 static void open_device(void) {
-    kfft_device *device;
-    if (kfft_device_create(NULL, &device) == KFFT_OK) opened = device;
+    kfft_status status = kfft_device_create(NULL, &opened.handle);
+    if (status == KFFT_OK) status = kfft_pool_create(opened.handle, NULL, &opened.pool);
+    if (status == KFFT_OK) is_open = true;
     else snprintf(open_failure, sizeof open_failure, "%s", kfft_last_error());
 }
 
-kfft_status device_get(kfft_device **device) {
-    /* Asked before any waiting: a child lacks the threads that were opening the device, or that held lanes. */
+kfft_status device_get(struct device *device) {
+    /* Asked before any waiting: a child lacks the threads that were opening the device. */
     kfft_status status = kfft_process_status();
     if (status != KFFT_OK) return status == KFFT_ERROR_UNSUPPORTED ? FAILED_AFTER_FORK : status;
     pthread_once(&opening, open_device);
     *device = opened;
-    return *device ? KFFT_OK : FAILED_TO_OPEN;
+    return is_open ? KFFT_OK : FAILED_TO_OPEN;
 }
 
-static void trim_idle_lanes(void) {
-    for (struct lane *lane = lanes; lane < lanes + LANES; lane++) {
-        if (lane->busy || !lane->queue) continue;
-        kfft_pool_trim(lane->device_pool, 0);
-        kfft_pool_trim(lane->pinned_pool, 0);
-    }
-}
-
-void lanes_trim(void) {
-    /* The lock is only taken once the device is open, so a child that may use the device never finds it held. */
-    if (!opened || kfft_process_status() != KFFT_OK) return;
-    pthread_mutex_lock(&lanes_lock);
-    trim_idle_lanes();
-    pthread_mutex_unlock(&lanes_lock);
-}
-
-/* Lanes are made on demand, because the library transfers faster while a device has one queue. */
-static kfft_status equip(kfft_device *device, struct lane *lane) {
-    kfft_pool_desc pinned = {.struct_size = sizeof pinned, .memory = KFFT_MEMORY_HOST};
-    if (!lane->device_pool) TRY(kfft_pool_create(device, NULL, &lane->device_pool));
-    if (!lane->pinned_pool) TRY(kfft_pool_create(device, &pinned, &lane->pinned_pool));
-    return lane->queue ? KFFT_OK : kfft_queue_create(device, NULL, &lane->queue);
-}
-
-kfft_status lane_borrow(bool alone, struct lane **borrowed) {
-    kfft_device *device;
-    TRY(device_get(&device));
-
-    pthread_mutex_lock(&lanes_lock);
-    while (reserved || (!alone && busy_lanes == LANES)) pthread_cond_wait(&lanes_changed, &lanes_lock);
-    if (alone) {
-        reserved = true;
-        while (busy_lanes > 0) pthread_cond_wait(&lanes_changed, &lanes_lock);
-        trim_idle_lanes();
-    }
-    struct lane *lane = lanes;
-    while (lane->busy) lane++;
-    lane->busy = true;
-    busy_lanes++;
-    if (alone) lone_lane = lane;
-    pthread_mutex_unlock(&lanes_lock);
-
-    kfft_status status = equip(device, lane);
-    if (status != KFFT_OK) lane_return(lane);
-    *borrowed = lane;
-    return status;
-}
-
-void lane_return(struct lane *lane) {
-    pthread_mutex_lock(&lanes_lock);
-    lane->busy = false;
-    busy_lanes--;
-    if (lane == lone_lane) {
-        lone_lane = NULL;
-        reserved = false;
-    }
-    pthread_cond_broadcast(&lanes_changed);
-    pthread_mutex_unlock(&lanes_lock);
+void device_trim(void) {
+    if (is_open && kfft_process_status() == KFFT_OK) kfft_pool_trim(opened.pool, 0);
 }

@@ -1,4 +1,4 @@
-/* The process's one device, and the queues and pools that executions borrow. */
+/* The process's one device, and the pool that executions share. */
 #ifndef DEVICE_H
 #define DEVICE_H
 
@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* The layer's own failures, which travel as a kfft_status. */
-enum { FAILED_TO_OPEN = -1, FAILED_AFTER_FORK = -2, FAILED_TO_ALLOCATE = -3, FAILED_TO_FIT_RANK = -4 };
+enum { FAILED_TO_OPEN = -1, FAILED_AFTER_FORK = -2, FAILED_TO_ALLOCATE = -3, FAILED_TO_FIT_LAYOUT = -4 };
 
 #define TRY(call) \
     do { \
@@ -22,21 +22,15 @@ enum device_class { DISCRETE_GPU, OTHER_GPU, NO_GPU };
 /* Of the device that would be opened by default. The first call lists the devices, and opens none. */
 enum device_class device_best_class(void);
 
-/* Opens the device at the first call. It stays open. Fails in a forked child and during the exit. */
-kfft_status device_get(kfft_device **device);
-
-/* Executions on different lanes share no memory, so they overlap. */
-struct lane {
-    kfft_queue *queue;
-    kfft_pool *device_pool, *pinned_pool;
-    bool busy;
+struct device {
+    kfft_device *handle;
+    kfft_pool *pool;
 };
 
-/* Waits for a free lane. `alone` waits for all of them, frees their memory, and keeps others out until the return. */
-kfft_status lane_borrow(bool alone, struct lane **lane);
-void lane_return(struct lane *lane);
+/* Opens the device at the first call. It stays open. Fails in a forked child and during the exit. */
+kfft_status device_get(struct device *device);
 
-/* Gives the memory of idle lanes back to the driver. */
-void lanes_trim(void);
+/* Gives the pool's idle memory back to the driver. */
+void device_trim(void);
 
 #endif

@@ -1,23 +1,20 @@
 #include "execute.h"
 
-#include <string.h>
-
 #include "describe.h"
 #include "host.h"
 #include "overlap.h"
 #include "run.h"
 
-/* Those that are running on the device, or waiting for it. */
+/* Those that are running on the device. */
 static atomic_int device_executions;
 
 static kfft_status run_on_device(const struct plan *plan, const struct arrays *arrays, bool *output_touched) {
-    struct placement placement = placement_of(&plan->problem, arrays);
     struct schedule *schedule = plan->schedule;
     /* FFTW forbids new arrays that are placed differently, but often copes, so programs do it. */
-    if (memcmp(&placement, &schedule->placement, sizeof placement) != 0) {
-        TRY(schedule_create(&plan->problem, placement, &schedule));
+    if (!placements_match(placement_of(&plan->problem, arrays), schedule->placement)) {
+        TRY(schedule_create(&plan->problem, arrays, &schedule));
     }
-    kfft_status status = schedule_run(schedule, arrays, output_touched);
+    kfft_status status = schedule_run(schedule, &plan->problem, arrays, output_touched);
     if (status == KFFT_OK && schedule->blurs_mirrored_bins) host_make_mirrored_bins_real(&plan->problem, arrays);
     if (schedule != plan->schedule) schedule_destroy(schedule);
     return status;

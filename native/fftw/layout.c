@@ -36,12 +36,6 @@ int64_t layout_count(const struct layout *layout) {
     return count;
 }
 
-int64_t layout_span(const struct layout *layout) {
-    int64_t span = 1;
-    for (int axis = 0; axis < layout->rank; axis++) span += (layout->n[axis] - 1) * magnitude(layout->stride[axis]);
-    return span;
-}
-
 int64_t layout_origin(const struct layout *layout) {
     int64_t origin = 0;
     for (int axis = 0; axis < layout->rank; axis++) {
@@ -62,19 +56,12 @@ static void order_by_stride(const struct layout *layout, int *order) {
     }
 }
 
-struct gaps layout_gaps(const struct layout *layout) {
-    int order[MAX_AXES + 1];
-    order_by_stride(layout, order);
-    struct gaps gaps = {.nested = true};
-    int64_t span = 1;
-    for (int place = 0; place < layout->rank; place++) {
-        int64_t n = layout->n[order[place]], stride = magnitude(layout->stride[order[place]]);
-        if (n == 1) continue;
-        if (stride < span) gaps.nested = false;
-        if (stride - span > gaps.widest) gaps.widest = stride - span;
-        span += (n - 1) * stride;
+bool layout_is_dense(const struct layout *layout) {
+    struct layout squeezed = layout_squeezed(layout);
+    for (int axis = 0; axis < layout->rank; axis++) {
+        if (layout->n[axis] > 1 && magnitude(layout->stride[axis]) != squeezed.stride[axis]) return false;
     }
-    return gaps;
+    return true;
 }
 
 static struct layout packed(const struct layout *layout, const int *order) {

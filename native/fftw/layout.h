@@ -36,25 +36,11 @@ static inline struct range layout_reach(const struct problem *problem, enum side
 
 int64_t layout_count(const struct layout *layout);
 
-/* From the lowest address to past the highest. */
-int64_t layout_span(const struct layout *layout);
-
 /* From the lowest address to the element whose indices are all 0. */
 int64_t layout_origin(const struct layout *layout);
 
-struct gaps {
-    /* No run of unused numbers within the span is longer. */
-    int64_t widest;
-    /* Each stride exceeds the span of the smaller ones, which the library asks of an output. */
-    bool nested;
-};
-
-struct gaps layout_gaps(const struct layout *layout);
-
-static inline bool layout_is_dense(const struct layout *layout) {
-    struct gaps gaps = layout_gaps(layout);
-    return gaps.nested && gaps.widest == 0;
-}
+/* Whether its numbers fill their span, each at a place of its own. */
+bool layout_is_dense(const struct layout *layout);
 
 /* The same lengths without gaps: row-major, or with the axes in the order of their strides. */
 struct layout layout_row_major(const struct layout *layout);

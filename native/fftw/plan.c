@@ -6,19 +6,10 @@
 
 #include "peer.h"
 #include "rule.h"
-#include "run.h"
 #include "wisdom.h"
 
 static kfft_status give_to_device(struct plan *plan) {
-    struct schedule *schedule;
-    TRY(schedule_create(&plan->problem, placement_of(&plan->problem, &plan->arrays), &schedule));
-    /* Only planning can report a failure, so find out now whether the memory suffices. */
-    kfft_status status = schedule_run(schedule, NULL, &(bool){false});
-    if (status != KFFT_OK) {
-        schedule_destroy(schedule);
-        return status;
-    }
-    plan->schedule = schedule;
+    TRY(schedule_create(&plan->problem, &plan->arrays, &plan->schedule));
     plan->runner = THE_DEVICE;
     return KFFT_OK;
 }

@@ -8,8 +8,10 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "device.h"
+#include "layout.h"
 #include "options.h"
-#include "transfer.h"
+#include "steps.h"
 
 /* FFTW has unrolled code for the primes up to this one. Larger ones take several times as many steps. */
 enum { LARGEST_EASY_PRIME = 13, AWKWARD_FACTOR = 8 };
@@ -30,7 +32,7 @@ static const struct device_costs COSTS[] = {
     [OTHER_GPU] = {300e3, 0.25, {0.03, 0.2}},
 };
 
-/* Nanoseconds for each byte that the host gathers or scatters. */
+/* Nanoseconds for each byte that the host gathers or scatters element by element. */
 static const double PACKING = 0.4;
 
 /* Nanoseconds of FFTW's work: ten times what opening the device and compiling a first kernel take. */
@@ -71,15 +73,26 @@ static double time_on_one_thread(const struct problem *problem, struct effort ef
     return effort.steps * step * (problem->transform == R2R ? R2R_FACTOR : 1) * (1 + GROWTH_BEYOND_CACHE * doublings);
 }
 
+/* Whether the elements touch along some axis, so that the host need not copy them one by one. */
+static bool has_runs(struct workload workload, enum side side) {
+    const struct problem *problem = workload.problem;
+    bool paired = is_complex(problem->transform, side) &&
+                  magnitude(part_distance(workload.arrays, side)) == problem->real_bytes;
+    for (const struct axis *axis = problem->axes; axis < problem->axes + problem->rank; axis++) {
+        if (magnitude(axis->stride[side]) == (paired ? 2 : 1)) return true;
+    }
+    return false;
+}
+
 static double time_on_device(struct workload workload, struct effort effort, enum device_class device) {
     const struct problem *problem = workload.problem;
     const struct device_costs *costs = &COSTS[device];
     double time = costs->execution + effort.steps * costs->step[problem->real_bytes == sizeof(double)];
+    struct steps steps;
+    steps_list(&steps, problem);
     for (enum side side = INPUT; side <= OUTPUT; side++) {
-        struct transfer transfer;
-        transfer_choose(&transfer, problem, placement_of(problem, workload.arrays), side, false);
-        double bytes = (double)layout_span(&transfer.plane) * transfer.planes * problem->real_bytes;
-        time += bytes * (costs->byte + (transfer.direct ? 0 : PACKING));
+        double bytes = (double)problem_reals(problem, side) * problem->real_bytes;
+        time += steps.count * bytes * (costs->byte + (has_runs(workload, side) ? 0 : PACKING));
     }
     return time;
 }

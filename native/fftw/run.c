@@ -1,62 +1,60 @@
 #include "run.h"
 
-static kfft_status enqueue_stage(const struct stage *stage, struct lane *lane, kfft_buffer *input,
-                                 kfft_buffer *output) {
-    for (const struct kernel *kernel = stage->kernels; kernel < stage->kernels + stage->kernel_count; kernel++) {
-        kfft_exec_desc desc = {.struct_size = sizeof desc,
-                               .scratch_pool = lane->device_pool,
-                               .input_offset = kernel->input_offset,
-                               .output_offset = kernel->output_offset};
-        TRY(kfft_queue_execute(lane->queue, kernel->plan, kernel->direction, &desc, input, output));
-    }
-    return KFFT_OK;
+#include <stdlib.h>
+
+static int32_t note_start(void *started, double fraction) {
+    (void)fraction;
+    *(bool *)started = true;
+    return 0;
 }
 
-/* Leaves the latest buffer in `buffer`, even after a failure. What no kernel writes of it reads as zeros. */
-static kfft_status compute(const struct schedule *schedule, struct lane *lane, char *const *input_planes,
-                           kfft_buffer **buffer) {
-    TRY(kfft_buffer_create(lane->device_pool, schedule->input_bytes, 0, buffer));
-    TRY(transfer_upload(&schedule->transfers[INPUT], lane, input_planes, *buffer));
+static kfft_status run_stages(const struct schedule *schedule, char *const *starts, bool *started) {
+    struct device device;
+    TRY(device_get(&device));
+    kfft_host_exec_desc desc = {
+        .struct_size = sizeof desc, .pool = device.pool, .progress = note_start, .progress_user = started};
     for (const struct stage *stage = schedule->stages; stage < schedule->stages + schedule->stage_count; stage++) {
-        kfft_buffer *input = *buffer;
-        kfft_status status = kfft_buffer_create(lane->device_pool, stage->output_bytes, 0, buffer);
-        if (status == KFFT_OK) status = enqueue_stage(stage, lane, input, *buffer);
-        kfft_buffer_release(input);
-        TRY(status);
+        TRY(kfft_host_execute(stage->plan, stage->direction, &desc, starts[stage->from], starts[stage->to]));
     }
     return KFFT_OK;
 }
 
-static kfft_status attempt(const struct schedule *schedule, const struct arrays *arrays, bool alone,
-                           bool *output_touched) {
-    char *planes[2][2] = {0};
-    for (enum side side = INPUT; arrays && side <= OUTPUT; side++) {
-        planes[side][0] = schedule->placement.swapped ? arrays->im[side] : arrays->re[side];
-        planes[side][1] = arrays->im[side];
+/* Between one side of the caller's and its copy, a part at a time, since the parts may be any distance apart. */
+static void copy_side(const struct schedule *schedule, const struct problem *problem, const struct arrays *arrays,
+                      enum side side, char *copy) {
+    struct layout given = layout_of_side(problem, side, 0), packed = schedule->layouts[side];
+    given.n[part_axis(&given)] = packed.n[part_axis(&packed)] = 1;
+    for (int part = 0; part < part_count(problem, side); part++) {
+        char *own = part != schedule->placement.swapped ? arrays->im[side] : arrays->re[side];
+        char *copied = copy + part * problem->real_bytes;
+        if (side == INPUT) layout_copy(&given, own, &packed, copied, problem->real_bytes);
+        else layout_copy(&packed, copied, &given, own, problem->real_bytes);
     }
-    struct lane *lane;
-    TRY(lane_borrow(alone, &lane));
-    kfft_buffer *buffer = NULL;
-    kfft_status status = compute(schedule, lane, arrays ? planes[INPUT] : NULL, &buffer);
-    if (status == KFFT_OK) {
-        /* A scatter writes nothing until it has everything. */
-        *output_touched = arrays && schedule->transfers[OUTPUT].direct;
-        status = transfer_download(&schedule->transfers[OUTPUT], lane, buffer, arrays ? planes[OUTPUT] : NULL);
+}
+
+static kfft_status run_on_copies(const struct schedule *schedule, const struct problem *problem,
+                                 const struct arrays *arrays) {
+    char *copies[2];
+    for (enum side side = INPUT; side <= OUTPUT; side++) {
+        copies[side] = malloc((size_t)(problem_reals(problem, side) * problem->real_bytes));
     }
-    if (status == KFFT_OK && !arrays) status = kfft_queue_finish(lane->queue, KFFT_FOREVER);
-    kfft_buffer_release(buffer);
-    lane_return(lane);
+    kfft_status status = FAILED_TO_ALLOCATE;
+    if (copies[INPUT] && copies[OUTPUT]) {
+        copy_side(schedule, problem, arrays, INPUT, copies[INPUT]);
+        status = run_stages(schedule, copies, &(bool){false});
+    }
+    if (status == KFFT_OK) copy_side(schedule, problem, arrays, OUTPUT, copies[OUTPUT]);
+    free(copies[INPUT]);
+    free(copies[OUTPUT]);
     return status;
 }
 
-static bool is_lack_of_memory(kfft_status status) {
-    return status == KFFT_ERROR_OUT_OF_DEVICE_MEMORY || status == KFFT_ERROR_OUT_OF_HOST_MEMORY ||
-           status == KFFT_ERROR_MAP_FAILED;
-}
-
-kfft_status schedule_run(const struct schedule *schedule, const struct arrays *arrays, bool *output_touched) {
-    kfft_status status = attempt(schedule, arrays, false, output_touched);
-    /* Other lanes may hold the memory. Once output is written, though, the input may be gone. */
-    if (is_lack_of_memory(status) && !*output_touched) status = attempt(schedule, arrays, true, output_touched);
-    return status;
+kfft_status schedule_run(const struct schedule *schedule, const struct problem *problem, const struct arrays *arrays,
+                         bool *output_touched) {
+    if (schedule->packs) return run_on_copies(schedule, problem, arrays);
+    char *starts[2];
+    for (enum side side = INPUT; side <= OUTPUT; side++) {
+        starts[side] = schedule_start(schedule, arrays, side, problem->real_bytes);
+    }
+    return run_stages(schedule, starts, output_touched);
 }

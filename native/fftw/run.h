@@ -1,10 +1,11 @@
-/* Runs a schedule on a borrowed lane. */
+/* Runs a schedule. */
 #ifndef RUN_H
 #define RUN_H
 
 #include "schedule.h"
 
-/* All input is read before any output is written. With NULL `arrays` it runs on zeros, and transfers nothing. */
-kfft_status schedule_run(const struct schedule *schedule, const struct arrays *arrays, bool *output_touched);
+/* The arrays have the schedule's placement. `output_touched` is set before anything is written to them. */
+kfft_status schedule_run(const struct schedule *schedule, const struct problem *problem, const struct arrays *arrays,
+                         bool *output_touched);
 
 #endif

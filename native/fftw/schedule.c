@@ -1,93 +1,23 @@
-/*
- * Turns a problem into the library's plans. The halfcomplex and Hartley kinds are real transforms whose bins are
- * copied into another order, and a DCT-I of two points gives Hartley's sum and difference.
- */
+/* Turns a problem into the library's plans. */
 #include "schedule.h"
 
 #include <stdlib.h>
 
-/* Leaves room for a batch axis on either side of the transformed ones, which is enough for row-major arrays. */
-enum { MAX_GROUP = KFFT_MAX_RANK - 2 };
+#include "steps.h"
 
-/* The most that one axis takes. */
-enum { STAGES_PER_AXIS = 3 };
-
-enum operation { COPY, COMPLEX_FFT, REAL_FFT, REAL_INVERSE, TRIGONOMETRIC, HARTLEY_SUMS, FOLD, UNFOLD };
-
-/* An operation along the axes from `first` to before `end`. */
-struct step {
-    enum operation operation;
-    int first, end;
+struct formulas {
+    const char *load, *store;
 };
 
-struct steps {
-    int count;
-    struct step step[STAGES_PER_AXIS * MAX_AXES];
+/*
+ * The halfcomplex and Hartley kinds are complex transforms of real numbers. Halfcomplex order has the real part of bin
+ * k at k, and its imaginary part at n - k. The transformed axis is the plan's last.
+ */
+static const struct formulas FORMULAS[] = {
+    [R2HC] = {NULL, "where(2 * index(-1) <= size(-1), real(x), -imag(x))"},
+    [HC2R] = {"twice = 2 * index(-1); x * where(twice % size(-1) == 0, 1, where(twice < size(-1), 2, 2j))", "real(x)"},
+    [DHT] = {NULL, "real(x) - imag(x)"},
 };
-
-/* Part of a buffer: a layout, and where its origin lies, in reals. */
-struct view {
-    struct layout layout;
-    int64_t origin;
-};
-
-struct builder {
-    kfft_device *device;
-    const struct problem *problem;
-    struct schedule *schedule;
-};
-
-static void add_step(struct steps *steps, enum operation operation, int first, int end) {
-    steps->step[steps->count++] = (struct step){operation, first, end};
-}
-
-static void add_groups(struct steps *steps, enum operation operation, int first, int end) {
-    for (; first < end; first += MAX_GROUP) {
-        add_step(steps, operation, first, end - first > MAX_GROUP ? first + MAX_GROUP : end);
-    }
-}
-
-static void add_r2r_steps(struct steps *steps, const struct problem *problem, int first) {
-    for (int axis = first; axis < problem->rank; axis++) {
-        enum axis_kind kind = problem->axes[axis].kind;
-        if (kind >= REDFT00) continue;
-        add_groups(steps, TRIGONOMETRIC, first, axis);
-        first = axis + 1;
-        add_step(steps, kind == HC2R ? UNFOLD : REAL_FFT, axis, axis + 1);
-        if (kind == DHT) add_step(steps, HARTLEY_SUMS, axis, axis + 1);
-        add_step(steps, kind == HC2R ? REAL_INVERSE : FOLD, axis, axis + 1);
-    }
-    add_groups(steps, TRIGONOMETRIC, first, problem->rank);
-}
-
-static void list_steps(struct steps *steps, const struct problem *problem) {
-    int first = problem_batch_rank(problem), end = problem->rank;
-    int first_real = end - first > MAX_GROUP ? end - MAX_GROUP : first;
-
-    switch (problem->transform) {
-    case C2C: add_groups(steps, COMPLEX_FFT, first, end); break;
-    case R2C:
-        add_step(steps, REAL_FFT, first_real, end);
-        add_groups(steps, COMPLEX_FFT, first, first_real);
-        break;
-    case C2R:
-        add_groups(steps, COMPLEX_FFT, first, first_real);
-        add_step(steps, REAL_INVERSE, first_real, end);
-        break;
-    case R2R: add_r2r_steps(steps, problem, first); break;
-    }
-}
-
-/* The row-major layout of a step's result. */
-static struct layout layout_after(const struct problem *problem, struct step step, struct layout layout) {
-    bool to_spectrum = step.operation == REAL_FFT || step.operation == UNFOLD;
-    if (to_spectrum || step.operation == REAL_INVERSE || step.operation == FOLD) {
-        int64_t n = problem->axes[step.end - 1].n;
-        layout.n[step.end - 1] = to_spectrum ? n / 2 + 1 : n;
-        layout.n[part_axis(&layout)] = to_spectrum ? 2 : 1;
-    }
-    return layout_row_major(&layout);
-}
 
 static int32_t library_r2r(enum axis_kind kind) {
     static const int32_t types[] = {
@@ -99,26 +29,27 @@ static int32_t library_r2r(enum axis_kind kind) {
 
 static int32_t library_kind(enum operation operation) {
     switch (operation) {
-    case COPY: return KFFT_KIND_MAP;
-    case COMPLEX_FFT: return KFFT_KIND_COMPLEX;
     case REAL_FFT:
     case REAL_INVERSE: return KFFT_KIND_REAL;
-    default: return KFFT_KIND_R2R;
+    case TRIGONOMETRIC: return KFFT_KIND_R2R;
+    default: return KFFT_KIND_COMPLEX;
     }
 }
 
-/* The format of one side of a Fourier transform. Split parts are two planes, which the library reads as they are. */
 static uint32_t library_format(const struct layout *layout, int real_bytes, int64_t *imag_offset) {
     uint32_t number = real_bytes == sizeof(double) ? KFFT_FORMAT_F64 : KFFT_FORMAT_F32;
-    if (layout->n[part_axis(layout)] == 1) return number;
-    if (layout->stride[part_axis(layout)] == 1) return number | KFFT_FORMAT_COMPLEX;
-    *imag_offset = layout->stride[part_axis(layout)];
+    int parts = part_axis(layout);
+    if (layout->n[parts] == 1) return number;
+    bool paired = layout->stride[parts] == 1;
+    for (int axis = 0; axis < parts; axis++) paired &= layout->stride[axis] % 2 == 0;
+    if (paired) return number | KFFT_FORMAT_COMPLEX;
+    *imag_offset = layout->stride[parts];
     return number | KFFT_FORMAT_SPLIT;
 }
 
 /* Takes strides in reals, from the signal to the spectrum. */
 static kfft_status append_axis(kfft_plan_desc *desc, struct loop loop, bool transformed, int32_t r2r) {
-    if (desc->rank == KFFT_MAX_RANK) return FAILED_TO_FIT_RANK;
+    if (desc->rank == KFFT_MAX_RANK) return FAILED_TO_FIT_LAYOUT;
     uint32_t axis = desc->rank++;
     desc->shape[axis] = (uint64_t)loop.n;
     desc->signal_strides[axis] = loop.from / (desc->signal_format & KFFT_FORMAT_COMPLEX ? 2 : 1);
@@ -130,145 +61,117 @@ static kfft_status append_axis(kfft_plan_desc *desc, struct loop loop, bool tran
 
 static kfft_status describe_axes(kfft_plan_desc *desc, const struct problem *problem, struct step step,
                                  const struct layout *signal, const struct layout *spectrum) {
-    /* The library's Fourier kinds know about parts. To the others they are one more axis. */
-    int end = signal->rank;
-    if (desc->kind == KFFT_KIND_COMPLEX || desc->kind == KFFT_KIND_REAL) {
-        desc->signal_format = library_format(signal, problem->real_bytes, &desc->signal_imag_offset);
-        desc->spectrum_format = library_format(spectrum, problem->real_bytes, &desc->spectrum_imag_offset);
-        end = part_axis(signal);
-    }
     struct loops batch = {0};
-    for (int axis = 0; axis < end; axis++) {
+    for (int axis = 0; axis < problem->rank; axis++) {
         if (axis >= step.first && axis < step.end) continue;
         loops_add(&batch, (struct loop){signal->n[axis], signal->stride[axis], spectrum->stride[axis]});
     }
     loops_merge(&batch);
     for (int i = 0; i < batch.count; i++) TRY(append_axis(desc, batch.loop[i], false, 0));
-
     for (int axis = step.first; axis < step.end; axis++) {
-        int32_t r2r = step.operation == TRIGONOMETRIC  ? library_r2r(problem->axes[axis].kind)
-                      : step.operation == HARTLEY_SUMS ? KFFT_DCT_1
-                                                       : 0;
+        int32_t r2r = step.operation == TRIGONOMETRIC ? library_r2r(problem->axes[axis].kind) : 0;
         TRY(append_axis(desc, (struct loop){signal->n[axis], signal->stride[axis], spectrum->stride[axis]}, true, r2r));
     }
-    /* Even the copy of one number needs an axis. */
-    return desc->rank == 0 ? append_axis(desc, (struct loop){1, 1, 1}, false, 0) : KFFT_OK;
+    return KFFT_OK;
 }
 
-static uint64_t lowest_byte(const struct view *view, int real_bytes) {
-    return (uint64_t)((view->origin - layout_origin(&view->layout)) * real_bytes);
-}
-
-/* Adds a kernel to the latest stage. */
-static kfft_status add_kernel(struct builder *builder, struct step step, const struct view *from,
-                              const struct view *to) {
-    const struct problem *problem = builder->problem;
-    bool complex = step.operation == COMPLEX_FFT;
-    bool inverse = complex ? problem->backward != builder->schedule->placement.swapped : step.operation == REAL_INVERSE;
+static kfft_status create_plan(const struct problem *problem, const struct schedule *schedule, struct step step,
+                               struct stage *stage) {
+    bool inverse = step.operation == COMPLEX_FFT ? problem->backward != schedule->placement.swapped
+                                                 : step.operation == REAL_INVERSE;
+    stage->direction = inverse ? KFFT_INVERSE : KFFT_FORWARD;
     kfft_plan_desc desc = {
         .struct_size = sizeof desc,
         .kind = library_kind(step.operation),
         .precision = problem->real_bytes == sizeof(double) ? KFFT_PRECISION_F64 : KFFT_PRECISION_F32,
         .norm = KFFT_NORM_NONE,
-        .prepare = inverse ? KFFT_PREPARE_INVERSE : KFFT_PREPARE_FORWARD,
+        .prepare = KFFT_PREPARE_NOTHING,
+        .operation = stage->direction,
     };
-    TRY(describe_axes(&desc, problem, step, &(inverse ? to : from)->layout, &(inverse ? from : to)->layout));
-
-    struct kernel kernel = {.direction = inverse ? KFFT_INVERSE : KFFT_FORWARD,
-                            .input_offset = lowest_byte(from, problem->real_bytes),
-                            .output_offset = lowest_byte(to, problem->real_bytes)};
-    TRY(kfft_plan_create(builder->device, &desc, &kernel.plan));
-    struct stage *stage = &builder->schedule->stages[builder->schedule->stage_count - 1];
-    stage->kernels[stage->kernel_count++] = kernel;
-    return KFFT_OK;
-}
-
-/* `count` indices of an axis, from `start` on, upward or downward. */
-static void narrow(struct view *view, int axis, int64_t start, int64_t count, int direction) {
-    view->origin += start * view->layout.stride[axis];
-    view->layout.n[axis] = count;
-    view->layout.stride[axis] *= direction;
-}
-
-/* In halfcomplex order, the real part of bin k is at k, and its imaginary part, unless always zero, at n - k. */
-static kfft_status add_halfcomplex_copies(struct builder *builder, struct step step, const struct view *from,
-                                          const struct view *to) {
-    bool folding = step.operation == FOLD;
-    int axis = step.first;
-    int64_t n = builder->problem->axes[axis].n;
-    for (int part = 0; part < 2; part++) {
-        int64_t bins = part == 0 ? n / 2 + 1 : (n - 1) / 2;
-        if (bins == 0) continue;
-        struct view spectrum = folding ? *from : *to, folded = folding ? *to : *from;
-        narrow(&spectrum, part_axis(&spectrum.layout), part, 1, 1);
-        narrow(&spectrum, axis, part, bins, 1);
-        narrow(&folded, axis, part == 0 ? 0 : n - 1, bins, part == 0 ? 1 : -1);
-        TRY(add_kernel(builder, (struct step){COPY, 0, 0}, folding ? &spectrum : &folded,
-                       folding ? &folded : &spectrum));
+    if (step.operation == HALFCOMPLEX_OR_HARTLEY) {
+        desc.load = FORMULAS[problem->axes[step.first].kind].load;
+        desc.store = FORMULAS[problem->axes[step.first].kind].store;
     }
-    return KFFT_OK;
+    const struct layout *signal = &schedule->layouts[inverse ? stage->to : stage->from];
+    const struct layout *spectrum = &schedule->layouts[inverse ? stage->from : stage->to];
+    desc.signal_format = library_format(signal, problem->real_bytes, &desc.signal_imag_offset);
+    desc.spectrum_format = library_format(spectrum, problem->real_bytes, &desc.spectrum_imag_offset);
+    TRY(describe_axes(&desc, problem, step, signal, spectrum));
+    struct device device;
+    TRY(device_get(&device));
+    return kfft_plan_create(device.handle, &desc, &stage->plan);
 }
 
-static uint64_t buffer_bytes(const struct layout *layout, const struct problem *problem) {
-    return (uint64_t)(layout_span(layout) * problem->real_bytes);
-}
-
-static kfft_status add_stage(struct builder *builder, struct step step, const struct layout *input,
-                             const struct layout *output) {
-    struct schedule *schedule = builder->schedule;
-    schedule->stages[schedule->stage_count++] = (struct stage){.output_bytes = buffer_bytes(output, builder->problem)};
-    struct view from = {*input, layout_origin(input)}, to = {*output, layout_origin(output)};
-
-    if (step.operation == FOLD || step.operation == UNFOLD) return add_halfcomplex_copies(builder, step, &from, &to);
-    if (step.operation == HARTLEY_SUMS) {
-        /* Hartley has re - im at k and re + im at n - k, so the difference takes the place of the real part. */
-        step = (struct step){HARTLEY_SUMS, part_axis(input), input->rank};
-        narrow(&to, step.first, 1, 2, -1);
+/* The library takes strides that are all 0 for packed ones, and likewise a distance of 0 between the parts. */
+static bool can_be_described(const struct layout *layout, int64_t part_distance, int real_bytes) {
+    bool moves = false, has_one_element = true;
+    for (int axis = 0; axis < part_axis(layout); axis++) {
+        moves |= layout->n[axis] > 1 && layout->stride[axis] != 0;
+        has_one_element &= layout->n[axis] == 1;
     }
-    return add_kernel(builder, step, &from, &to);
+    bool parts_are_apart = layout->n[part_axis(layout)] == 1 || (part_distance && part_distance % real_bytes == 0);
+    return parts_are_apart && (moves || has_one_element);
 }
 
-static kfft_status build(struct builder *builder, const struct steps *steps, bool row_major) {
-    struct schedule *schedule = builder->schedule;
+static kfft_status lay_out(struct schedule *schedule, const struct problem *problem, enum side side) {
+    int64_t distance = schedule->placement.part_distance[side];
+    struct layout given = layout_of_side(problem, side, distance / problem->real_bytes);
+    schedule->layouts[side] = schedule->packs ? layout_row_major(&given) : given;
+    return schedule->packs || can_be_described(&given, distance, problem->real_bytes) ? KFFT_OK : FAILED_TO_FIT_LAYOUT;
+}
+
+char *schedule_start(const struct schedule *schedule, const struct arrays *arrays, enum side side, int real_bytes) {
+    char *origin = schedule->placement.swapped ? arrays->im[side] : arrays->re[side];
+    return origin - layout_origin(&schedule->layouts[side]) * real_bytes;
+}
+
+static kfft_status build(struct schedule *schedule, const struct problem *problem, const struct steps *steps,
+                         const struct arrays *arrays) {
+    struct device device;
+    TRY(device_get(&device));
+    /* The library only compares these. The arrays of the planning may be NULL, and copies do not exist yet. */
+    const void *starts[2] = {NULL, NULL};
     for (enum side side = INPUT; side <= OUTPUT; side++) {
-        transfer_choose(&schedule->transfers[side], builder->problem, schedule->placement, side, row_major);
+        TRY(lay_out(schedule, problem, side));
+        if (!schedule->packs && arrays->re[side]) {
+            starts[side] = schedule_start(schedule, arrays, side, problem->real_bytes);
+        }
     }
-    struct layout layout = transfer_layout(&schedule->transfers[INPUT]);
-    schedule->input_bytes = buffer_bytes(&layout, builder->problem);
+    int crossing = problem->transform == C2R ? steps->count - 1 : 0;
     for (int i = 0; i < steps->count; i++) {
-        struct layout next = i == steps->count - 1 ? transfer_layout(&schedule->transfers[OUTPUT])
-                                                   : layout_after(builder->problem, steps->step[i], layout);
-        TRY(add_stage(builder, steps->step[i], &layout, &next));
-        layout = next;
+        struct stage *stage = &schedule->stages[i];
+        *stage = (struct stage){.from = i <= crossing ? INPUT : OUTPUT, .to = i < crossing ? INPUT : OUTPUT};
+        TRY(create_plan(problem, schedule, steps->step[i], stage));
+        schedule->stage_count++;
+        const void *from = i == crossing ? starts[INPUT] : stage, *to = i == crossing ? starts[OUTPUT] : stage;
+        kfft_host_exec_desc desc = {.struct_size = sizeof desc, .pool = device.pool};
+        TRY(kfft_host_prepare(stage->plan, stage->direction, &desc, from, to, NULL));
     }
     return KFFT_OK;
 }
 
 static void release_stages(struct schedule *schedule) {
-    for (; schedule->stage_count > 0; schedule->stage_count--) {
-        const struct stage *stage = &schedule->stages[schedule->stage_count - 1];
-        for (int i = 0; i < stage->kernel_count; i++) kfft_plan_release(stage->kernels[i].plan);
-    }
+    while (schedule->stage_count > 0) kfft_plan_release(schedule->stages[--schedule->stage_count].plan);
 }
 
-kfft_status schedule_create(const struct problem *problem, struct placement placement, struct schedule **schedule) {
-    struct builder builder = {.problem = problem};
-    TRY(device_get(&builder.device));
-    struct steps steps = {0};
-    list_steps(&steps, problem);
-    builder.schedule = calloc(1, sizeof(struct schedule) + (size_t)steps.count * sizeof(struct stage));
-    if (!builder.schedule) return FAILED_TO_ALLOCATE;
-    builder.schedule->placement = placement;
-    builder.schedule->blurs_mirrored_bins =
-        problem->transform == R2C && problem->rank - problem_batch_rank(problem) > MAX_GROUP;
-
-    kfft_status status = build(&builder, &steps, false);
-    if (status == FAILED_TO_FIT_RANK) {
-        release_stages(builder.schedule);
-        status = build(&builder, &steps, true);
+kfft_status schedule_create(const struct problem *problem, const struct arrays *arrays, struct schedule **created) {
+    struct steps steps;
+    steps_list(&steps, problem);
+    struct schedule *schedule = calloc(1, sizeof *schedule + (size_t)steps.count * sizeof(struct stage));
+    if (!schedule) return FAILED_TO_ALLOCATE;
+    schedule->placement = placement_of(problem, arrays);
+    schedule->blurs_mirrored_bins = problem->transform == R2C && steps.count > 1;
+    /* The first stages of such a plan would overwrite its input. */
+    bool needs_copy = problem->transform == C2R && steps.count > 1;
+    kfft_status status = needs_copy ? FAILED_TO_FIT_LAYOUT : build(schedule, problem, &steps, arrays);
+    /* The library refuses an output whose axes interleave. */
+    if (status == FAILED_TO_FIT_LAYOUT || status == KFFT_ERROR_INVALID_ARGUMENT) {
+        release_stages(schedule);
+        schedule->packs = true;
+        status = build(schedule, problem, &steps, arrays);
     }
-    if (status == KFFT_OK) *schedule = builder.schedule;
-    else schedule_destroy(builder.schedule);
+    if (status == KFFT_OK) *created = schedule;
+    else schedule_destroy(schedule);
     return status;
 }
 

@@ -20,14 +20,15 @@
 
 #define LIBRARY(name) (__extension__(__typeof__(&name)) dlsym(RTLD_NEXT, #name))
 
-enum { N = 16, THREADS = 6 };
+enum { N = 16 };
 
 static uint32_t device_flags;
-static _Thread_local int allocations_to_refuse, allocations_to_allow, trims, maps, writes, reads;
-static kfft_status read_failure;
+static uint64_t pool_limit;
+static int trims, runs;
+static kfft_status refusal, late_failure;
 static void (*after_opening)(void);
-static _Thread_local const void *last_written, *last_read;
-static _Thread_local kfft_pool *last_pool;
+static const void *last_input, *last_output;
+static kfft_pool *last_pool;
 
 kfft_status kfft_device_create(const kfft_device_desc *desc, kfft_device **out) {
     kfft_device_desc limited = {.struct_size = sizeof limited, .flags = device_flags};
@@ -36,13 +37,11 @@ kfft_status kfft_device_create(const kfft_device_desc *desc, kfft_device **out) 
     return status;
 }
 
-kfft_status kfft_buffer_create(kfft_pool *pool, uint64_t bytes, uint32_t flags, kfft_buffer **out) {
-    last_pool = pool;
-    if (allocations_to_allow-- <= 0 && allocations_to_refuse-- > 0) {
-        *out = NULL;
-        return KFFT_ERROR_OUT_OF_DEVICE_MEMORY;
-    }
-    return LIBRARY(kfft_buffer_create)(pool, bytes, flags, out);
+kfft_status kfft_pool_create(kfft_device *device, const kfft_pool_desc *desc, kfft_pool **out) {
+    kfft_pool_desc limited = {.struct_size = sizeof limited, .max_bytes = pool_limit};
+    kfft_status status = LIBRARY(kfft_pool_create)(device, pool_limit ? &limited : desc, out);
+    last_pool = *out;
+    return status;
 }
 
 kfft_status kfft_pool_trim(kfft_pool *pool, uint64_t keep_bytes) {
@@ -50,25 +49,17 @@ kfft_status kfft_pool_trim(kfft_pool *pool, uint64_t keep_bytes) {
     return LIBRARY(kfft_pool_trim)(pool, keep_bytes);
 }
 
-kfft_status kfft_buffer_map(kfft_buffer *buffer, void **out) {
-    maps++;
-    return LIBRARY(kfft_buffer_map)(buffer, out);
+kfft_status kfft_host_execute(kfft_plan *plan, int32_t operation, const kfft_host_exec_desc *desc, const void *input,
+                              void *output) {
+    runs++;
+    last_input = input;
+    last_output = output;
+    if (refusal) return refusal;
+    kfft_status status = LIBRARY(kfft_host_execute)(plan, operation, desc, input, output);
+    return late_failure ? late_failure : status;
 }
 
-kfft_status kfft_queue_write(kfft_queue *queue, kfft_buffer *dst, uint64_t offset, const void *src, uint64_t bytes) {
-    writes++;
-    last_written = src;
-    return LIBRARY(kfft_queue_write)(queue, dst, offset, src, bytes);
-}
-
-kfft_status kfft_queue_read(kfft_queue *queue, kfft_buffer *src, uint64_t offset, void *dst, uint64_t bytes) {
-    reads++;
-    last_read = dst;
-    kfft_status status = LIBRARY(kfft_queue_read)(queue, src, offset, dst, bytes);
-    return read_failure ? read_failure : status;
-}
-
-static _Thread_local fftw_complex in[N], out[2 * N];
+static fftw_complex in[N], out[2 * N];
 static const double UNTOUCHED = 42;
 
 static fftw_plan plan_with_stride(int stride) {
@@ -105,54 +96,39 @@ static bool no_f64(void) {
     return !plan_with_stride(1) && fftwf_plan_dft_1d(N, NULL, NULL, FFTW_FORWARD, FFTW_ESTIMATE);
 }
 
+/* The spectrum of an impulse at (1, 1) is a plane wave. */
 static bool larger_than_the_device(void) {
-    const fftw_iodim64 batch = {(ptrdiff_t)1 << 30, 1024, 1024};
-    return !fftw_plan_guru64_dft(1, &(fftw_iodim64){1024, 1, 1}, 1, &batch, in, out, FFTW_FORWARD, FFTW_ESTIMATE);
-}
-
-/* Gives its argument if all is well. */
-static void *refuse_each_allocation_once(void *plan) {
-    for (int round = 0; round < 30; round++) {
-        /* The input, its transform, and the pinned copy of that. */
-        allocations_to_allow = round % 3;
-        allocations_to_refuse = 1;
-        trims = 0;
-        if (!gives(plan, 2, 1) || trims == 0) return NULL;
+    enum { ROWS = 600, COLUMNS = 500 };
+    pool_limit = 1 << 20;
+    fftw_complex *image = calloc(ROWS * COLUMNS, sizeof *image);
+    image[COLUMNS + 1][0] = 1;
+    fftw_execute(fftw_plan_dft_2d(ROWS, COLUMNS, image, image, FFTW_FORWARD, FFTW_ESTIMATE));
+    bool right = pool_stats().reserved_bytes <= pool_limit;
+    for (int i = 0; i < ROWS * COLUMNS; i++) {
+        double angle = -2 * M_PI * ((double)(i / COLUMNS) / ROWS + (double)(i % COLUMNS) / COLUMNS);
+        right &= hypot(image[i][0] - cos(angle), image[i][1] - sin(angle)) < 1e-14;
     }
-    return plan;
-}
-
-static bool memory_found_on_a_second_try(void) {
-    fftw_plan plan = plan_with_stride(2);
-    pthread_t threads[THREADS];
-    for (int i = 0; i < THREADS; i++) pthread_create(&threads[i], NULL, refuse_each_allocation_once, plan);
-    bool right = true;
-    for (int i = 0; i < THREADS; i++) {
-        void *result = NULL;
-        right &= pthread_join(threads[i], &result) == 0 && result;
-    }
+    free(image);
     return right;
+}
+
+static bool no_memory_for_the_smallest_piece(void) {
+    pool_limit = 256;
+    return !fftw_plan_dft_1d(1 << 20, NULL, NULL, FFTW_FORWARD, FFTW_ESTIMATE);
 }
 
 static bool memory_lost_after_planning(void) {
     fftw_plan plan = plan_with_stride(2);
-    allocations_to_allow = 1;
-    allocations_to_refuse = 1000;
-    bool poisoned = gives(plan, 2, NAN) && gives(plan, 2, NAN) && pool_stats().used_bytes == 0;
-    allocations_to_refuse = 0;
+    refusal = KFFT_ERROR_OUT_OF_DEVICE_MEMORY;
+    bool poisoned = gives(plan, 2, NAN) && gives(plan, 2, NAN);
+    refusal = KFFT_OK;
     return poisoned && gives(plan, 2, 1);
 }
 
 static bool device_lost(void) {
     fftw_plan plan = plan_with_stride(1);
-    read_failure = KFFT_ERROR_DEVICE_LOST;
+    late_failure = KFFT_ERROR_DEVICE_LOST;
     return gives(plan, 1, NAN);
-}
-
-static bool no_second_try_once_output_is_written(void) {
-    fftw_plan plan = plan_with_stride(1);
-    read_failure = KFFT_ERROR_OUT_OF_HOST_MEMORY;
-    return gives(plan, 1, NAN) && writes == 1;
 }
 
 static fftw_plan plan_of_parent;
@@ -236,22 +212,24 @@ static bool foreign_plan(void) {
     return true;
 }
 
-static bool moves_whole(fftw_plan plan, const void *input, const void *output, int planes) {
-    writes = reads = 0;
+static bool takes_as_they_lie(fftw_plan plan, const void *input, const void *output) {
+    runs = 0;
     fftw_execute(plan);
-    return maps == 0 && writes == planes && reads == planes && last_written == input && last_read == output;
+    return runs == 1 && last_input == input && last_output == output;
 }
 
-static bool packed_arrays_take_no_host_pass(void) {
+static bool the_library_gets_the_callers_arrays(void) {
     static fftw_complex a[N * N], b[N * N];
     double *x = *a, *y = *b;
-    const fftw_iodim row = {N, 1, 1}, pairs = {N, 2, 2};
-    return moves_whole(fftw_plan_guru_dft(1, &(fftw_iodim){N, 1, N}, 1, &(fftw_iodim){N, N, 1}, a, b, 1, 0), a, b, 1) &&
-           moves_whole(fftw_plan_dft_r2c_2d(4, 6, x, a, 0), a, a, 1) &&
-           moves_whole(fftw_plan_dft_c2r_2d(4, 6, a, x, 0), a, a, 1) &&
-           moves_whole(fftw_plan_r2r_1d(10, x, y, FFTW_DHT, 0), a, b, 1) &&
-           moves_whole(fftw_plan_guru_split_dft(1, &row, 0, NULL, x, x + N, y, y + N, 0), x + N, y + N, 2) &&
-           moves_whole(fftw_plan_guru_split_dft(1, &pairs, 0, NULL, x + 1, x, y + 1, y, 0), a, b, 1);
+    const fftw_iodim row = {N, 1, 1}, pairs = {N, 2, 2}, gaps = {N, 3, 5};
+    const fftw_iodim transposed[] = {{N, 1, N}, {N, N, 1}};
+    return takes_as_they_lie(fftw_plan_guru_dft(1, transposed, 1, transposed + 1, a, b, 1, 0), a, b) &&
+           takes_as_they_lie(fftw_plan_guru_dft(1, &gaps, 0, NULL, a, b, 1, 0), a, b) &&
+           takes_as_they_lie(fftw_plan_dft_r2c_2d(4, 6, x, a, 0), a, a) &&
+           takes_as_they_lie(fftw_plan_dft_c2r_2d(4, 6, a, x, 0), a, a) &&
+           takes_as_they_lie(fftw_plan_r2r_1d(10, x, y, FFTW_DHT, 0), a, b) &&
+           takes_as_they_lie(fftw_plan_guru_split_dft(1, &row, 0, NULL, x + N, x, y, y + N, 0), a, b) &&
+           takes_as_they_lie(fftw_plan_guru_split_dft(1, &pairs, 0, NULL, x + 1, x, y + 1, y, 0), a, b);
 }
 
 static bool buffers_are_pooled_until_cleanup(void) {
@@ -282,11 +260,10 @@ int main(void) {
     setenv("KFFT_FFTW_FORCE", "1", 1);
     RUN(no_device, 0, 1, "a device that does not exist");
     RUN(no_f64, 0, 1, "f64");
-    RUN(larger_than_the_device, 0, 1, "cannot plan");
-    RUN(memory_found_on_a_second_try, 0, 0, "");
+    RUN(larger_than_the_device, 0, 0, "");
+    RUN(no_memory_for_the_smallest_piece, 0, 1, "at least");
     RUN(memory_lost_after_planning, 0, 1, "its output is NaN");
     RUN(device_lost, 0, 1, "its output is NaN");
-    RUN(no_second_try_once_output_is_written, 0, 1, "its output is NaN");
     RUN(fork_after_planning, 0, 2, "before fork");
     RUN(fork_after_listing, 0, 1, "before fork");
     RUN(fork_while_another_thread_opens_the_device, 0, 1, "before fork");
@@ -294,7 +271,7 @@ int main(void) {
     RUN(execution_after_the_driver_has_gone, 0, 2, "the process is exiting");
     RUN(null_plan, SIGABRT, 1, "a NULL plan");
     RUN(foreign_plan, SIGABRT, 1, "not the layer's");
-    RUN(packed_arrays_take_no_host_pass, 0, 0, "");
+    RUN(the_library_gets_the_callers_arrays, 0, 0, "");
     RUN(buffers_are_pooled_until_cleanup, 0, 0, "");
     RUN(unmapped_gap, 0, 0, "");
     return verdict("failures and transfers");

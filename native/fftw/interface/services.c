@@ -30,7 +30,7 @@ static void clean_up(bool threads_too) {
     peer_clean_up(REAL_BYTES, threads_too);
     wisdom_forget(REAL_BYTES);
     scratch_trim();
-    lanes_trim();
+    device_trim();
 }
 
 void FFTW(cleanup)(void) { clean_up(false); }

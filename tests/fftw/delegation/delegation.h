@@ -32,8 +32,8 @@ extern struct spies {
     int32_t device_type;
     uint32_t device_flags;
     /* Returned without asking the library. */
-    kfft_status plan_failure, read_failure;
-    void (*before_read)(void);
+    kfft_status plan_failure, run_failure;
+    void (*before_run)(void);
     atomic_int listings, openings, device_plans;
 
     bool fftw_refuses;

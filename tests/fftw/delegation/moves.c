@@ -48,12 +48,12 @@ static void *execute_and_arrive(void *right) {
     return NULL;
 }
 
-/* Threads pile up on the device. Those that wait for a lane never arrive, so all are started together. */
+/* Threads pile up on the device, until one of them finds it too full. */
 static bool a_crowd_moves_a_plan_to_fftw(void) {
     REQUIRE(start_on_the_device());
     sem_init(&arrivals, 0, 0);
     sem_init(&departures, 0, 0);
-    spies.before_read = wait_on_the_device;
+    spies.before_run = wait_on_the_device;
     pthread_t threads[MOST_THREADS];
     bool right[MOST_THREADS];
     pthread_create(&threads[0], NULL, execute_and_arrive, &right[0]);
@@ -68,13 +68,13 @@ static bool a_crowd_moves_a_plan_to_fftw(void) {
 
 static bool a_lost_device_leaves_the_result_to_fftw(void) {
     REQUIRE(start_on_the_device());
-    spies.read_failure = KFFT_ERROR_DEVICE_LOST;
+    spies.run_failure = KFFT_ERROR_DEVICE_LOST;
     return transforms(plan, PRIME) && on_fftw(plan) && transforms(plan, PRIME);
 }
 
 static bool a_failed_download_in_place_loses_one_result(void) {
     REQUIRE(start_on_the_device());
-    spies.read_failure = KFFT_ERROR_DEVICE_LOST;
+    spies.run_failure = KFFT_ERROR_DEVICE_LOST;
     fftw_execute_dft(plan, in, in);
     REQUIRE(isnan(in[0][0]));
     set_impulse(PRIME);
@@ -86,7 +86,7 @@ static bool a_moved_plan_keeps_its_thread_count(void) {
     load("libfftw3_threads.so.3");
     REQUIRE(fftw_init_threads() && start_on_the_device());
     fftw_plan_with_nthreads(2);
-    spies.read_failure = KFFT_ERROR_DEVICE_LOST;
+    spies.run_failure = KFFT_ERROR_DEVICE_LOST;
     REQUIRE(transforms(plan, PRIME) && on_fftw(plan) && !prints(plan, "-thr-"));
     return prints(plan_batch(4096, 2, FFTW_ESTIMATE), "-thr-");
 }

@@ -23,9 +23,13 @@ kfft_status kfft_plan_create(kfft_device *device, const kfft_plan_desc *desc, kf
     return spies.plan_failure ? spies.plan_failure : LIBRARY(kfft_plan_create)(device, desc, plan);
 }
 
-kfft_status kfft_queue_read(kfft_queue *queue, kfft_buffer *src, uint64_t offset, void *dst, uint64_t bytes) {
-    if (spies.before_read) spies.before_read();
-    return spies.read_failure ? spies.read_failure : LIBRARY(kfft_queue_read)(queue, src, offset, dst, bytes);
+/* A failure comes once the library has begun to write. */
+kfft_status kfft_host_execute(kfft_plan *plan, int32_t operation, const kfft_host_exec_desc *desc, const void *input,
+                              void *output) {
+    if (spies.before_run) spies.before_run();
+    if (!spies.run_failure) return LIBRARY(kfft_host_execute)(plan, operation, desc, input, output);
+    desc->progress(desc->progress_user, 0);
+    return spies.run_failure;
 }
 
 void *load(const char *name) {

@@ -112,6 +112,17 @@ class CudaExecDesc(Sized):
     )
 
 
+class HostExecDesc(Sized):
+    _fields_ = (
+        ("flags", c_uint32),
+        ("max_device_bytes", c_uint64),
+        *_each(c_void_p, "pool progress progress_user filter window"),
+        *_each(c_uint64, "input_bytes output_bytes filter_bytes window_bytes"),
+        *_each(c_void_p, "arrays array_bytes scalars origin"),
+        *_each(c_uint32, "array_count scalar_count"),
+    )
+
+
 class Frames(Structure):
     _fields_ = (
         *_each(c_uint32, "axis frame_axis"),
@@ -201,6 +212,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "queue_finish": (_handle, c_uint64),
     "queue_mark": (_handle, _out_u64),
     "queue_elapsed": (_handle, c_uint64, c_uint64, _out_u64),
+    "host_execute": (_handle, c_int32, POINTER(HostExecDesc), _address, _address),
     "cuda_device_create": (POINTER(DeviceDesc), _address, _out_pointer),
     "cuda_execute": (_handle, c_int32, POINTER(CudaExecDesc), _address, _address, _address),
     **{f"{noun}_release": (_handle,) for noun in ("device", "pool", "buffer", "plan", "queue")},

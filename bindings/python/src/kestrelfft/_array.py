@@ -18,9 +18,10 @@ from ._graph.layout import Layout
 from ._graph.node import Node
 from ._handles import Buffer, Device, Pool
 from ._memory import DTYPES, TypedBuffer
+from ._runners.host import HostKind
 from ._runners.job import Job
 from ._runners.kinds import KINDS, kind_of
-from ._runners.vulkan import HostKind, VulkanRunner, download
+from ._runners.vulkan import VulkanRunner, download
 from ._tracing.calls import builtin
 from ._tracing.methods import Methods
 from ._tracing.structures import mapped

@@ -4,17 +4,22 @@ Python runs its signal handlers only between its own instructions. The library t
 what a handler raises there is kept until the call has returned.
 """
 
+import contextlib
 import ctypes
 import functools
 import inspect
 import itertools
 import operator
 import threading
-from collections.abc import Callable, Generator
+import types
+from collections.abc import Callable, Generator, Iterator
+from typing import Any
+
+from ._abi import HostExecDesc
 
 
-def _answers(raised: list[BaseException]) -> Generator[bool, None, None]:
-    """Whether to stop waiting, each time the library asks.
+def _answers(raised: list[BaseException], report: Callable[[Any], object] = id) -> Generator[bool, Any, None]:
+    """Whether to stop, each time the library asks. `report` gets what is sent.
 
     A function would meet the exception on entry, outside its `try`, and ctypes would swallow it. A generator resumes
     inside.
@@ -22,7 +27,9 @@ def _answers(raised: list[BaseException]) -> Generator[bool, None, None]:
     while True:
         try:
             while True:
-                yield bool(raised)
+                sent = yield bool(raised)
+                if not raised:
+                    report(sent)
         except GeneratorExit:
             raise
         except BaseException as exception:
@@ -63,3 +70,24 @@ def run(function: Callable[..., int], arguments: tuple[object, ...]) -> int:
         # Also when a second Ctrl-C comes just now, or the first would end the next wait too.
         if raised:
             raise raised.pop()
+
+
+# Its first argument is a generator of answers, which gets the second.
+_progress_callback = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.py_object, ctypes.c_double)(types.GeneratorType.send)
+
+
+@contextlib.contextmanager
+def reporting(call: HostExecDesc, progress: Callable[[float], object] | None) -> Iterator[None]:
+    """Lets `progress` follow a call within the block. What it raises cancels the call, and comes out of the block."""
+    raised: list[BaseException] = []
+    if progress is not None:
+        answers = _answers(raised, progress)
+        next(answers)
+        call.progress, call.progress_user = ctypes.cast(_progress_callback, ctypes.c_void_p), id(answers)
+    try:
+        yield
+    except BaseException:
+        if not raised:
+            raise
+    if raised:
+        raise raised.pop()

@@ -1,4 +1,7 @@
-"""The functions of scipy.fft. Each of their signatures is written once, and bound to several families."""
+"""The functions of scipy.fft. Each of their signatures is written once, and bound to several families.
+
+The keywords that `Keywords` handles stand in those signatures only for type checkers and help().
+"""
 
 import inspect
 from collections.abc import Callable
@@ -14,10 +17,11 @@ from ._functions.context import CURRENT
 from ._functions.transforms import Fourier, Request, Trigonometric, fourier, transform, trigonometric
 from ._graph.layout import Shape
 from ._graph.node import Node
+from ._keywords import Keywords
 from ._memory import DTYPES
 from ._public import as_array, name_publicly
 from ._runners.kinds import KINDS
-from ._runners.vulkan import HOST
+from ._runners.host import HOST
 from ._tracing.calls import builtin
 
 _P = ParamSpec("_P")
@@ -27,7 +31,11 @@ _DOC = """{summary}
 
 The arguments, dtypes and values are those of scipy.fft.{name}. A DeviceArray, a CUDA tensor
 or a CuPy array gives one of its own kind; anything else is transformed on current_device(), and
-gives a NumPy array. `x` is never overwritten, and `workers` has no effect.
+gives a NumPy array. `x` is never overwritten unless it is `out`, and `workers` has no effect.
+
+`out` receives the result, and is returned. A NumPy array may be larger than the device's memory,
+of which the call takes at most `max_device_bytes`, by default what is free. `progress` gets the
+fraction that is done, and cancels the call by raising an exception.
 """
 
 BY_NAME: dict[str, Callable[..., Any]] = {}
@@ -62,8 +70,12 @@ def _bind(
     call = builtin(of_node).call
 
     def function(x: Any, *args: _P.args, **kwargs: _P.kwargs) -> Any:
+        keywords = kwargs and Keywords(*[kwargs.pop(name, None) for name in Keywords._fields])
+        given = keywords if keywords and any(value is not None for value in keywords) else None
         if KINDS.get(type(x), HOST) is HOST and isinstance(x := as_array(x), np.ndarray):
-            return _of_host_array(np.asarray(x), template(family, x.shape, *args, **kwargs))
+            return _of_host_array(np.asarray(x), template(family, x.shape, *args, **kwargs), given)
+        if given:
+            return given.call(builtin(transform), x, template(family, tuple(x.shape), *args, **kwargs))
         return call((x, *args), kwargs)
 
     _, shape, *others = inspect.signature(template).parameters.values()
@@ -72,16 +84,16 @@ def _bind(
     return cast("Transform[_P]", function)
 
 
-def _of_host_array(x: NDArray[Any], request: Request) -> Any:
+def _of_host_array(x: NDArray[Any], request: Request, keywords: Keywords | None) -> Any:
     """Sends only the points that the transform reads, and converts what not every device can read."""
-    if not request.how.axes:
+    if not (request.how.axes or keywords):
         return x
     if x.dtype.newbyteorder("=") not in DTYPES or x.dtype.char == "e":
         x = x.astype(working_dtype(x.dtype))
     # A fused function must see the array that it captured.
     if not CURRENT.get():
         x = x[tuple(map(slice, request.how.input_shape(x.shape)))]
-    return builtin(transform).call((x, request), {})
+    return keywords.call(builtin(transform), x, request) if keywords else builtin(transform).call((x, request), {})
 
 
 def _check_unused(workers: int | None, plan: object) -> None:
@@ -100,6 +112,9 @@ def _fourier_1d(
     workers: int | None = None,
     *,
     plan: None = None,
+    out: Any = None,
+    max_device_bytes: int | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Request:
     _check_unused(workers, plan)
     return fourier(family, lengths_1d(shape, n, axis, halved=family.takes_half_spectrum), read_norm(norm))
@@ -115,6 +130,9 @@ def _fourier_nd(
     workers: int | None = None,
     *,
     plan: None = None,
+    out: Any = None,
+    max_device_bytes: int | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Request:
     _check_unused(workers, plan)
     return fourier(family, lengths_nd(shape, s, axes, halved=family.takes_half_spectrum), read_norm(norm))
@@ -130,6 +148,9 @@ def _fourier_2d(
     workers: int | None = None,
     *,
     plan: None = None,
+    out: Any = None,
+    max_device_bytes: int | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Request:
     return _fourier_nd(family, shape, s, axes, norm, overwrite_x, workers, plan=plan)
 
@@ -144,6 +165,10 @@ def _trigonometric_1d(
     overwrite_x: bool = False,
     workers: int | None = None,
     orthogonalize: bool | None = None,
+    *,
+    out: Any = None,
+    max_device_bytes: int | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Request:
     check_workers(workers)
     lengths = lengths_1d(shape, n, axis, halved=False)
@@ -160,6 +185,10 @@ def _trigonometric_nd(
     overwrite_x: bool = False,
     workers: int | None = None,
     orthogonalize: bool | None = None,
+    *,
+    out: Any = None,
+    max_device_bytes: int | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Request:
     check_workers(workers)
     lengths = lengths_nd(shape, s, axes, halved=False)

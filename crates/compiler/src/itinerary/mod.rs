@@ -37,6 +37,5 @@ pub use self::strided::{Runs, Strided};
 pub use self::view::{Memory, SPARES};
 
 pub fn tune(name: &str, default: u64) -> u64 {
-    static ALL: std::sync::LazyLock<Vec<(String, u64)>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("TUNE_")?.to_string(), v.parse().ok()?))).collect());
-    ALL.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
+    std::env::var(format!("TUNE_{name}")).map_or(default, |v| v.parse().unwrap())
 }

@@ -16,6 +16,11 @@ const OVERLAPPING_COURIERS: u64 = 3;
 /// A brick grows until it has the first of a pair's bytes, unless the host can copy it in runs of the second.
 const WANTED: [(u64, u64); 3] = [(4 << 20, u64::MAX), (128 << 20, 4096), (u64::MAX, 256)];
 
+/// No budget makes a brick smaller than so many points, or than this share of a small step. Each brick costs a round
+/// trip to the device, so a large array would take hours.
+const LEAST_POINTS: u64 = 4096;
+const LEAST_SHARE: u64 = 32;
+
 /// What a brick's plan takes on the device beside its arrays.
 #[derive(Clone, Copy)]
 pub struct Needs {
@@ -74,7 +79,7 @@ impl<'a, E, W: FnMut(&Crossing) -> Result<Needs, E>> Search<'a, W> {
                 }
             }
             let steps = routes.last().into_iter().flat_map(|route| &route.steps);
-            match steps.map(|step| step.smallest_brick().iter().product::<u64>()).max() {
+            match steps.map(|step| step.one_transform().iter().product::<u64>()).max() {
                 Some(points) if (2..=most_points).contains(&points) => most_points = points - 1,
                 _ => return Ok(None),
             }
@@ -100,7 +105,7 @@ impl<'a, E, W: FnMut(&Crossing) -> Result<Needs, E>> Search<'a, W> {
     }
 
     fn lay_out(&mut self, route: &Route, budget: u64) -> Result<Option<Itinerary>, E> {
-        let least = route.steps.iter().map(|step| Crossing::new(step, &step.smallest_brick()).cargo_bytes).max();
+        let least = route.steps.iter().map(|step| Crossing::new(step, &least_brick(step)).cargo_bytes).max();
         // Only the bricks' plans tell how large the tables are.
         let mut for_tables = 0;
         loop {
@@ -128,7 +133,7 @@ impl<'a, E, W: FnMut(&Crossing) -> Result<Needs, E>> Search<'a, W> {
 
     fn cut(&mut self, step: &Step, room: u64) -> Result<Option<(Crossing, Needs, u64)>, E> {
         let overlaps = |crossing: &Crossing, bytes: u64| bytes <= room / crossing.bricks().min(OVERLAPPING_COURIERS);
-        let mut lens = step.smallest_brick();
+        let mut lens = least_brick(step);
         let mut ladder = vec![Crossing::new(step, &lens)];
         while let Some((run_bytes, axis)) = shortest_run(step, &lens) {
             let bytes = ladder[ladder.len() - 1].cargo_bytes;
@@ -150,6 +155,16 @@ impl<'a, E, W: FnMut(&Crossing) -> Result<Needs, E>> Search<'a, W> {
         }
         Ok(None)
     }
+}
+
+fn least_brick(step: &Step) -> PerAxis<u64> {
+    let (whole, mut lens) = (step.descriptor.lens(), step.one_transform());
+    let points = |lens: &[u64]| lens.iter().fold(1, |points: u64, &len| points.saturating_mul(len));
+    let least = LEAST_POINTS.min(points(&whole) / LEAST_SHARE);
+    while let Some((_, axis)) = shortest_run(step, &lens).filter(|_| points(&lens) < least) {
+        lens[axis] = whole[axis].min(2 * lens[axis]);
+    }
+    lens
 }
 
 /// Of the runs in which the host would copy bricks of these lengths: the bytes of the shortest, and the axis that

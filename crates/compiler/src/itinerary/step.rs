@@ -46,8 +46,8 @@ impl Step {
         self.free >> axis & 1 == 1
     }
 
-    /// The lengths of the least that can be on the device.
-    pub fn smallest_brick(&self) -> PerAxis<u64> {
+    /// The lengths of the part that cannot be cut.
+    pub fn one_transform(&self) -> PerAxis<u64> {
         self.descriptor.axes.iter().enumerate().map(|(index, axis)| if self.is_free(index) { 1 } else { axis.len }).collect()
     }
 }

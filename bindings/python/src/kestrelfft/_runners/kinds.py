@@ -11,7 +11,7 @@ import numpy as np
 from .cupy_arrays import CuPyKind
 from .kind import Kind
 from .tensors import TensorKind
-from .vulkan import HOST
+from .host import HOST
 
 # It grows as a program shows its types.
 KINDS: dict[type, Kind] = {np.ndarray: HOST}

@@ -17,7 +17,7 @@ from .._graph.node import Node
 from .cuda import cuda_device, launcher
 from .job import Job
 from .kind import Kind
-from .vulkan import HOST
+from .host import HOST
 
 # These take integers as floats.
 _INEXACT = frozenset(

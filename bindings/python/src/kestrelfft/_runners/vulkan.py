@@ -1,10 +1,10 @@
-"""Runs a program on a Vulkan device's own queue, for NumPy's arrays and the package's own."""
+"""Runs a program on a Vulkan device's own queue, for the package's own arrays and for copies of NumPy's."""
 
 from __future__ import annotations
 
 import ctypes
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,21 +12,14 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from .. import _abi
-from .._current import chosen_key, current_device
+from .._current import current_device
 from .._errors import Status, UnsupportedError
-from .._functions.rules import NUMPY_RULES, dtype_of
+from .._functions.rules import NUMPY_RULES
 from .._fusion.program import Program, Step
 from .._graph.dtypes import FLOAT32
-from .._graph.layout import Layout, Shape, packed_strides, span
-from .._graph.linear import MAX_RANK
-from .._handles import Buffer, Pool
-from .job import Job
-from .kind import Kind
+from .._graph.layout import Layout, packed_strides, span
+from .._handles import Buffer, Device, Pool
 from .plans import OwnPlan, descriptor
-
-# Programs use shorter lengths again and again, as they do powers of two.
-_LONGEST_FRAME = 4096
-_MOST_GENERAL_POINTS = 2**23
 
 
 def pool_for(arrays: Sequence[Any]) -> Pool:
@@ -35,24 +28,25 @@ def pool_for(arrays: Sequence[Any]) -> Pool:
     return own.pool if own else current_device().pool
 
 
+def check_precision(program: Program, device: Device) -> None:
+    if not device.info.f64 and any(step.spec.precision.is_double for step in program.steps):
+        dtypes = " or ".join({x.dtype.name: None for x in program.arguments if x.dtype.working.real != FLOAT32})
+        reason = f"{dtypes} is transformed in f64, which {device.info.name} lacks"
+        raise UnsupportedError(Status.UNSUPPORTED, f"{reason}; convert it to single precision")
+
+
 class VulkanRunner:
     """It holds no handle, so it keeps no device alive. The device caches the plans, and asking again is cheap."""
 
-    def __init__(self, program: Program, finish: Callable[[Buffer, Layout], Any], flags: int = 0) -> None:
+    def __init__(self, program: Program, finish: Callable[[Buffer, Layout], Any]) -> None:
         self.program, self._finish = program, finish
         self._descriptors = [descriptor(step.spec) for step in program.steps]
-        for desc in self._descriptors:
-            desc.flags |= flags
-        self._transforms_in_f64 = any(step.spec.precision.is_double for step in program.steps)
         self._used = {place[0] for step in program.steps for place in step.places if place}
         self._used.update(output.buffer for output in program.outputs)
 
     def run(self, arrays: list[Any], scalars: Sequence[float]) -> list[Any]:
         program, pool = self.program, pool_for(arrays)
-        if self._transforms_in_f64 and not pool.device.info.f64:
-            dtypes = " or ".join({x.dtype.name: None for x in program.arguments if x.dtype.working.real != FLOAT32})
-            reason = f"{dtypes} is transformed in f64, which {pool.device.info.name} lacks"
-            raise UnsupportedError(Status.UNSUPPORTED, f"{reason}; convert it to single precision")
+        check_precision(program, pool.device)
         buffers = {
             number: _upload(array, layout, pool) if type(array) is np.ndarray else array.buffer
             for number, (array, layout) in enumerate(zip(arrays, program.arguments, strict=True))
@@ -99,12 +93,20 @@ def _allocate(pool: Pool, layout: Layout, step: Step) -> Buffer:
     return buffer
 
 
-def download(buffer: Buffer, layout: Layout) -> NDArray[Any]:
-    dtype, is_packed = NUMPY_RULES.native(layout.dtype), layout.strides == packed_strides(layout.shape)
-    memory = np.empty(layout.shape if is_packed else span(layout.shape, layout.strides), dtype)
-    buffer.pool.device.queue.read(buffer, memory)
+def empty_array(layout: Layout) -> NDArray[Any]:
+    """Unless it is packed, its `base` holds its span."""
+    dtype = NUMPY_RULES.native(layout.dtype)
+    if layout.strides == packed_strides(layout.shape):
+        return np.empty(layout.shape, dtype)
+    memory = np.empty(span(layout.shape, layout.strides), dtype)
     strides = tuple(stride * dtype.itemsize for stride in layout.strides)
-    return memory if is_packed else np.ndarray(layout.shape, dtype, memory, layout.first * dtype.itemsize, strides)
+    return np.ndarray(layout.shape, dtype, memory, layout.first * dtype.itemsize, strides)
+
+
+def download(buffer: Buffer, layout: Layout) -> NDArray[Any]:
+    array = empty_array(layout)
+    buffer.pool.device.queue.read(buffer, array if array.base is None else array.base)
+    return array
 
 
 def _upload(array: NDArray[Any], layout: Layout, pool: Pool) -> Buffer:
@@ -114,50 +116,3 @@ def _upload(array: NDArray[Any], layout: Layout, pool: Pool) -> Buffer:
     buffer = Buffer(pool, layout.nbytes)
     pool.device.queue.write(buffer, np.ascontiguousarray(array, layout.dtype.name))
     return buffer
-
-
-def _strides_to_send(array: NDArray[Any]) -> Shape:
-    """Its own, unless packing it would send fewer bytes."""
-    in_bytes = [stride if length > 1 else 0 for length, stride in zip(array.shape, array.strides, strict=True)]
-    strides = tuple(stride // array.itemsize for stride in in_bytes)
-    # Many axes fit a plan only if they merge.
-    is_odd = array.ndim >= MAX_RANK or any(stride % array.itemsize for stride in in_bytes)
-    is_packed = array.flags.c_contiguous or is_odd or span(array.shape, strides) > array.size
-    return packed_strides(array.shape) if is_packed else strides
-
-
-def _suits_general_kernels(program: Program) -> bool:
-    """Whether it is one transform of a length that may not come again, so small that compiling would dwarf it."""
-    spec = program.steps[0].spec if len(program.steps) == 1 else None
-    if spec is None or spec.how is None or len(spec.how.lengths) > 1:
-        return False
-    [length] = spec.how.lengths
-    return length > _LONGEST_FRAME and length.bit_count() > 1 and math.prod(spec.shape) <= _MOST_GENERAL_POINTS
-
-
-class HostKind(Kind):
-    """NumPy's arrays, which each call copies to the device and back."""
-
-    uses_vulkan = True
-
-    def take(self, value: Any) -> tuple[Any, Hashable]:
-        array = np.asarray(value)
-        return array, (self, array.shape, array.strides, array.dtype, chosen_key())
-
-    def layout(self, array: NDArray[Any]) -> Layout:
-        return Layout(array.shape, dtype_of(array.dtype), _strides_to_send(array))
-
-    def version(self, array: Any) -> object:
-        return array.tobytes()
-
-    def location(self, array: NDArray[Any]) -> str:
-        return "in the host's memory"
-
-    def device(self, arrays: Sequence[Any]) -> int:
-        return pool_for(arrays).device._key
-
-    def new_runner(self, job: Job, program: Program, arrays: Sequence[Any]) -> VulkanRunner:
-        return VulkanRunner(program, download, _abi.PLAN_GENERAL * _suits_general_kernels(program))
-
-
-HOST = HostKind()

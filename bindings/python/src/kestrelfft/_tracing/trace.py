@@ -17,7 +17,7 @@ from .._runners.kind import Kind
 from .._runners.kinds import different_devices, kind_of
 from .._runners.plans import estimate
 from .._runners.tensors import TensorKind
-from .._runners.vulkan import HOST
+from .._runners.host import HOST
 from .structures import leaves, mapped
 from .traced import Traced
 from .traced_tensor import TracedTensor

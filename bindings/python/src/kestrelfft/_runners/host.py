@@ -1,0 +1,178 @@
+"""Runs a program on NumPy's arrays, which the library takes through the device in pieces."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import functools
+import math
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _abi, _interrupt, _library
+from .._current import chosen_key, current_device
+from .._errors import OutOfMemoryError
+from .._functions.rules import NUMPY_RULES, dtype_of
+from .._fusion.program import Program, compile_program
+from .._graph.layout import Layout, Shape, packed_strides, span
+from .._graph.linear import MAX_RANK
+from .job import Job
+from .kind import Kind, Runner
+from .plans import OwnPlan, descriptor, estimate
+from .vulkan import VulkanRunner, check_precision, download, empty_array, pool_for
+
+# Programs use shorter lengths again and again, as they do powers of two.
+_LONGEST_FRAME = 4096
+_MOST_GENERAL_POINTS = 2**23
+
+
+class HostOptions(NamedTuple):
+    """`out` has the shape of the program's only result."""
+
+    out: NDArray[Any] | None = None
+    max_device_bytes: int = 0
+    progress: Callable[[float], object] | None = None
+
+
+class HostRunner:
+    """Each step crosses the bus, so a program of several keeps its arrays on the device if they fit there."""
+
+    def __init__(self, program: Program, resident: VulkanRunner | None) -> None:
+        self.program, self._resident = program, resident
+        self._descriptors = [descriptor(step.spec) for step in program.steps]
+        if _suits_general_kernels(program):
+            self._descriptors[0].flags |= _abi.PLAN_GENERAL
+        self._used = {place[0] for step in program.steps for place in step.places if place}
+
+    def run(self, arrays: list[Any], scalars: Sequence[float]) -> list[Any]:
+        if self._resident:
+            with contextlib.suppress(OutOfMemoryError):
+                return self._resident.run(arrays, scalars)
+        return self.run_with(HostOptions(), arrays, scalars)
+
+    def run_with(self, options: HostOptions, arrays: list[Any], scalars: Sequence[float]) -> list[Any]:
+        program, pool, out = self.program, current_device().pool, options.out
+        check_precision(program, pool.device)
+        held = {
+            number: _laid_out(array, layout)
+            for number, (array, layout) in enumerate(zip(arrays, program.arguments, strict=True))
+            if number in self._used
+        }
+        whole = {y.buffer: y.layout for y in program.outputs if program.buffers.get(y.buffer) == y.layout}
+        if out is not None and whole and self._can_write(out, arrays):
+            held[program.outputs[0].buffer] = out
+
+        for position, (step, desc) in enumerate(zip(program.steps, self._descriptors, strict=True)):
+            for number in set(program.allocated[position]) - held.keys():
+                nbytes = program.buffers[number].nbytes
+                held[number] = empty_array(whole[number]) if number in whole else np.empty(nbytes, np.uint8)
+            addresses = [place and _lowest_address(held[place[0]]) + place[1] for place in step.places]
+            named = (ctypes.c_void_p * (len(addresses) - 2))(*addresses[2:])
+            values = (ctypes.c_double * len(step.scalars))(*(scalars[number] for number in step.scalars))
+            call = _abi.HostExecDesc(max_device_bytes=options.max_device_bytes, pool=pool._key)
+            call.arrays, call.array_count = ctypes.addressof(named), len(named)
+            call.scalars, call.scalar_count = ctypes.addressof(values), len(values)
+            report = options.progress and functools.partial(_report, options.progress, position, len(program.steps))
+            with OwnPlan(pool.device._key, desc) as plan, _interrupt.reporting(call, report):
+                _library.call("host_execute", plan._key, plan.operation, call, *addresses[:2])
+            for number in program.freed[position]:
+                del held[number]
+        if options.progress and not program.steps:
+            options.progress(1.0)
+
+        results = []
+        for number, offset, layout in program.outputs:
+            # No two results share memory.
+            if number in held and whole.get(number) == layout:
+                results.append(held[number])
+                del whole[number]
+                continue
+            results.append(empty_array(layout))
+            if layout.nbytes:
+                ctypes.memmove(_lowest_address(results[-1]), _lowest_address(held[number]) + offset, layout.nbytes)
+        return results
+
+    def _can_write(self, out: NDArray[Any], arrays: Sequence[NDArray[Any]]) -> bool:
+        """Whether the steps can write to `out` itself. Only a plan's input and output may overlap."""
+        layout, steps = self.program.outputs[0].layout, self.program.steps
+        is_one_plain_step = len(steps) == 1 and not steps[0].spec.arrays
+        is_apart = not any(np.may_share_memory(out, array) for array in arrays)
+        return _has_layout(out, layout) and (is_one_plain_step or is_apart)
+
+
+def _report(progress: Callable[[float], object], position: int, steps: int, fraction: float) -> None:
+    progress((position + fraction) / steps)
+
+
+def _lowest_address(array: NDArray[Any]) -> int:
+    address: int = array.__array_interface__["data"][0]
+    if array.flags.c_contiguous:
+        return address
+    return address + sum((n - 1) * stride for n, stride in zip(array.shape, array.strides, strict=True) if stride < 0)
+
+
+def _has_layout(array: NDArray[Any], layout: Layout) -> bool:
+    steps = zip(array.shape, array.strides, layout.strides, strict=True)
+    has_strides = all(length <= 1 or own == wanted * array.itemsize for length, own, wanted in steps)
+    return has_strides and array.dtype == NUMPY_RULES.native(layout.dtype) and array.flags.aligned
+
+
+def _laid_out(array: NDArray[Any], layout: Layout) -> NDArray[Any]:
+    """Only a packed layout ever differs from its array's."""
+    return array if _has_layout(array, layout) else np.array(array, layout.dtype.name, order="C")
+
+
+def _own_strides(array: NDArray[Any]) -> Shape:
+    """Packed ones if a plan cannot take it as it lies. Many axes fit a plan only if they merge."""
+    in_bytes = [stride if length > 1 else 0 for length, stride in zip(array.shape, array.strides, strict=True)]
+    is_odd = array.ndim >= MAX_RANK or any(stride % array.itemsize for stride in in_bytes)
+    if array.flags.c_contiguous or is_odd or not (array.dtype.isnative and array.flags.aligned):
+        return packed_strides(array.shape)
+    return tuple(stride // array.itemsize for stride in in_bytes)
+
+
+def _suits_general_kernels(program: Program) -> bool:
+    """Whether it is one transform of a length that may not come again, so small that compiling would dwarf it."""
+    spec = program.steps[0].spec if len(program.steps) == 1 else None
+    if spec is None or spec.how is None or len(spec.how.lengths) > 1:
+        return False
+    [length] = spec.how.lengths
+    return length > _LONGEST_FRAME and length.bit_count() > 1 and math.prod(spec.shape) <= _MOST_GENERAL_POINTS
+
+
+class HostKind(Kind):
+    """NumPy's arrays, which each call takes to the device and back."""
+
+    uses_vulkan = True
+
+    def take(self, value: Any) -> tuple[Any, Hashable]:
+        array = np.asarray(value)
+        return array, (self, array.shape, array.strides, array.dtype, array.flags.aligned, chosen_key())
+
+    def layout(self, array: NDArray[Any]) -> Layout:
+        """In a buffer, where gaps would waste memory."""
+        strides = _own_strides(array)
+        has_gaps = span(array.shape, strides) > array.size
+        return Layout(array.shape, dtype_of(array.dtype), packed_strides(array.shape) if has_gaps else strides)
+
+    def version(self, array: Any) -> object:
+        return array.tobytes()
+
+    def location(self, array: NDArray[Any]) -> str:
+        return "in the host's memory"
+
+    def device(self, arrays: Sequence[Any]) -> int:
+        return pool_for(arrays).device._key
+
+    def new_runner(self, job: Job, program: Program, arrays: Sequence[Any]) -> Runner:
+        resident = VulkanRunner(program, download) if len(program.steps) > 1 else None
+        own = tuple(x._replace(strides=_own_strides(a)) for x, a in zip(program.arguments, arrays, strict=True))
+        if own != program.arguments:
+            program = compile_program(job.results, own, functools.partial(estimate, self.device(arrays)))
+        return HostRunner(program, resident)
+
+
+HOST = HostKind()
