@@ -90,7 +90,11 @@ impl<'a> Slice<'a> {
     /// C takes 0 bytes as unchecked, so those are NULL.
     fn to_raw(self, offset: usize) -> (*mut c_void, u64) {
         let skipped = offset.saturating_mul(self.element_bytes);
-        if skipped < self.bytes { (self.start.wrapping_add(skipped).cast(), (self.bytes - skipped) as u64) } else { (null_mut(), 0) }
+        if skipped < self.bytes {
+            (self.start.wrapping_add(skipped).cast(), (self.bytes - skipped) as u64)
+        } else {
+            (null_mut(), 0)
+        }
     }
 }
 
@@ -198,7 +202,12 @@ impl<'a> HostArguments<'a> {
         let bound = self.bindings.bind(&plan.names)?;
         if let Some(wanted) = plan.elements(operation)? {
             let is_in_place = self.slices[0].is_some_and(|input| input.is_mutable);
-            let fixed = ["input", "output", "filter", "window"].into_iter().zip([wanted.input, wanted.output, wanted.filter, wanted.window]);
+            let fixed = ["input", "output", "filter", "window"].into_iter().zip([
+                wanted.input,
+                wanted.output,
+                wanted.filter,
+                wanted.window,
+            ]);
             for ((name, own), slice) in fixed.zip(self.slices).filter_map(|(wanted, slice)| Some((wanted, slice?))) {
                 let is_either = |end: &Element| is_in_place && slice.is_mutable && slice.element.suits(*end);
                 if !wanted.input.iter().chain(&wanted.output).any(is_either) {
@@ -215,9 +224,11 @@ impl<'a> HostArguments<'a> {
             }
         }
         let raw = |place: usize| {
-            self.slices[place].map_or((null_mut(), 0), |slice| slice.to_raw(self.offsets.get(place).copied().unwrap_or(0)))
+            self.slices[place]
+                .map_or((null_mut(), 0), |slice| slice.to_raw(self.offsets.get(place).copied().unwrap_or(0)))
         };
-        let [(input, input_bytes), (output, output_bytes), (filter, filter_bytes), (window, window_bytes)] = [0, 1, 2, 3].map(raw);
+        let [(input, input_bytes), (output, output_bytes), (filter, filter_bytes), (window, window_bytes)] =
+            [0, 1, 2, 3].map(raw);
         // C would take each of these for none at all.
         if self.slices[3].is_some() && window.is_null() && !input.is_null() {
             return Err(Error::invalid("window has 0 bytes"));
@@ -226,7 +237,8 @@ impl<'a> HostArguments<'a> {
             return Err(Error::invalid("max_device_bytes is 0"));
         }
         let (pointers, bytes): (List<_>, List<_>) = bound.arrays.iter().map(|(slice, _)| slice.to_raw(0)).unzip();
-        let ((arrays, array_count), (scalars, scalar_count)) = (pointer_and_count(&pointers), pointer_and_count(&bound.scalars));
+        let ((arrays, array_count), (scalars, scalar_count)) =
+            (pointer_and_count(&pointers), pointer_and_count(&bound.scalars));
         let desc = kfft_host_exec_desc {
             max_device_bytes: self.max_device_bytes.unwrap_or(0) as u64,
             pool: self.pool.map_or(null_mut(), Pool::as_raw),
@@ -250,7 +262,10 @@ impl<'a> HostArguments<'a> {
 
 impl fmt::Debug for HostArguments<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_struct("HostArguments").field("max_device_bytes", &self.max_device_bytes).finish_non_exhaustive()
+        formatter
+            .debug_struct("HostArguments")
+            .field("max_device_bytes", &self.max_device_bytes)
+            .finish_non_exhaustive()
     }
 }
 
@@ -272,13 +287,15 @@ impl Plan {
         unsafe extern "C" fn on_progress(user: *mut c_void, fraction: f64) -> i32 {
             // SAFETY: the library passes back its argument, on the calling thread and during the call.
             let progress = unsafe { &mut *user.cast::<Progress>() };
-            panic::catch_unwind(AssertUnwindSafe(|| progress(fraction))).map_err(defer_panic).map_or(1, |flow| flow.is_break().into())
+            panic::catch_unwind(AssertUnwindSafe(|| progress(fraction)))
+                .map_err(defer_panic)
+                .map_or(1, |flow| flow.is_break().into())
         }
         let mut progress = arguments.progress.take();
         arguments.with_raw(self, operation, |mut desc, [input, output]| {
             if let Some(progress) = &mut progress {
                 desc.progress = Some(on_progress);
- desc.progress_user = std::ptr::from_mut(progress).cast();
+                desc.progress_user = std::ptr::from_mut(progress).cast();
             }
             // SAFETY: each pointer comes with its slice's size, and only exclusive slices are written.
             call(|| unsafe { kfft_host_execute(self.as_raw(), operation as i32, &desc, input, output) })

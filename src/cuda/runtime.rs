@@ -54,7 +54,11 @@ impl Runtime {
         self.context.current(|driver| {
             let ask = |attribute| pointer_attribute(driver, attribute, address);
             let is_reachable = ask(MEMORY_TYPE)? != DEVICE_MEMORY || ask(IS_MANAGED)? != 0;
-            ensure!(is_reachable, InvalidArgument, "{name} ({address:#x}) is device memory, which kfft_cuda_execute takes");
+            ensure!(
+                is_reachable,
+                InvalidArgument,
+                "{name} ({address:#x}) is device memory, which kfft_cuda_execute takes"
+            );
             Ok(())
         })
     }

@@ -23,7 +23,10 @@ impl<'a> Stager<'a> {
     pub fn borrow(runtime: &'a Runtime) -> Result<Self> {
         let idle = runtime.rings.lock().pop();
         let new = || -> Result<_> {
-            Ok(Ring { own: OwnStream::new(&runtime.context)?, pinned: runtime.allocate(Location::Host, 2 * CHUNK_BYTES)? })
+            Ok(Ring {
+                own: OwnStream::new(&runtime.context)?,
+                pinned: runtime.allocate(Location::Host, 2 * CHUNK_BYTES)?,
+            })
         };
         Ok(Self { runtime, ring: Some(idle.map_or_else(new, Ok)?), turn: 0 })
     }
@@ -105,7 +108,11 @@ pub struct Transient<'a> {
 impl<'a> Transient<'a> {
     pub fn new(runtime: &'a Runtime, bytes: u64) -> Result<Self> {
         if runtime.scratch.is_none() {
-            return runtime.allocate(Location::Device, bytes).map(|own| Self { runtime, address: own.address, own: Some(own) });
+            return runtime.allocate(Location::Device, bytes).map(|own| Self {
+                runtime,
+                address: own.address,
+                own: Some(own),
+            });
         }
         let stager = Stager::borrow(runtime)?;
         let address = runtime.with_room(|| Work::begin(runtime, stager.stream())?.allocate(bytes))?;

@@ -240,8 +240,12 @@ impl Pointers {
     pub unsafe fn spans(&self, problem: &Problem) -> Result<PerOperand<Span>> {
         let count = (problem.operands.len() - NAMED) as u64;
         // SAFETY: passed on from the caller.
-        let (sizes, named) = unsafe { (optional_array("array_bytes", self.named_bytes, count)?, array("arrays", self.named, count)?) };
-        let span = |pointer: *const c_void, bytes| Span { address: pointer.expose_provenance() as u64, bytes: nonzero_or(bytes, u64::MAX) };
+        let (sizes, named) =
+            unsafe { (optional_array("array_bytes", self.named_bytes, count)?, array("arrays", self.named, count)?) };
+        let span = |pointer: *const c_void, bytes| Span {
+            address: pointer.expose_provenance() as u64,
+            bytes: nonzero_or(bytes, u64::MAX),
+        };
         let is_given = [
             problem.operand(INPUT).is_used(),
             problem.operand(OUTPUT).is_used(),
@@ -249,7 +253,8 @@ impl Pointers {
             !self.fixed[WINDOW].is_null(),
         ];
         let fixed = (0..NAMED).map(|id| is_given[id].then(|| span(self.fixed[id], self.fixed_bytes[id])));
-        let named = named.iter().enumerate().map(|(index, &pointer)| span(pointer, sizes.get(index).copied().unwrap_or(0)));
+        let named =
+            named.iter().enumerate().map(|(index, &pointer)| span(pointer, sizes.get(index).copied().unwrap_or(0)));
         Ok(fixed.chain(named.map(Some)).collect())
     }
 }

@@ -38,7 +38,13 @@ impl Queue {
 
     fn on(engine: &Arc<Engine>, timeline: Arc<Timeline>, bounds: Bounds, is_borrowed: bool) -> Self {
         engine.queues.fetch_add(1, Ordering::Relaxed);
-        Self { engine: engine.clone(), timeline, admission: Admission::new(bounds), marks: Marks::default(), is_borrowed }
+        Self {
+            engine: engine.clone(),
+            timeline,
+            admission: Admission::new(bounds),
+            marks: Marks::default(),
+            is_borrowed,
+        }
     }
 
     pub fn engine(&self) -> &Engine {

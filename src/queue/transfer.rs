@@ -85,7 +85,12 @@ impl Queue {
     }
 
     /// `put` fills each piece, which is mapped, with the bytes from an offset on. It may run under the scheduler's lock.
-    pub fn write_with(&self, target: &Buffer, threads: u64, put: impl Fn(u64, &Region) -> Result<()> + Sync) -> Result<()> {
+    pub fn write_with(
+        &self,
+        target: &Buffer,
+        threads: u64,
+        put: impl Fn(u64, &Region) -> Result<()> + Sync,
+    ) -> Result<()> {
         if target.is_empty() {
             return self.engine.gpu.ensure_alive();
         }
@@ -128,7 +133,9 @@ impl Queue {
             let stripes = self.stripes(source, MAX_THREADS)?;
             let parts = stripes.iter().zip(bytes.chunks_mut(stripes[0].buffer.len() as usize)).collect();
             let route = Route::new(self, Towards::Host, &region, command)?;
-            self.in_parallel(parts, |(stripe, bytes): (&Stripe, &mut [u8])| stripe.read(&route, |offset, from| take(bytes, offset, from)))?;
+            self.in_parallel(parts, |(stripe, bytes): (&Stripe, &mut [u8])| {
+                stripe.read(&route, |offset, from| take(bytes, offset, from))
+            })?;
         }
         self.engine.collect([&*self.timeline]);
         self.engine.gpu.ensure_alive()

@@ -24,6 +24,10 @@ test_formulas_and_formats() {
     run_program tests/cpp/formulas.cpp
 }
 
+test_host_arrays() {
+    run_program tests/cpp/host.cpp
+}
+
 test_the_cuda_header_on_the_stand_in() {
     "$root/tests/fake_cuda/build" .
     export LD_LIBRARY_PATH="$PWD"

@@ -28,6 +28,10 @@ fn scenario(step: &Step) -> Result<()> {
     let mut job = made(step, || Job::in_memory(&device, Memory::Device, PROBLEM))?;
     job.scratch_bytes(&plan);
     step(&mut || job.load(&stream).and_then(|()| job.execute(&plan, &stream)).and_then(|()| job.check(&stream)))?;
+    let (signal, mut spectrum) = (signals::signal(1, 2 * 12), [0u8; 8 * 2 * 12]);
+    let rows = made(step, || build("c2c:f32:12:batch=2:prepare=32"))?;
+    step(&mut || rows.forward_host(&signal, &mut spectrum))?;
+    signals::assert_accurate(&spectrum, &signals::spectrum(&signal, 12));
     made(step, || device.export_tuning())?;
     step(&mut || device.finish().and_then(|()| device.trim()))
 }

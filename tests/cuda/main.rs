@@ -10,6 +10,7 @@ mod driver;
 mod faults;
 mod formulas;
 mod graphs;
+mod host;
 mod job;
 mod links;
 mod memory;

@@ -8,6 +8,7 @@ mod support;
 
 mod budget;
 mod freeing;
+mod host;
 mod limits;
 mod stand_in;
 mod transfers;

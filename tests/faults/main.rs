@@ -6,6 +6,7 @@ mod support;
 
 mod driver;
 mod formulas;
+mod host;
 mod loss;
 mod memory;
 mod run;

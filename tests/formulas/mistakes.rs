@@ -159,7 +159,7 @@ fn so_is_one_that_only_c_can_make() {
         (|desc, _, _| desc.signal_format = KFFT_FORMAT_F32 | KFFT_FORMAT_COMPLEX | KFFT_FORMAT_SPLIT, "signal_format"),
         (|desc, _, _| desc.signal_imag_offset = 500, "signal_imag_offset"),
         (|desc, _, _| desc.operation = 7, "operation"),
-        (|desc, _, _| desc.reserved = 1, "reserved"),
+        (|desc, _, _| desc.global_halved_axes = 1 << 7, "global_halved_axes"),
         (|desc, _, _| desc.arrays = std::ptr::null(), "arrays"),
         (|desc, _, _| desc.input_frames = std::ptr::null(), "input_frames"),
         (|desc, _, _| desc.scalars = c"s; t".as_ptr(), "scalars"),

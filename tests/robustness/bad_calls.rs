@@ -32,6 +32,7 @@ fn exports() -> BTreeMap<&'static str, *const ()> {
         kfft_queue_give_to_cuda kfft_queue_take_from_cuda
         kfft_plan_create kfft_plan_create_1d kfft_plan_create_2d kfft_plan_create_3d kfft_plan_get_info
         kfft_plan_get_array_info kfft_plan_describe kfft_plan_release
+        kfft_host_fft kfft_host_execute kfft_host_prepare
         kfft_kernel_create kfft_kernel_get_info kfft_kernel_release
         kfft_semaphore_create kfft_semaphore_export kfft_semaphore_import kfft_semaphore_get_value kfft_semaphore_signal
         kfft_semaphore_export_handle kfft_semaphore_import_handle kfft_semaphore_wait kfft_semaphore_release
@@ -68,6 +69,7 @@ fn wrong_values(function: &str, Item { kind, name }: &Item) -> Vec<u64> {
             vec![]
         }
         ("void*", "context") => vec![],
+        (_, "input" | "output" | "info") if function == "kfft_host_prepare" => vec![],
         (_, "pointer") if function == "kfft_cuda_free" => vec![1, u64::MAX],
         (_, "bytes") if function == "kfft_pool_set_retention" => vec![],
         (_, "desc") if !["const kfft_plan_desc*", "const kfft_kernel_desc*"].contains(&kind.as_str()) => vec![],
@@ -276,14 +278,14 @@ fn every_export_refuses_every_wrong_argument_and_still_works() {
     println!("{tally:?}");
 }
 
-/// The calls on devices and plans of `kestrelfft.h` serve both back ends.
+/// The calls on devices, plans and host arrays of `kestrelfft.h` serve both back ends.
 #[test]
 fn so_does_every_export_for_cuda_on_the_stand_in() {
     take_turn();
     stand_in::alone_with(&[("FAKE_CUDA_LEAKS", "0")], || {
         let (structs, stale) = (header::structs(&header::current()), CudaFixture::new().handles());
         let mut shared = header::functions(HEADER);
-        shared.retain(|one| one.name.starts_with("kfft_device_") || one.name.starts_with("kfft_plan_"));
+        shared.retain(|one| ["kfft_device_", "kfft_plan_", "kfft_host_"].iter().any(|noun| one.name.starts_with(noun)));
         shared.retain(|one| !["kfft_device_list", "kfft_device_create"].contains(&one.name.as_str()));
         let mut tally = Tally::default();
         for declaration in header::functions(CUDA_HEADER).into_iter().chain(shared) {

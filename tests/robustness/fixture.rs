@@ -194,6 +194,7 @@ pub fn plain_pointee(Item { kind, .. }: &Item) -> Memory {
     default_of!(kfft_device_desc, kfft_pool_desc, kfft_queue_desc, kfft_exec_desc, kfft_dispatch_desc);
     default_of!(kfft_device_info, kfft_pool_stats, kfft_buffer_info, kfft_queue_load, kfft_plan_info, kfft_kernel_info);
     default_of!(kfft_shared_buffer, kfft_vulkan_device, kfft_vulkan_buffer, kfft_cuda_exec_desc, kfft_array_info);
+    default_of!(kfft_host_exec_desc, kfft_host_info);
     assert!(kind.ends_with('*') && !kind.starts_with("const k"), "the test has no valid {kind}");
     memory_of(1u64)
 }

@@ -16,6 +16,7 @@ mod tables;
 mod families;
 mod general;
 mod harness;
+mod host;
 mod isolation;
 mod layouts;
 mod lengths;

@@ -64,7 +64,7 @@ def plans_of(monkeypatch, function, transfers=False):
     plans, call = [], kf._library.call
 
     def spy(name, *arguments):
-        assert transfers or name not in ("queue_read", "queue_write")
+        assert transfers or name not in ("queue_read", "queue_write", "host_execute")
         if name == "plan_create":
             plans.append(arguments[1])
         call(name, *arguments)

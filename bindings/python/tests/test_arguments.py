@@ -41,7 +41,8 @@ def assert_fails_like_scipy(name, x, **options):
 def test_signature(name):
     function = getattr(kf, name)
     ours, theirs = (inspect.signature(f).parameters.values() for f in (function, getattr(scipy.fft, name)))
-    assert [(p.name, p.default) for p in ours] == [(p.name, p.default) for p in theirs]
+    added = [("out", None), ("max_device_bytes", None), ("progress", None)]
+    assert [(p.name, p.default) for p in ours] == [(p.name, p.default) for p in theirs] + added
     assert all(our.kind == their.kind for our, their in zip(ours, theirs, strict=True) if our.name != "orthogonalize")
     assert f"scipy.fft.{name}." in function.__doc__
     assert pickle.loads(pickle.dumps(function)) is function

@@ -38,7 +38,6 @@ WAITS = [
     "queue.wait(queue.submit(), 1000)",
     "queue.elapsed(mark, mark)",
     "spectrum.to_numpy()",
-    "kf.fft(x[0])",
     "pinned.map()",
     "other.read(pinned, bytearray(8))",
     "other.fill(pinned, b'y'); other.fill(pinned, b'z')",

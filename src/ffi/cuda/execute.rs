@@ -110,8 +110,9 @@ unsafe fn execute(
         named_bytes: desc.array_bytes,
     };
     // SAFETY: passed on from the caller, and the first of these checks the counts.
-    let (settings, arrays) =
-        unsafe { (options.settings(problem, (desc.scalars, desc.scalar_count), desc.origin)?, pointers.spans(problem)?) };
+    let (settings, arrays) = unsafe {
+        (options.settings(problem, (desc.scalars, desc.scalar_count), desc.origin)?, pointers.spans(problem)?)
+    };
     let (has_scratch, bytes) = (!desc.scratch.is_null(), desc.scratch_bytes);
     ensure!(has_scratch || bytes == 0, InvalidArgument, "scratch is NULL, but scratch_bytes is {bytes}");
     let scratch = has_scratch.then(|| Span { address: desc.scratch.addr() as u64, bytes });

@@ -92,7 +92,9 @@ pub unsafe extern "C" fn kfft_host_fft(
     output: *mut c_void,
 ) -> kfft_status {
     // SAFETY: the caller's pointers.
-    gate(|| unsafe { with_call(plan, direction_of(direction), Ok(Default::default()), [input, output], |call, desc| run(call, desc)) })
+    gate(|| unsafe {
+        with_call(plan, direction_of(direction), Ok(Default::default()), [input, output], |call, desc| run(call, desc))
+    })
 }
 
 /// Since 1.1. As kfft_host_fft, for KFFT_FORWARD, KFFT_INVERSE or KFFT_CONVOLVE, with the options in `desc`, which may
@@ -109,7 +111,9 @@ pub unsafe extern "C" fn kfft_host_execute(
     output: *mut c_void,
 ) -> kfft_status {
     // SAFETY: the caller's pointers.
-    gate(|| unsafe { with_call(plan, operation_of(operation), descriptor(desc), [input, output], |call, desc| run(call, desc)) })
+    gate(|| unsafe {
+        with_call(plan, operation_of(operation), descriptor(desc), [input, output], |call, desc| run(call, desc))
+    })
 }
 
 /// Since 1.1. Does what kfft_host_execute would before it touches an array: it plans, compiles, and sees whether the
@@ -133,7 +137,9 @@ pub unsafe extern "C" fn kfft_host_prepare(
             (info.crossings, info.device_bytes) = (itinerary.crossings.len() as u32, itinerary.device_bytes);
             info.host_bytes = itinerary.spare_bytes.iter().sum();
         }
-        out.map_or(Ok(()), |out| call.least_bytes().map(|least_device_bytes| out.set(kfft_host_info { least_device_bytes, ..info })))
+        out.map_or(Ok(()), |out| {
+            call.least_bytes().map(|least_device_bytes| out.set(kfft_host_info { least_device_bytes, ..info }))
+        })
     };
     // SAFETY: the caller's pointers.
     gate(|| unsafe { with_call(plan, operation_of(operation), descriptor(desc), [input, output], prepare) })
@@ -144,13 +150,16 @@ unsafe fn run(call: &HostExecution, desc: &kfft_host_exec_desc) -> Result<()> {
     call.check_arrays()?;
     let (callback, user) = (desc.progress, desc.progress_user.expose_provenance());
     // SAFETY: passed on from the caller.
-    let report = |fraction| callback.is_some_and(|call| unsafe { call(std::ptr::with_exposed_provenance_mut(user), fraction) } != 0);
+    let report = |fraction| {
+        callback.is_some_and(|call| unsafe { call(std::ptr::with_exposed_provenance_mut(user), fraction) } != 0)
+    };
     let Some(prepared) = call.prepare()? else {
         report(1.0);
         return Ok(());
     };
     // SAFETY: passed on from the caller.
-    let arrays = unsafe { Arrays::new(call.plan.problem(call.operation)?, &call.arrays, prepared.itinerary().spare_bytes) }?;
+    let arrays =
+        unsafe { Arrays::new(call.plan.problem(call.operation)?, &call.arrays, prepared.itinerary().spare_bytes) }?;
     prepared.run(&arrays, &report)
 }
 
@@ -176,19 +185,30 @@ unsafe fn with_call(
         named_bytes: desc.array_bytes,
     };
     // SAFETY: passed on from the caller, and the first of these checks the counts.
-    let (settings, arrays) =
-        unsafe { (options.settings(problem, (desc.scalars, desc.scalar_count), desc.origin)?, pointers.spans(problem)?) };
+    let (settings, arrays) = unsafe {
+        (options.settings(problem, (desc.scalars, desc.scalar_count), desc.origin)?, pointers.spans(problem)?)
+    };
     let bus: &dyn Bus = match &device {
         AnyDevice::Vulkan(device) => {
             let owner = Owned { object: (), device: device.clone() };
             let pool = (!desc.pool.is_null()).then(|| owner.sibling("pool", desc.pool)).transpose()?;
             let is_device = pool.as_ref().is_none_or(|pool| pool.location() == Location::Device);
-            ensure!(is_device, InvalidArgument, "pool is a KFFT_MEMORY_HOST pool, but the transform needs device memory");
+            ensure!(
+                is_device,
+                InvalidArgument,
+                "pool is a KFFT_MEMORY_HOST pool, but the transform needs device memory"
+            );
             &VulkanBus { engine: &device.engine, pool }
         }
         AnyDevice::Cuda(device) => {
-            ensure!(desc.pool.is_null(), InvalidArgument, "pool is set, but the plan is of the CUDA back end, which has none");
-            present(&arrays).try_for_each(|(id, array)| device.runtime.check_host_address(&problem.operand(id).name, array.address))?;
+            ensure!(
+                desc.pool.is_null(),
+                InvalidArgument,
+                "pool is set, but the plan is of the CUDA back end, which has none"
+            );
+            present(&arrays).try_for_each(|(id, array)| {
+                device.runtime.check_host_address(&problem.operand(id).name, array.address)
+            })?;
             &CudaBus { runtime: &device.runtime, interrupt: device.interrupt.as_ref() }
         }
     };

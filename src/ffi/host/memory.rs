@@ -37,8 +37,14 @@ impl Arrays {
         };
         let is_within = |offset: i64| offset >= 0 && offset as u64 + runs.bytes <= array.bytes;
         let (offset, last) = (runs.buffer - start, runs.count - 1);
-        assert!(is_within(runs.host) && is_within(runs.host + runs.host_step * last as i64), "{runs:?} leave {memory:?}");
-        assert!(runs.buffer >= start && offset + runs.buffer_step * last + runs.bytes <= len as u64, "{runs:?} leave their piece");
+        assert!(
+            is_within(runs.host) && is_within(runs.host + runs.host_step * last as i64),
+            "{runs:?} leave {memory:?}"
+        );
+        assert!(
+            runs.buffer >= start && offset + runs.buffer_step * last + runs.bytes <= len as u64,
+            "{runs:?} leave their piece"
+        );
         (std::ptr::with_exposed_provenance_mut((array.address + runs.host as u64) as usize), offset as usize)
     }
 }
@@ -47,7 +53,9 @@ impl HostMemory for Arrays {
     fn gather(&self, from: Memory, runs: Runs, start: u64, piece: &mut [u8]) {
         let (host, offset) = self.locate(from, runs, start, piece.len());
         // SAFETY: the runs lie within the array and the piece, and an itinerary writes nothing that a courier reads.
-        unsafe { copy((host, runs.host_step as isize), (piece.as_mut_ptr().add(offset), runs.buffer_step as isize), runs) }
+        unsafe {
+            copy((host, runs.host_step as isize), (piece.as_mut_ptr().add(offset), runs.buffer_step as isize), runs)
+        }
     }
 
     fn scatter(&self, to: Memory, runs: Runs, start: u64, piece: &[u8]) {

@@ -59,7 +59,8 @@ impl Channel for CudaChannel<'_> {
     fn run(&mut self, BrickWork { catalog, plan, crossing, settings, start, scratch }: BrickWork) -> Result<()> {
         let places = crossing.cargo.iter().map(|cargo| cargo.as_ref().map(|cargo| &cargo.place));
         let arrays = places.map(|place| place.map(|place| self.part(start + place.start..start + place.end))).collect();
-        let execution = CudaExecution { plan, operation: crossing.operation, arrays, scratch: Some(self.part(scratch)), settings };
+        let execution =
+            CudaExecution { plan, operation: crossing.operation, arrays, scratch: Some(self.part(scratch)), settings };
         execution.run(catalog, self.runtime, self.stager.stream())
     }
 

@@ -5,5 +5,5 @@ mod bus;
 mod dispatch;
 mod execution;
 
-pub use execution::CudaExecution;
 pub use bus::CudaBus;
+pub use execution::CudaExecution;

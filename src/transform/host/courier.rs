@@ -20,11 +20,11 @@ use crate::transform::plan::Plan;
 
 /// So many threads copy as fast as the host's memory allows.
 pub fn most_channels() -> u64 {
-    threads::cores().min(kestrelfft_compiler::itinerary::tune("CH", 12) as usize) as u64
+    threads::cores().min(16) as u64
 }
 
 /// A shorter stripe is not worth starting a thread.
-fn least_stripe_bytes() -> u64 { kestrelfft_compiler::itinerary::tune("STRIPE", 2 << 20) }
+const LEAST_STRIPE_BYTES: u64 = 2 << 20;
 
 /// After so many bytes a channel looks whether it should go on.
 const SLICE_BYTES: u64 = 16 << 20;
@@ -61,7 +61,7 @@ struct Courier<'a, 'arena> {
 impl Errand<'_> {
     pub fn channels(&self) -> usize {
         let longest = present(&self.crossing.cargo).map(|(_, cargo)| cargo.bytes()).max().unwrap_or(0);
-        (self.couriers * (longest / least_stripe_bytes()).clamp(1, most_channels() / self.couriers)) as usize
+        (self.couriers * (longest / LEAST_STRIPE_BYTES).clamp(1, most_channels() / self.couriers)) as usize
     }
 
     /// Up and down.
@@ -69,20 +69,29 @@ impl Errand<'_> {
         self.uploads().chain(self.downloads()).map(|(_, cargo)| cargo.bytes()).sum()
     }
 
-    pub fn run(&self, channels: &mut [Box<dyn Channel + '_>], memory: &dyn HostMemory, progress: &Progress) -> Result<()> {
+    pub fn run(
+        &self,
+        channels: &mut [Box<dyn Channel + '_>],
+        memory: &dyn HostMemory,
+        progress: &Progress,
+    ) -> Result<()> {
         let (next, bricks) = (AtomicU64::new(0), self.crossing.bricks());
         let teams = channels[..self.channels()].chunks_mut(self.channels() / self.couriers as usize).zip(0..);
         in_parallel(teams.collect(), progress, |(channels, number): (_, u64)| {
-            let (start, held) = (number * self.needs.courier_bytes(self.crossing), vec![None; self.crossing.cargo.len()]);
+            let (start, held) =
+                (number * self.needs.courier_bytes(self.crossing), vec![None; self.crossing.cargo.len()]);
             let mut courier = Courier { errand: self, memory, progress, channels, start, held };
             let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            numbers.take_while(|&number| number < bricks).try_for_each(|number| courier.carry(&self.crossing.brick(number)))
+            numbers
+                .take_while(|&number| number < bricks)
+                .try_for_each(|number| courier.carry(&self.crossing.brick(number)))
         })
     }
 
     /// Frames may leave parts of an output as they were.
     fn uploads(&self) -> impl Iterator<Item = (OperandId, &Cargo)> {
-        present(&self.crossing.cargo).filter(|(id, _)| self.problem.operand(*id).is_read || self.problem.operand(*id).is_framed())
+        present(&self.crossing.cargo)
+            .filter(|(id, _)| self.problem.operand(*id).is_read || self.problem.operand(*id).is_framed())
     }
 
     fn downloads(&self) -> impl Iterator<Item = (OperandId, &Cargo)> {
@@ -93,7 +102,12 @@ impl Errand<'_> {
         let Settings { scalars, origin: callers, .. } = self.settings;
         let mut origin = PerAxis::from_slice(&brick.origin[..self.crossing.descriptor.job.global_shape.len()]);
         origin.iter_mut().zip(callers).filter(|_| self.crossing.is_callers).for_each(|(own, callers)| *own += callers);
-        Settings { batch: None, overwrite_input: true, scalars: scalars[..self.problem.formulas.scalars].into(), origin }
+        Settings {
+            batch: None,
+            overwrite_input: true,
+            scalars: scalars[..self.problem.formulas.scalars].into(),
+            origin,
+        }
     }
 }
 
@@ -130,7 +144,14 @@ impl Courier<'_, '_> {
         let is_shared = self.channels.len() > 1;
         self.channels[1..].iter_mut().try_for_each(|channel| channel.hand_over())?;
         let scratch = start + crossing.cargo_bytes..start + needs.courier_bytes(crossing);
-        self.channels[0].run(BrickWork { catalog, plan, crossing, settings: errand.settings_for(brick), start, scratch })?;
+        self.channels[0].run(BrickWork {
+            catalog,
+            plan,
+            crossing,
+            settings: errand.settings_for(brick),
+            start,
+            scratch,
+        })?;
         if is_shared {
             self.channels[0].hand_over()?;
         }
@@ -153,7 +174,7 @@ impl Courier<'_, '_> {
         transfer: impl Fn(&mut dyn Channel, Range<u64>, u64) -> Result<()> + Sync,
     ) -> Result<()> {
         let (progress, start, bytes) = (self.progress, self.start + cargo.place.start, cargo.bytes());
-        let stripe = bytes.div_ceil(self.channels.len() as u64).max(least_stripe_bytes()).next_multiple_of(4096);
+        let stripe = bytes.div_ceil(self.channels.len() as u64).max(LEAST_STRIPE_BYTES).next_multiple_of(4096);
         let stripes = self.channels.iter_mut().zip((0..bytes).step_by(stripe as usize));
         in_parallel(stripes.collect(), progress, |(channel, first): (&mut Box<dyn Channel>, u64)| {
             let end = bytes.min(first + stripe);

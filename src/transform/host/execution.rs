@@ -41,7 +41,8 @@ impl HostExecution<'_> {
     pub fn check_arrays(&self) -> Result<()> {
         let problem = self.plan.problem(self.operation)?;
         let mut arrays = present(&self.arrays).filter(|_| !problem.is_empty);
-        arrays.try_for_each(|(id, array)| array.holding(&problem.operand(id).name, &problem.operand(id).layout).map(drop))
+        arrays
+            .try_for_each(|(id, array)| array.holding(&problem.operand(id).name, &problem.operand(id).layout).map(drop))
     }
 
     /// None if there is nothing to do.
@@ -63,7 +64,10 @@ impl HostExecution<'_> {
             tour = self.or_smallest(&mut tours, taken / 2)?;
             let least = tour.itinerary.device_bytes;
             if least >= taken {
-                return Err(Error::new(failure.kind, format_args!("{failure}; the transform needs {least} bytes at least")));
+                return Err(Error::new(
+                    failure.kind,
+                    format_args!("{failure}; the transform needs {least} bytes at least"),
+                ));
             }
         }
     }
@@ -79,11 +83,16 @@ impl HostExecution<'_> {
             return Ok(None);
         }
         let (operation, has_window) = (self.operation, self.arrays[WINDOW].is_some());
-        Ok(Some(Tours::new(self.catalog, self.plan, Request { operation, overlap: self.overlap(problem)?, has_window })))
+        Ok(Some(Tours::new(
+            self.catalog,
+            self.plan,
+            Request { operation, overlap: self.overlap(problem)?, has_window },
+        )))
     }
 
     fn first_choice(&self, tours: &mut Tours) -> Result<Arc<Tour>> {
-        let (all, (buffer_bytes, _)) = (self.catalog.kernels.back_end.properties().memory_bytes, self.bus.largest_arena());
+        let (all, (buffer_bytes, _)) =
+            (self.catalog.kernels.back_end.properties().memory_bytes, self.bus.largest_arena());
         // General kernels have larger tables, and save too little of a transform that takes several crossings.
         let is_general = self.plan.effort() == Effort::General && self.budget.is_none();
         let general = is_general.then(|| tours.find(Some(all), buffer_bytes, Effort::General)).transpose()?.flatten();
@@ -93,7 +102,10 @@ impl HostExecution<'_> {
         };
         let needed = tour.itinerary.device_bytes;
         if let Some(budget) = self.budget.filter(|&budget| budget < needed) {
-            return Err(error!(OutOfDeviceMemory, "max_device_bytes is {budget}, but the transform needs {needed} at least"));
+            return Err(error!(
+                OutOfDeviceMemory,
+                "max_device_bytes is {budget}, but the transform needs {needed} at least"
+            ));
         }
         match (needed > WORTH_ASKING).then(|| self.bus.make_room(needed)).filter(|&room| room < needed) {
             // Rounded down, so that calls share their tours.
@@ -114,8 +126,14 @@ impl HostExecution<'_> {
         let unlimited = tours.find(None, u64::MAX, Effort::Estimate)?;
         let needed = unlimited.map_or(u64::MAX, |tour| tour.itinerary.buffer_bytes);
         Err(match is_pools {
-            true => error!(PoolLimit, "the pool's max_bytes is {most}, but the transform needs a buffer of {needed} at least"),
-            false => error!(OutOfDeviceMemory, "the transform needs a buffer of {needed} bytes at least, and the device's largest has {most}"),
+            true => error!(
+                PoolLimit,
+                "the pool's max_bytes is {most}, but the transform needs a buffer of {needed} at least"
+            ),
+            false => error!(
+                OutOfDeviceMemory,
+                "the transform needs a buffer of {needed} bytes at least, and the device's largest has {most}"
+            ),
         })
     }
 
@@ -130,7 +148,9 @@ impl HostExecution<'_> {
         let given = || present(&self.arrays).map(|(id, _)| id).filter(|&id| address(id) != 0);
         let mut overlap = Overlap::Apart;
         for id in given().filter(|&id| problem.operand(id).is_written) {
-            for other in given().filter(|&other| other != id && ranges(id).any(|own| ranges(other).any(|range| meet(&own, range)))) {
+            for other in given()
+                .filter(|&other| other != id && ranges(id).any(|own| ranges(other).any(|range| meet(&own, range))))
+            {
                 let [name, other_name] = [id, other].map(|id| &problem.operand(id).name);
                 ensure!(other == INPUT, InvalidArgument, "{other_name} overlaps {name}");
                 let first = |id: OperandId| address(id).wrapping_add(problem.operand(id).layout.first_element_offset());
@@ -149,9 +169,19 @@ impl Prepared<'_> {
 
     pub fn run(&self, memory: &dyn HostMemory, report: Report) -> Result<()> {
         let HostExecution { catalog, bus, ref settings, .. } = *self.call;
-        let errands = self.tour.plans.iter().zip(&self.tour.itinerary.crossings).map(|(plan, &(ref crossing, needs, couriers))| {
-            Ok(Errand { catalog, plan, problem: plan.problem(crossing.operation)?, crossing, needs, couriers, settings })
-        });
+        let errands = self.tour.plans.iter().zip(&self.tour.itinerary.crossings).map(
+            |(plan, &(ref crossing, needs, couriers))| {
+                Ok(Errand {
+                    catalog,
+                    plan,
+                    problem: plan.problem(crossing.operation)?,
+                    crossing,
+                    needs,
+                    couriers,
+                    settings,
+                })
+            },
+        );
         let errands = errands.collect::<Result<Vec<_>>>()?;
         let channels = errands.iter().map(Errand::channels).max().unwrap_or(0);
         let mut channels = (0..channels).map(|_| self.arena.channel()).collect::<Result<Vec<_>>>()?;

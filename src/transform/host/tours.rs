@@ -64,7 +64,8 @@ impl<'a> Tours<'a> {
     }
 
     fn remember(&mut self, key: TourKey, itinerary: Itinerary) -> Result<Arc<Tour>> {
-        let plans = itinerary.crossings.iter().map(|(crossing, ..)| self.weigh(crossing, key.effort).map(|(plan, _)| plan));
+        let plans =
+            itinerary.crossings.iter().map(|(crossing, ..)| self.weigh(crossing, key.effort).map(|(plan, _)| plan));
         let tour = Arc::new(Tour { key, plans: plans.collect::<Result<_>>()?, itinerary });
         let mut tours = self.plan.tours.lock();
         tours.truncate(MOST_TOURS - 1);

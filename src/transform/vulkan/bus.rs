@@ -18,7 +18,10 @@ pub struct VulkanBus<'a> {
 impl Bus for VulkanBus<'_> {
     fn largest_arena(&self) -> (u64, bool) {
         let largest = self.engine.gpu.properties.largest_buffer_bytes;
-        self.pool.as_ref().filter(|pool| pool.max_bytes() < largest).map_or((largest, false), |pool| (pool.max_bytes(), true))
+        self.pool
+            .as_ref()
+            .filter(|pool| pool.max_bytes() < largest)
+            .map_or((largest, false), |pool| (pool.max_bytes(), true))
     }
 
     fn make_room(&self, wanted: u64) -> u64 {
@@ -64,11 +67,14 @@ impl Channel for VulkanChannel<'_> {
         let places = crossing.cargo.iter().map(|cargo| cargo.as_ref().map(|cargo| start + cargo.place.start));
         let buffers = places.map(|offset| offset.map(|offset| (self.arena.clone(), offset))).collect();
         let workspace = Workspace::Buffer(self.part(scratch), 0);
-        Execution { plan: plan.clone(), operation: crossing.operation, buffers, workspace, settings }.enqueue(catalog, &self.queue)
+        Execution { plan: plan.clone(), operation: crossing.operation, buffers, workspace, settings }
+            .enqueue(catalog, &self.queue)
     }
 
     fn download(&mut self, place: Range<u64>, drain: Drain) -> Result<()> {
-        self.queue.read_with(&self.part(place), |offset, from| from.block().read_with(from.start, from.len, |piece| drain(offset, piece)))
+        self.queue.read_with(&self.part(place), |offset, from| {
+            from.block().read_with(from.start, from.len, |piece| drain(offset, piece))
+        })
     }
 
     /// The scheduler orders the queues by the memory that they use.

@@ -5,5 +5,5 @@ mod bus;
 mod dispatch;
 mod execution;
 
-pub use execution::Execution;
 pub use bus::VulkanBus;
+pub use execution::Execution;

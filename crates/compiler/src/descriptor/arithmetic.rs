@@ -72,7 +72,8 @@ impl Descriptor {
             formulas.load = Some(Arc::new(formula));
             x
         } else {
-            let real_because = (!self.natural_format(from.is_spectrum).is_complex()).then_some("the transform takes real numbers");
+            let real_because =
+                (!self.natural_format(from.is_spectrum).is_complex()).then_some("the transform takes real numbers");
             let is_real = job.load.is_some() || !input.is_complex() || real_because.is_none();
             ensure!(is_real, Invalid, "the {} is {input}, but the transform takes real numbers", from.side.name);
             let formula = compiler.load(load, &arrays, (INPUT, input), real_because)?;

@@ -12,7 +12,8 @@ use super::view::{Patch, Span, View, common};
 use crate::descriptor::{Descriptor, Placing};
 use crate::format::{Format, Parts};
 use crate::problem::{
-    FILTER, INPUT, Kind, Layout, NAMED, OUTPUT, OperandId, Operation, PerAxis, PerOperand, Storage, WINDOW, present,
+    FILTER, INPUT, Kind, Layout, NAMED, OUTPUT, OperandId, Operation, PerAxis, PerOperand, Role, Storage, WINDOW,
+    present,
 };
 
 /// Each array of a brick begins at a multiple of this.
@@ -54,7 +55,8 @@ impl Cargo {
     fn new(id: OperandId, view: &View, extents: &[u64]) -> Self {
         let (patch, real_bytes) = (view.largest_patch(), view.number.bytes() as i64);
         let is_interleaved = patch.parts.indices == (0..2) && patch.parts.stride == real_bytes;
-        let parts = [Parts::Real, if is_interleaved { Parts::Interleaved } else { Parts::Split }][usize::from(view.is_complex())];
+        let parts = [Parts::Real, if is_interleaved { Parts::Interleaved } else { Parts::Split }]
+            [usize::from(view.is_complex())];
         let format = Format { number: view.number, parts };
         let mut axes = PerAxis::from_iter(extents.iter().copied().map(Storage::whole));
         let mut fastest_first = PerAxis::from_iter((0..axes.len()).rev().filter(|&axis| extents[axis] > 1));
@@ -71,7 +73,11 @@ impl Cargo {
         let step_bytes = format.step_bytes() as i64;
         fastest_first.iter().for_each(|&axis| own.axes[axis].stride = patch.axes[axis].stride / step_bytes);
         let is_whole = view.patches.len() == 1
-            && patch.axes.iter().zip(&view.lens).all(|(span, &len)| span.indices == (0..len) && span.stride % step_bytes == 0);
+            && patch
+                .axes
+                .iter()
+                .zip(&view.lens)
+                .all(|(span, &len)| span.indices == (0..len) && span.stride % step_bytes == 0);
         let is_one_run = is_whole && parts != Parts::Split && own.is_dense() && own.span_bytes() < packed.span_bytes();
         let layout = if is_one_run { own } else { packed };
         Self { place: 0..layout.span_bytes(), view: view.clone(), layout, is_one_run }
@@ -100,7 +106,9 @@ impl Crossing {
         }
         let brick = descriptor.lens();
         let carry = |(id, view): (OperandId, &Option<View>)| {
-            let extent = |axis: usize| if step.is_free(axis) { brick[axis] } else { view.as_ref().map_or(0, |view| view.lens[axis]) };
+            let extent = |axis: usize| {
+                if step.is_free(axis) { brick[axis] } else { view.as_ref().map_or(0, |view| view.lens[axis]) }
+            };
             view.as_ref().map(|view| Cargo::new(id, view, &PerAxis::from_iter((0..brick.len()).map(extent))))
         };
         let mut cargo = PerOperand::from_iter(step.views.iter().enumerate().map(carry));
@@ -176,11 +184,20 @@ fn place_in(descriptor: &mut Descriptor, operation: Operation, cargo: &[Option<C
         let is_spectrum = operation == [Operation::Inverse, Operation::Forward][id];
         cargo[id].as_ref().is_none_or(|cargo| cargo.layout.format == descriptor.natural_format(is_spectrum))
     };
-    let is_plain = is_plain(INPUT) && is_plain(OUTPUT) && descriptor.kind != Kind::Map && descriptor.job.store.is_none();
+    let is_plain =
+        is_plain(INPUT) && is_plain(OUTPUT) && descriptor.kind != Kind::Map && descriptor.job.store.is_none();
     for (id, side) in descriptor.ends_mut(operation).into_iter().enumerate() {
         side.placing.strides.fill(0);
         (0..side.extent.len()).filter(|axis| free >> axis & 1 == 1).for_each(|axis| side.extent[axis] = 0);
         cargo[id].iter().for_each(|cargo| side.placing = cargo.placing(!is_plain));
+    }
+    // With no layout of its own, a convolution's output would be cropped like its input.
+    if operation == Operation::Convolve && cargo[OUTPUT].is_none() {
+        let Descriptor { axes, output, .. } = descriptor;
+        let whole = (0..axes.len()).filter(|&axis| axes[axis].role != Role::Batch && output.extent[axis] == 0);
+        PerAxis::from_iter(whole)
+            .into_iter()
+            .for_each(|axis| output.extent[axis] = axes[axis].len - output.origin[axis]);
     }
     [&mut descriptor.filter, &mut descriptor.window].into_iter().for_each(|unused| unused.strides.fill(0));
     for (id, cargo) in present(cargo).filter(|(id, _)| *id > OUTPUT) {
@@ -191,7 +208,8 @@ fn place_in(descriptor: &mut Descriptor, operation: Operation, cargo: &[Option<C
                 let array = &mut descriptor.job.arrays[id - NAMED];
                 let repeats = cargo.layout.axes.iter().map(|axis| axis.extent > 1 && axis.stride == 0);
                 let framed = array.frames.iter().fold(0, |bits, framing| bits | 1 << framing.axis);
-                array.broadcast |= repeats.zip(0..).fold(0, |bits, (repeats, axis)| bits | u32::from(repeats) << axis) & !framed;
+                array.broadcast |=
+                    repeats.zip(0..).fold(0, |bits, (repeats, axis)| bits | u32::from(repeats) << axis) & !framed;
                 array.placing = cargo.placing(true);
             }
         }

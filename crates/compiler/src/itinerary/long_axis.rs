@@ -63,7 +63,8 @@ impl LongAxis<'_> {
         };
         let inner_rows = 1..height.div_ceil(2);
         let by_rows = |view: &View| view.as_matrix(axis, width);
-        let by_columns = |view: &View| view.as_matrix(axis, height).transposed(axis).remapped(axis, rows, &[Stretch::same(0..rows)]);
+        let by_columns =
+            |view: &View| view.as_matrix(axis, height).transposed(axis).remapped(axis, rows, &[Stretch::same(0..rows)]);
         let (input, mut output) = match real_side {
             RealSide::Output => (by_columns(&self.dft.input), by_rows(&self.dft.output)),
             _ => (by_rows(&self.dft.input), by_columns(&self.dft.output)),
@@ -103,7 +104,8 @@ impl LongAxis<'_> {
     /// For the first `outputs` bins.
     fn by_bluestein(&mut self, outputs: u64, height: u64, width: u64) -> Vec<Step> {
         let (axis, padded, &Dft { len, is_inverse, .. }) = (self.axis, height * width, &self.dft);
-        let (lens, index, twiddles) = (self.lens(height, width), self.index_by_rows(width), self.twiddles(padded, false));
+        let (lens, index, twiddles) =
+            (self.lens(height, width), self.index_by_rows(width), self.twiddles(padded, false));
         let (columns, rows) = ((axis, Role::Fourier), self.along_rows());
         let chirp = |is_conjugate: bool| root(&format!("j * j % {}", 2 * len), 2 * len, is_conjugate != is_inverse);
         let as_matrix = |view: &View| view.remapped(axis, padded, &[Stretch::same(0..len)]).as_matrix(axis, width);
@@ -119,14 +121,17 @@ impl LongAxis<'_> {
                 (span.indices.end, span.stride) = (lens[other], 0);
             }
         }
-        let tap = format!("{index} j = where(j < {outputs}, j, {padded} - j); {} where(j < {len}, root, 0)", chirp(true));
+        let tap =
+            format!("{index} j = where(j < {outputs}, j, {padded} - j); {} where(j < {len}, root, 0)", chirp(true));
         let load = format!("{index} {}; {} x * root", assigned_to_x(&self.dft.before), chirp(false));
         let real = if self.dft.real_side == RealSide::Output { "real" } else { "" };
         let scale = 1.0 / padded as f64;
-        let store = format!("{index} {} x = {real}(x * root) * {scale:e}; {}", chirp(false), self.last_formula(&output));
+        let store =
+            format!("{index} {} x = {real}(x * root) * {scale:e}; {}", chirp(false), self.last_formula(&output));
 
         let (forward, in_place) = (Operation::Forward, |view: &View| [Some(view.clone()), Some(view.clone())]);
-        let mut product = self.step(&lens, rows, Operation::Convolve, [None, Some(self.twiddles(padded, true))], in_place(&between));
+        let mut product =
+            self.step(&lens, rows, Operation::Convolve, [None, Some(self.twiddles(padded, true))], in_place(&between));
         product.views[FILTER] = Some(filter);
         vec![
             self.step(&taps.lens, columns, forward, [Some(tap), Some(twiddles.clone())], [None, Some(taps.clone())]),

@@ -35,7 +35,3 @@ pub use self::route::{Overlap, Request};
 pub use self::search::{Itinerary, Limits, Needs, Search};
 pub use self::strided::{Runs, Strided};
 pub use self::view::{Memory, SPARES};
-
-pub fn tune(name: &str, default: u64) -> u64 {
-    std::env::var(format!("TUNE_{name}")).map_or(default, |v| v.parse().unwrap())
-}

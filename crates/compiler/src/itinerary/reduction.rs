@@ -57,7 +57,10 @@ impl End<'_> {
 
     /// `0 2 4 5 3 1`
     fn evens_then_odds(&self, n: u64) -> View {
-        self.by(n, &[Stretch::new(0..n.div_ceil(2), 0, 2, Real), Stretch::new(n.div_ceil(2)..n, n / 2 * 2 - 1, -2, Real)])
+        self.by(
+            n,
+            &[Stretch::new(0..n.div_ceil(2), 0, 2, Real), Stretch::new(n.div_ceil(2)..n, n / 2 * 2 - 1, -2, Real)],
+        )
     }
 
     /// `x[2j] + i x[n-1-2j]`
@@ -75,9 +78,7 @@ impl Dft {
     pub fn new(index: usize, axis: Axis, is_inverse: bool, is_orthogonal: bool, [input, output]: [&View; 2]) -> Self {
         let (n, ends) = (axis.len, [End(input, index), End(output, index)]);
         match axis.role {
-            Role::Trig(trig) => {
-                Self::trig(n, if is_inverse { trig.inverse() } else { trig }, is_orthogonal, ends)
-            }
+            Role::Trig(trig) => Self::trig(n, if is_inverse { trig.inverse() } else { trig }, is_orthogonal, ends),
             Role::Halved => Self::real(n, is_inverse, ends),
             _ => Self { is_inverse, ..Self::forward(n, RealSide::Neither, input.clone(), output.clone()) },
         }
@@ -136,7 +137,11 @@ impl Dft {
             },
             3 => Self {
                 is_inverse: true,
-                before: format!("{} conj(x * root){}", root("j", 4 * n, false), scale_where("j == 0", is_orthogonal, SQRT_2)),
+                before: format!(
+                    "{} conj(x * root){}",
+                    root("j", 4 * n, false),
+                    scale_where("j == 0", is_orthogonal, SQRT_2)
+                ),
                 after: format!("x{}", scale_where(&odd_points, sine, -1.0)),
                 ..Self::forward(n, RealSide::Output, reversed_input.by(n, &[lower, upper]), output.evens_then_odds(n))
             },

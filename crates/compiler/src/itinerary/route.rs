@@ -17,7 +17,8 @@ use crate::format::{Format, Parts};
 use crate::formula::Stage;
 use crate::problem::overlap::tiles_stay_apart;
 use crate::problem::{
-    Axis, FILTER, INPUT, Kind, NAMED, Norm, OUTPUT, OperandId, Operation, PerAxis, PerOperand, Problem, Role, Storage, WINDOW, present,
+    Axis, FILTER, INPUT, Kind, NAMED, Norm, OUTPUT, OperandId, Operation, PerAxis, PerOperand, Problem, Role, Storage,
+    WINDOW, present,
 };
 
 /// An axis of at most so many points is never split: the tables of its steps would outweigh it.
@@ -134,7 +135,9 @@ impl Router<'_> {
         let signal = &self.problem.operand(if operation == Operation::Inverse { OUTPUT } else { INPUT }).layout;
         let mut transformed = Vec::from_iter((0..axes.len()).rev().filter(|&axis| axes[axis].role != Role::Batch));
         // A long axis needs no spare array if it comes first.
-        transformed.sort_by_key(|&axis| (axes[axis].role != Role::Halved, !is_long(axis), signal.axes[axis].stride.unsigned_abs()));
+        transformed.sort_by_key(|&axis| {
+            (axes[axis].role != Role::Halved, !is_long(axis), signal.axes[axis].stride.unsigned_abs())
+        });
         let (mut works, mut points) = (Vec::new(), 1);
         for axis in transformed {
             let len = axes[axis].len;
@@ -160,7 +163,8 @@ impl Router<'_> {
             let group = works.pop_if(|work| matches!(work, Work::Group(_)));
             let middle = Leg { stages: [false, true, false], ..group.map_or(map, |group| leg(group, operation)) };
             let forward = works.iter().map(|&work| leg(work, Operation::Forward));
-            legs = forward.chain([middle]).chain(works.iter().rev().map(|&work| leg(work, Operation::Inverse))).collect();
+            legs =
+                forward.chain([middle]).chain(works.iter().rev().map(|&work| leg(work, Operation::Inverse))).collect();
         }
         let is_group = |leg: Option<&Leg>| leg.is_some_and(|leg| matches!(leg.work, Work::Group(_)));
         if legs.is_empty() || !is_group(legs.first()) && (job.load.is_some() || self.request.has_window) {
@@ -179,9 +183,7 @@ impl Router<'_> {
     fn as_one_step(&self) -> Step {
         let mut descriptor = self.descriptor.clone();
         descriptor.job.operation = Some(self.request.operation);
-        if descriptor.job.has_formulas() {
-            descriptor.job.global_shape = self.global_shape();
-        }
+        descriptor.job.global_shape = if descriptor.job.has_formulas() { self.global_shape() } else { Vec::new() };
         let [_, output] = descriptor.ends_mut(self.request.operation);
         [_, *output] = self.descriptor.ends(self.request.operation);
         let views = (0..self.problem.operands.len()).map(|id| self.is_given(id).then(|| self.stored(id))).collect();
@@ -220,7 +222,9 @@ impl Router<'_> {
     fn group(&self, leg: &Leg, [was_spectrum, is_spectrum]: [bool; 2], [source, target]: [Option<View>; 2]) -> Step {
         let (given, Leg { work, operation, stages: [loads, is_middle, stores] }) = (self.descriptor, *leg);
         let (lens, is_map) = (self.lens(was_spectrum), matches!(work, Work::Group(0)));
-        let axis = |index: usize| if work.has(index) { given.axes[index] } else { Axis { len: lens[index], role: Role::Batch } };
+        let axis = |index: usize| {
+            if work.has(index) { given.axes[index] } else { Axis { len: lens[index], role: Role::Batch } }
+        };
         let mut descriptor = Descriptor::packed(Kind::Map, given.precision, lens[0], &lens[1..]);
         descriptor.axes = (0..self.rank()).map(axis).collect();
         descriptor.kind = match given.kind {
@@ -244,7 +248,8 @@ impl Router<'_> {
         let end = |id: OperandId| self.is_given(id).then(|| beside(id, id));
         let filter = (is_middle && self.is_given(FILTER)).then(|| self.stored(FILTER));
         let window = (loads && self.is_given(WINDOW)).then(|| beside(WINDOW, INPUT));
-        let mut views: PerOperand<_> = smallvec![source.or_else(|| end(INPUT)), target.or_else(|| end(OUTPUT)), filter, window];
+        let mut views: PerOperand<_> =
+            smallvec![source.or_else(|| end(INPUT)), target.or_else(|| end(OUTPUT)), filter, window];
         let text = |text: &Option<String>, is_own: bool| text.clone().filter(|_| is_own);
         let job = &mut descriptor.job;
         job.operation = Some(operation);
@@ -293,7 +298,8 @@ impl Router<'_> {
         let (given, job) = (&self.descriptor.job, &mut descriptor.job);
         // The caller's origin would move the bins that are looked for.
         let counts_from_zero = !*is_callers || given.global_shape.is_empty();
-        if let Some(statement) = self.real_bins(|axis| format!("index({axis})")).filter(|_| stores && counts_from_zero) {
+        if let Some(statement) = self.real_bins(|axis| format!("index({axis})")).filter(|_| stores && counts_from_zero)
+        {
             job.store = Some(format!("{statement}\n{}", job.store.as_deref().unwrap_or("x")));
         }
         if *is_callers {
@@ -309,7 +315,10 @@ impl Router<'_> {
     /// A statement that makes those bins exactly real that are their own mirror image, if the result has such.
     fn real_bins(&self, index: impl Fn(usize) -> String) -> Option<String> {
         let (Problem { kind, operation, formulas, .. }, axes) = (self.problem, &self.descriptor.axes);
-        let is_spectrum = matches!((kind, operation), (Kind::Complex, Operation::Inverse) | (Kind::Complex | Kind::Real, Operation::Forward));
+        let is_spectrum = matches!(
+            (kind, operation),
+            (Kind::Complex, Operation::Inverse) | (Kind::Complex | Kind::Real, Operation::Forward)
+        );
         let transformed = (0..axes.len()).filter(|&axis| axes[axis].role != Role::Batch);
         let own = Vec::from_iter(transformed.map(|axis| format!("(2 * {} % {} == 0)", index(axis), axes[axis].len)));
         let applies = is_spectrum && formulas.loads_real && !self.descriptor.power;
@@ -319,7 +328,8 @@ impl Router<'_> {
     fn long_axis<'a>(&self, leg: &Leg, axis: usize, ends: [Option<View>; 2], spares: &'a mut Spares) -> LongAxis<'a> {
         let ([source, target], Descriptor { axes, norm, .. }) = (ends, self.descriptor);
         let is_last = target.is_none();
-        let [source, target] = [(source, INPUT), (target, OUTPUT)].map(|(view, id)| view.unwrap_or_else(|| self.by_index(id, id, |_| true)));
+        let [source, target] = [(source, INPUT), (target, OUTPUT)]
+            .map(|(view, id)| view.unwrap_or_else(|| self.by_index(id, id, |_| true)));
         let meets_input = self.request.overlap != Overlap::Apart && source.touches(Memory::Operand(INPUT));
         let is_in_the_way = |memory: Memory| source.touches(memory) || meets_input && memory == Memory::Operand(OUTPUT);
         let is_free = !target.patches.iter().any(|patch| is_in_the_way(patch.memory));
@@ -341,7 +351,9 @@ impl Router<'_> {
         let (mut lens, is_complex) = (self.lens(is_spectrum), self.is_complex(is_spectrum));
         let format = Format::new(self.problem.working.number(), is_complex);
         let (stored, holds_spectrum) = (self.problem.format(OUTPUT), self.request.operation == Operation::Forward);
-        let fits = may_use_output && self.output_is_whole_and_exact() && stored.is_complex() == self.is_complex(holds_spectrum);
+        let fits = may_use_output
+            && self.output_is_whole_and_exact()
+            && stored.is_complex() == self.is_complex(holds_spectrum);
         match self.halved_axis().filter(|_| is_spectrum != holds_spectrum) {
             None if fits => self.by_index(OUTPUT, OUTPUT, |_| true),
             // A row of n real numbers holds all but the last of its n / 2 + 1 bins.
@@ -372,11 +384,15 @@ impl Router<'_> {
         let walks = |id: OperandId, step_bytes: u64| {
             let layout = &self.problem.operand(id).layout;
             let is_split = layout.format.parts == Parts::Split;
-            let planes = Storage { stride: layout.imag_offset * i64::from(is_split), ..Storage::whole(1 + u64::from(is_split)) };
-            PerAxis::from_iter(layout.axes.iter().chain([&planes]).map(|axis| (axis.stride * step_bytes as i64, axis.extent)))
+            let planes =
+                Storage { stride: layout.imag_offset * i64::from(is_split), ..Storage::whole(1 + u64::from(is_split)) };
+            PerAxis::from_iter(
+                layout.axes.iter().chain([&planes]).map(|axis| (axis.stride * step_bytes as i64, axis.extent)),
+            )
         };
         let [read, mut written] = [INPUT, OUTPUT].map(|id| walks(id, element_bytes[id]));
-        let paired = self.halved_axis().filter(|&axis| is_spectrum && !output.layout.format.is_complex() && !work.has(axis));
+        let paired =
+            self.halved_axis().filter(|&axis| is_spectrum && !output.layout.format.is_complex() && !work.has(axis));
         if let Some(axis) = paired {
             if output.layout.axes[axis].stride != 1 {
                 return false;
@@ -390,7 +406,9 @@ impl Router<'_> {
             work.has(axis) || order(&input.view[axis]) == of_output
         });
         let in_brick = |axis: usize| axis == self.rank() || work.has(axis);
-        keeps_order && read.last() == written.last() && tiles_stay_apart(read.into_iter().zip(written), element_bytes, in_brick)
+        keeps_order
+            && read.last() == written.last()
+            && tiles_stay_apart(read.into_iter().zip(written), element_bytes, in_brick)
     }
 
     fn without_padding(&self, view: &View, axis: usize) -> View {
@@ -414,7 +432,9 @@ impl Router<'_> {
         let spectrum = [Operation::Inverse, Operation::Forward][end];
         let (lens, stored) = (self.lens(self.request.operation == spectrum), &self.problem.operand(end).view);
         let axes = (0..self.rank()).filter(|&axis| chosen(axis));
-        axes.fold(self.stored(id), |view, axis| view.remapped(axis, lens[axis], &Stretch::stored(stored[axis], lens[axis])))
+        axes.fold(self.stored(id), |view, axis| {
+            view.remapped(axis, lens[axis], &Stretch::stored(stored[axis], lens[axis]))
+        })
     }
 
     fn lens(&self, is_spectrum: bool) -> PerAxis<u64> {

@@ -14,7 +14,7 @@ use crate::problem::{PerAxis, Problem, present};
 const OVERLAPPING_COURIERS: u64 = 3;
 
 /// A brick grows until it has the first of a pair's bytes, unless the host can copy it in runs of the second.
-const WANTED: [(u64, u64); 3] = [(4 << 20, u64::MAX), (128 << 20, 4096), (u64::MAX, 256)];
+const WANTED: [(u64, u64); 3] = [(4 << 20, u64::MAX), (128 << 20, 16 << 10), (u64::MAX, 256)];
 
 /// No budget makes a brick smaller than so many points, or than this share of a small step. Each brick costs a round
 /// trip to the device, so a large array would take hours.
@@ -122,7 +122,8 @@ impl<'a, E, W: FnMut(&Crossing) -> Result<Needs, E>> Search<'a, W> {
                 crossings.iter().map(|(crossing, needs, couriers)| bytes(needs, crossing) * couriers).max().unwrap_or(0)
             };
             let buffer_bytes = most(Needs::courier_bytes);
-            let beside = most(|needs, _| needs.ledger_bytes) + crossings.iter().map(|(_, needs, _)| needs.table_bytes).sum::<u64>();
+            let beside = most(|needs, _| needs.ledger_bytes)
+                + crossings.iter().map(|(_, needs, _)| needs.table_bytes).sum::<u64>();
             if buffer_bytes + beside <= budget {
                 let (device_bytes, spare_bytes) = (buffer_bytes + beside, route.spare_bytes);
                 return Ok(Some(Itinerary { crossings, buffer_bytes, device_bytes, spare_bytes }));
@@ -139,7 +140,7 @@ impl<'a, E, W: FnMut(&Crossing) -> Result<Needs, E>> Search<'a, W> {
             let bytes = ladder[ladder.len() - 1].cargo_bytes;
             lens[axis] = step.descriptor.axes[axis].len.min(2 * lens[axis]);
             let larger = Crossing::new(step, &lens);
-            let is_wanted = [(super::tune("BRICK", WANTED[0].0), u64::MAX), (super::tune("BIG", WANTED[1].0), super::tune("RUN", WANTED[1].1)), WANTED[2]].iter().any(|&(enough, long_run)| bytes < enough && run_bytes < long_run);
+            let is_wanted = WANTED.iter().any(|&(enough, long_run)| bytes < enough && run_bytes < long_run);
             if !is_wanted || !overlaps(&larger, larger.cargo_bytes) {
                 break;
             }

@@ -23,7 +23,13 @@ pub struct Step {
 
 impl Step {
     /// Unscaled, and along one axis at most. `job` names the operation.
-    pub fn plain(precision: Precision, lens: &[u64], along: Option<(usize, Role)>, job: Job, ends: [Option<View>; 2]) -> Self {
+    pub fn plain(
+        precision: Precision,
+        lens: &[u64],
+        along: Option<(usize, Role)>,
+        job: Job,
+        ends: [Option<View>; 2],
+    ) -> Self {
         let kind = match along {
             None => Kind::Map,
             Some((_, Role::Halved)) => Kind::Real,
@@ -48,7 +54,12 @@ impl Step {
 
     /// The lengths of the part that cannot be cut.
     pub fn one_transform(&self) -> PerAxis<u64> {
-        self.descriptor.axes.iter().enumerate().map(|(index, axis)| if self.is_free(index) { 1 } else { axis.len }).collect()
+        self.descriptor
+            .axes
+            .iter()
+            .enumerate()
+            .map(|(index, axis)| if self.is_free(index) { 1 } else { axis.len })
+            .collect()
     }
 }
 

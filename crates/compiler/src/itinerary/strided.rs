@@ -83,7 +83,8 @@ impl Strided {
             return;
         };
         let step = outer.buffer as u64;
-        let turns = piece.start.saturating_sub(buffer) / step..outer.count.min(piece.end.saturating_sub(buffer).div_ceil(step));
+        let turns =
+            piece.start.saturating_sub(buffer) / step..outer.count.min(piece.end.saturating_sub(buffer).div_ceil(step));
         let at = |turn: u64| (host + outer.host * turn as i64, buffer + step * turn);
         if inner.is_empty() && turns.end > turns.start + 2 {
             // Only the first and the last run can be cut.

@@ -72,7 +72,8 @@ impl Layout {
     /// The ranges of its span that hold its real parts and its imaginary parts, which are one unless it is split.
     pub fn planes(&self) -> [Range<u64>; 2] {
         let is_split = self.format.parts == Parts::Split;
-        let (span, apart) = (self.span_bytes(), self.imag_offset.unsigned_abs() * self.format.real_bytes() * u64::from(is_split));
+        let (span, apart) =
+            (self.span_bytes(), self.imag_offset.unsigned_abs() * self.format.real_bytes() * u64::from(is_split));
         [0..span - apart, apart..span]
     }
 

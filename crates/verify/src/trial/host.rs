@@ -29,7 +29,9 @@ impl FromStr for Budget {
             "free" => Ok(Self::Free),
             "least" => Ok(Self::Least),
             "middling" => Ok(Self::Middling),
-            _ => text.parse().map(Self::Bytes).map_err(|_| "expected free, least, middling or a number of bytes".into()),
+            _ => {
+                text.parse().map(Self::Bytes).map_err(|_| "expected free, least, middling or a number of bytes".into())
+            }
         }
     }
 }
@@ -71,9 +73,12 @@ impl Backend for Host {
         let (buffers, operation) = (self.buffers.get_mut(), operation(problem.operation));
         // Safe Rust lets the input share its slice only with the output.
         let shared = input.filter(|input| operands.arrays.iter().any(|(_, array)| array.buffer == input.buffer));
-        let copy = shared.map(|input| buffers[input.buffer][input.start()..input.view_start + input.view_bytes].to_vec());
+        let copy =
+            shared.map(|input| buffers[input.buffer][input.start()..input.view_start + input.view_bytes].to_vec());
         let mut slices = Vec::from_iter(buffers.iter_mut().map(Some));
-        let mut view = |of: Operand| &mut slices[of.buffer].take().expect("each buffer has one owner")[of.view_start..][..of.view_bytes];
+        let mut view = |of: Operand| {
+            &mut slices[of.buffer].take().expect("each buffer has one owner")[of.view_start..][..of.view_bytes]
+        };
         let mut array = |of: Operand| &mut view(of)[of.offset..];
         let mut arguments = match (input, output) {
             (Some(input), Some(output)) if input.buffer == output.buffer => {
@@ -87,7 +92,8 @@ impl Backend for Host {
                 (None, None) => HostArguments::empty(),
             },
         };
-        arguments = operands.arrays.iter().fold(arguments, |arguments, (name, of)| arguments.array_mut(name, array(*of)));
+        arguments =
+            operands.arrays.iter().fold(arguments, |arguments, (name, of)| arguments.array_mut(name, array(*of)));
         arguments = operands.scalars.iter().fold(arguments, |arguments, (name, value)| arguments.scalar(name, *value));
         arguments = filter.into_iter().fold(arguments, |arguments, filter| arguments.filter(array(filter)));
         arguments = window.into_iter().fold(arguments, |arguments, window| arguments.window(array(window)));
@@ -97,7 +103,9 @@ impl Backend for Host {
         let budget = match self.budget {
             Budget::Free => None,
             Budget::Least => Some(plan.prepare_host(operation, &arguments)?.least_device_bytes),
-            Budget::Middling => plan.prepare_host(operation, &arguments).map(|info| Some((info.least_device_bytes * info.device_bytes).isqrt()))?,
+            Budget::Middling => plan
+                .prepare_host(operation, &arguments)
+                .map(|info| Some((info.least_device_bytes * info.device_bytes).isqrt()))?,
             Budget::Bytes(bytes) => Some(bytes),
         };
         let arguments = budget.into_iter().filter(|&bytes| bytes > 0).fold(arguments, HostArguments::max_device_bytes);
