@@ -3,7 +3,8 @@
  * Generated from src/ffi by `make header`; do not edit.
  *
  * Start     Open a device. Make a pool, a queue and a plan of it, and a buffer from the pool. Then kfft_queue_write,
- *           kfft_queue_fft and kfft_queue_read. Sizes and offsets are in bytes; shapes list the slowest axis first.
+ *           kfft_queue_fft and kfft_queue_read. Or give a plan your own memory with kfft_host_fft. Sizes and offsets
+ *           are in bytes; shapes list the slowest axis first.
  * Errors    Every fallible call returns a kfft_status, and kfft_last_error() then names the cause. After a refusal an
  *           output handle is NULL and nothing else has changed. KFFT_ERROR_TIMEOUT, KFFT_ERROR_INTERRUPTED and
  *           KFFT_ERROR_DEVICE_LOST are not refusals: work may have run. The library never prints, aborts or unwinds.

@@ -43,7 +43,8 @@ def test_signature(name):
     ours, theirs = (inspect.signature(f).parameters.values() for f in (function, getattr(scipy.fft, name)))
     added = [("out", None), ("max_device_bytes", None), ("progress", None)]
     assert [(p.name, p.default) for p in ours] == [(p.name, p.default) for p in theirs] + added
-    assert all(our.kind == their.kind for our, their in zip(ours, theirs, strict=True) if our.name != "orthogonalize")
+    kinds = [their.kind for their in theirs] + [inspect.Parameter.KEYWORD_ONLY] * len(added)
+    assert all(our.kind == kind for our, kind in zip(ours, kinds, strict=True) if our.name != "orthogonalize")
     assert f"scipy.fft.{name}." in function.__doc__
     assert pickle.loads(pickle.dumps(function)) is function
 

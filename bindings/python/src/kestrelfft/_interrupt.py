@@ -4,7 +4,6 @@ Python runs its signal handlers only between its own instructions. The library t
 what a handler raises there is kept until the call has returned.
 """
 
-import contextlib
 import ctypes
 import functools
 import inspect
@@ -12,7 +11,7 @@ import itertools
 import operator
 import threading
 import types
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from typing import Any
 
 from ._abi import HostExecDesc
@@ -76,17 +75,16 @@ def run(function: Callable[..., int], arguments: tuple[object, ...]) -> int:
 _progress_callback = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.py_object, ctypes.c_double)(types.GeneratorType.send)
 
 
-@contextlib.contextmanager
-def reporting(call: HostExecDesc, progress: Callable[[float], object] | None) -> Iterator[None]:
-    """Lets `progress` follow a call within the block. What it raises cancels the call, and comes out of the block."""
+def run_with_progress(work: Callable[[], None], desc: HostExecDesc, progress: Callable[[float], object] | None) -> None:
+    """Lets `progress` follow the call that `work` makes with `desc`. What it raises cancels that, and comes out here."""
     raised: list[BaseException] = []
     if progress is not None:
         answers = _answers(raised, progress)
         next(answers)
-        call.progress, call.progress_user = ctypes.cast(_progress_callback, ctypes.c_void_p), id(answers)
+        desc.progress, desc.progress_user = ctypes.cast(_progress_callback, ctypes.c_void_p), id(answers)
     try:
-        yield
-    except BaseException:
+        work()
+    except Exception:
         if not raised:
             raise
     if raised:

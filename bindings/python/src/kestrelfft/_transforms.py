@@ -20,8 +20,8 @@ from ._graph.node import Node
 from ._keywords import Keywords
 from ._memory import DTYPES
 from ._public import as_array, name_publicly
-from ._runners.kinds import KINDS
 from ._runners.host import HOST
+from ._runners.kinds import KINDS
 from ._tracing.calls import builtin
 
 _P = ParamSpec("_P")

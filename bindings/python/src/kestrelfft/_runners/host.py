@@ -16,7 +16,7 @@ from .. import _abi, _interrupt, _library
 from .._current import chosen_key, current_device
 from .._errors import OutOfMemoryError
 from .._functions.rules import NUMPY_RULES, dtype_of
-from .._fusion.program import Program, compile_program
+from .._fusion.program import Output, Program, compile_program
 from .._graph.layout import Layout, Shape, packed_strides, span
 from .._graph.linear import MAX_RANK
 from .job import Job
@@ -54,7 +54,7 @@ class HostRunner:
         return self.run_with(HostOptions(), arrays, scalars)
 
     def run_with(self, options: HostOptions, arrays: list[Any], scalars: Sequence[float]) -> list[Any]:
-        program, pool, out = self.program, current_device().pool, options.out
+        program, pool, (out, budget, progress) = self.program, current_device().pool, options
         check_precision(program, pool.device)
         held = {
             number: _laid_out(array, layout)
@@ -72,28 +72,18 @@ class HostRunner:
             addresses = [place and _lowest_address(held[place[0]]) + place[1] for place in step.places]
             named = (ctypes.c_void_p * (len(addresses) - 2))(*addresses[2:])
             values = (ctypes.c_double * len(step.scalars))(*(scalars[number] for number in step.scalars))
-            call = _abi.HostExecDesc(max_device_bytes=options.max_device_bytes, pool=pool._key)
+            call = _abi.HostExecDesc(max_device_bytes=budget, pool=pool._key)
             call.arrays, call.array_count = ctypes.addressof(named), len(named)
             call.scalars, call.scalar_count = ctypes.addressof(values), len(values)
-            report = options.progress and functools.partial(_report, options.progress, position, len(program.steps))
-            with OwnPlan(pool.device._key, desc) as plan, _interrupt.reporting(call, report):
-                _library.call("host_execute", plan._key, plan.operation, call, *addresses[:2])
+            report = None if progress is None else functools.partial(_report, progress, position, len(program.steps))
+            with OwnPlan(pool.device._key, desc) as plan:
+                work = functools.partial(_library.call, "host_execute", plan._key, plan.operation, call, *addresses[:2])
+                _interrupt.run_with_progress(work, call, report)
             for number in program.freed[position]:
                 del held[number]
-        if options.progress and not program.steps:
-            options.progress(1.0)
-
-        results = []
-        for number, offset, layout in program.outputs:
-            # No two results share memory.
-            if number in held and whole.get(number) == layout:
-                results.append(held[number])
-                del whole[number]
-                continue
-            results.append(empty_array(layout))
-            if layout.nbytes:
-                ctypes.memmove(_lowest_address(results[-1]), _lowest_address(held[number]) + offset, layout.nbytes)
-        return results
+        if progress is not None and not program.steps:
+            progress(1.0)
+        return [_result(output, held, whole) for output in program.outputs]
 
     def _can_write(self, out: NDArray[Any], arrays: Sequence[NDArray[Any]]) -> bool:
         """Whether the steps can write to `out` itself. Only a plan's input and output may overlap."""
@@ -101,6 +91,18 @@ class HostRunner:
         is_one_plain_step = len(steps) == 1 and not steps[0].spec.arrays
         is_apart = not any(np.may_share_memory(out, array) for array in arrays)
         return _has_layout(out, layout) and (is_one_plain_step or is_apart)
+
+
+def _result(output: Output, held: dict[int, NDArray[Any]], unclaimed: dict[int, Layout]) -> NDArray[Any]:
+    """No two results share memory, so only the first that is a whole buffer gets that without a copy."""
+    number, offset, layout = output
+    if number in held and unclaimed.get(number) == layout:
+        del unclaimed[number]
+        return held[number]
+    result = empty_array(layout)
+    if layout.nbytes:
+        ctypes.memmove(_lowest_address(result), _lowest_address(held[number]) + offset, layout.nbytes)
+    return result
 
 
 def _report(progress: Callable[[float], object], position: int, steps: int, fraction: float) -> None:
@@ -168,11 +170,13 @@ class HostKind(Kind):
         return pool_for(arrays).device._key
 
     def new_runner(self, job: Job, program: Program, arrays: Sequence[Any]) -> Runner:
-        resident = VulkanRunner(program, download) if len(program.steps) > 1 else None
+        resident = VulkanRunner(program, download)
+        if any(type(array) is not np.ndarray for array in arrays):
+            return resident
         own = tuple(x._replace(strides=_own_strides(a)) for x, a in zip(program.arguments, arrays, strict=True))
         if own != program.arguments:
             program = compile_program(job.results, own, functools.partial(estimate, self.device(arrays)))
-        return HostRunner(program, resident)
+        return HostRunner(program, resident if len(program.steps) > 1 else None)
 
 
 HOST = HostKind()

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from .cupy_arrays import CuPyKind
+from .host import HOST
 from .kind import Kind
 from .tensors import TensorKind
-from .host import HOST
 
 # It grows as a program shows its types.
 KINDS: dict[type, Kind] = {np.ndarray: HOST}

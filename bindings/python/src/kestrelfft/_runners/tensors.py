@@ -15,9 +15,9 @@ from .._graph.dtypes import BOOL, INT64, DType
 from .._graph.layout import Layout
 from .._graph.node import Node
 from .cuda import cuda_device, launcher
+from .host import HOST
 from .job import Job
 from .kind import Kind
-from .host import HOST
 
 # These take integers as floats.
 _INEXACT = frozenset(

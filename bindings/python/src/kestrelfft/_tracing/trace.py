@@ -13,11 +13,11 @@ from .._functions.scalars import Tape
 from .._fusion.launches import PlanSpec
 from .._fusion.program import Estimate
 from .._graph.node import Node, argument, detach
+from .._runners.host import HOST
 from .._runners.kind import Kind
 from .._runners.kinds import different_devices, kind_of
 from .._runners.plans import estimate
 from .._runners.tensors import TensorKind
-from .._runners.host import HOST
 from .structures import leaves, mapped
 from .traced import Traced
 from .traced_tensor import TracedTensor
