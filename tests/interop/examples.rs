@@ -47,7 +47,7 @@ fn every_example_builds_and_passes_its_own_check() {
 
 #[test]
 fn the_programs_in_the_readme_and_the_guide_print_what_they_say() {
-    for page in ["README.md", "docs/guide.md"] {
+    for page in ["README.md", "docs/guide.md", "docs/host-arrays.md"] {
         let text = std::fs::read_to_string(page).unwrap();
         let blocks = text.split("```c\n").skip(1).map(|block| block.split_once("```").unwrap().0);
         let programs = Vec::from_iter(blocks.filter(|block| block.contains("int main")));

@@ -73,7 +73,7 @@ fn formulas_see_the_whole_array() {
     // One has an origin but no formula. The other's convolution stores only a named array, and pads its input.
     let once_wrong = ["job:0:624:4096", "job:0:812:512"].map(|name| name.parse().unwrap());
     for name in cases::job_names(20, 4, &[1 << 9, 1 << 12]).into_iter().chain(once_wrong) {
-        let verdict = check_job(&harness.device, &name, name.job());
+        let verdict = check_job(&harness.device, name, name.job());
         assert!(verdict.outcome.is_ok(), "{verdict}");
     }
 }

@@ -92,7 +92,7 @@ def time_batch(name: str, shape: tuple[int, ...]) -> None:
     )
     new, their_new, reused, their_reused = (1e3 * seconds(call) for call in calls)
     row = f"{new:.0f} | {their_new:.0f} | {their_new / new:.1f} | {reused:.0f} | {their_reused:.0f}"
-    print(f"| {name} {'×'.join(map(str, shape))} | {row} | {their_reused / reused:.1f} |")
+    print(f"| {name} {'x'.join(map(str, shape))} | {row} | {their_reused / reused:.1f} |")
 
 
 def time_beyond(name: str, shape: tuple[int, ...], budget: int, rates: tuple[float, float]) -> None:
@@ -102,7 +102,7 @@ def time_beyond(name: str, shape: tuple[int, ...], budget: int, rates: tuple[flo
     own, error = seconds(lambda: call(out=out)), check(name, x, out)
     transfers = (x.nbytes + out.nbytes) / rates[0] + 2 * out.nbytes / rates[1]
     row = f"{x.nbytes / GIB:.1f} | {budget / GIB:.0f} | {own:.2f} | {transfers:.2f} | {own / transfers:.2f}"
-    print(f"| {name} {'×'.join(map(str, shape))} | {row} | {error:.1e} |")
+    print(f"| {name} {'x'.join(map(str, shape))} | {row} | {error:.1e} |")
 
 
 def main() -> None:

@@ -149,8 +149,8 @@ pub unsafe extern "C" fn kfft_host_prepare(
 unsafe fn run(call: &HostExecution, desc: &kfft_host_exec_desc) -> Result<()> {
     call.check_arrays()?;
     let (callback, user) = (desc.progress, desc.progress_user.expose_provenance());
-    // SAFETY: passed on from the caller.
     let report = |fraction| {
+        // SAFETY: passed on from the caller.
         callback.is_some_and(|call| unsafe { call(std::ptr::with_exposed_provenance_mut(user), fraction) } != 0)
     };
     let Some(prepared) = call.prepare()? else {

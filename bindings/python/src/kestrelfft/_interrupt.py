@@ -76,7 +76,7 @@ _progress_callback = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.py_object, ctypes.c
 
 
 def run_with_progress(work: Callable[[], None], desc: HostExecDesc, progress: Callable[[float], object] | None) -> None:
-    """Lets `progress` follow the call that `work` makes with `desc`. What it raises cancels that, and comes out here."""
+    """Lets `progress` follow the call that `work` makes with `desc`. What it raises cancels that, and comes out."""
     raised: list[BaseException] = []
     if progress is not None:
         answers = _answers(raised, progress)

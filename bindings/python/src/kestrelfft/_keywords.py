@@ -66,6 +66,12 @@ class Keywords(NamedTuple):
         return out
 
 
+def take_keywords(kwargs: dict[str, Any]) -> Keywords | None:
+    """Takes them out of `kwargs`. None if all have their defaults."""
+    keywords = Keywords(*[kwargs.pop(name, None) for name in Keywords._fields])
+    return keywords if any(value is not None for value in keywords) else None
+
+
 def _check_shape(out: Any, shape: Shape) -> None:
     if tuple(out.shape) != shape:
         raise ValueError(f"out has the shape {tuple(out.shape)}, but the result has {shape}")

@@ -17,7 +17,7 @@ from ._functions.context import CURRENT
 from ._functions.transforms import Fourier, Request, Trigonometric, fourier, transform, trigonometric
 from ._graph.layout import Shape
 from ._graph.node import Node
-from ._keywords import Keywords
+from ._keywords import Keywords, take_keywords
 from ._memory import DTYPES
 from ._public import as_array, name_publicly
 from ._runners.host import HOST
@@ -70,8 +70,7 @@ def _bind(
     call = builtin(of_node).call
 
     def function(x: Any, *args: _P.args, **kwargs: _P.kwargs) -> Any:
-        keywords = kwargs and Keywords(*[kwargs.pop(name, None) for name in Keywords._fields])
-        given = keywords if keywords and any(value is not None for value in keywords) else None
+        given = take_keywords(kwargs) if kwargs else None
         if KINDS.get(type(x), HOST) is HOST and isinstance(x := as_array(x), np.ndarray):
             return _of_host_array(np.asarray(x), template(family, x.shape, *args, **kwargs), given)
         if given:

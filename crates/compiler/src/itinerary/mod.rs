@@ -17,21 +17,29 @@
 //! | `step` | What one crossing computes |
 //! | `reduction` | Makes a plain DFT of the transform along one axis |
 //! | `long_axis` | Writes that DFT out as steps |
-//! | `route` | Writes a problem out as steps, and finds room for the data between them |
+//! | `router` | Knows the call |
+//! | `phase` | Deals its axes into groups that fit, and long ones |
+//! | `group` | Writes a group out as a step |
+//! | `home` | Finds room for the data between two phases |
+//! | `route` | Writes the whole problem out as steps |
 //! | `crossing` | Cuts a step into bricks |
 //! | `search` | Finds the steps and the bricks for a budget |
 
 mod crossing;
+mod group;
+mod home;
 mod long_axis;
+mod phase;
 mod reduction;
 mod route;
+mod router;
 mod search;
 mod step;
 mod strided;
 mod view;
 
 pub use self::crossing::{Brick, Cargo, Crossing};
-pub use self::route::{Overlap, Request};
+pub use self::router::{Overlap, Request};
 pub use self::search::{Itinerary, Limits, Needs, Search};
 pub use self::strided::{Runs, Strided};
 pub use self::view::{Memory, SPARES};

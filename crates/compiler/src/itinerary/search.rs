@@ -4,7 +4,8 @@
 //! part of the device's memory. The tables of all crossings stay there throughout.
 
 use super::crossing::{ALIGNMENT, Crossing};
-use super::route::{Request, Route, Router};
+use super::route::Route;
+use super::router::{Request, Router};
 use super::step::Step;
 use super::view::{SPARES, View};
 use crate::descriptor::Descriptor;
