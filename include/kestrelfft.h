@@ -619,8 +619,8 @@ kfft_status kfft_queue_fill_from(kfft_queue *queue,
 #define KFFT_MAX_RANK 8
 
 /**
- * A format is one of these kinds of number, perhaps with KFFT_FORMAT_COMPLEX or _SPLIT added. A format of 0 is the
- * array's default. A bool takes one byte. Integers are stored rounded and saturated.
+ * Since 1.1. A format is one of these kinds of number, perhaps with KFFT_FORMAT_COMPLEX or _SPLIT added. A format of 0
+ * is the array's default. A bool takes one byte. Integers are stored rounded and saturated.
  */
 #define KFFT_FORMAT_BOOL 1
 
@@ -655,7 +655,7 @@ kfft_status kfft_queue_fill_from(kfft_queue *queue,
  */
 #define KFFT_FORMAT_SPLIT 512
 
-/** What an input reads as beyond the ends of a framed signal, here of 1 2 3. Zeros: 0 0 | 1 2 3 | 0 0. */
+/** Since 1.1. What an input reads as beyond the ends of a framed signal, here of 1 2 3. Zeros: 0 0 | 1 2 3 | 0 0. */
 #define KFFT_EDGE_ZERO 0
 
 /** 3 2 | 1 2 3 | 2 1 */
@@ -668,8 +668,8 @@ kfft_status kfft_queue_fill_from(kfft_queue *queue,
 #define KFFT_EDGE_WRAP 3
 
 /**
- * Cuts a long signal into frames: point i of frame f is the signal's point start + f * hop + i. In the buffer, `axis`
- * then has `length` points, and `frame_axis` has one.
+ * Since 1.1. Cuts a long signal into frames: point i of frame f is the signal's point start + f * hop + i. In the
+ * buffer, `axis` then has `length` points, and `frame_axis` has one.
  */
 typedef struct kfft_frames {
     /** The axis along which i counts. */
@@ -690,8 +690,8 @@ typedef struct kfft_frames {
 } kfft_frames;
 
 /**
- * An array that formulas read or write by name. It is indexed like the input's buffer in `load`, like the whole
- * spectrum in `middle`, and like the output's buffer in `store`.
+ * Since 1.1. An array that formulas read or write by name. It is indexed like the input's buffer in `load`, like the
+ * whole spectrum in `middle`, and like the output's buffer in `store`.
  */
 typedef struct kfft_array_desc {
     const char *name;
@@ -737,8 +737,8 @@ typedef struct kfft_array_desc {
 #define KFFT_KIND_R2R 2
 
 /**
- * No transform: the spectrum is the signal, or what the formulas make of it. Every axis is a batch axis, but may have
- * an extent, an origin and a shift. Between equal kinds of number, and without formulas, it copies bits.
+ * Since 1.1. No transform: the spectrum is the signal, or what the formulas make of it. Every axis is a batch axis,
+ * but may have an extent, an origin and a shift. Between equal kinds of number, and without formulas, it copies bits.
  */
 #define KFFT_KIND_MAP 3
 
@@ -795,9 +795,9 @@ typedef struct kfft_array_desc {
 #define KFFT_PLAN_MEASURE 8
 
 /**
- * For lengths that do not come again: use general kernels, which compile once for a whole range of lengths but run
- * several times slower. They serve Fourier transforms along one axis, without formulas or a window. transforms.md has
- * the whole rule. All else is planned as usual.
+ * Since 1.1. For lengths that do not come again: use general kernels, which compile once for a whole range of lengths
+ * but run several times slower. They serve Fourier transforms along one axis, without formulas or a window.
+ * transforms.md has the whole rule. All else is planned as usual.
  */
 #define KFFT_PLAN_GENERAL 16
 
@@ -895,8 +895,8 @@ typedef struct kfft_plan_desc {
      */
     int64_t window_strides[KFFT_MAX_RANK];
     /**
-     * KFFT_FORMAT_ constants, for arrays that hold other numbers than `kind` and `precision` say. Strides count the
-     * elements of these formats.
+     * Since 1.1, like the fields after it. KFFT_FORMAT_ constants, for arrays that hold other numbers than `kind` and
+     * `precision` say. Strides count the elements of these formats.
      */
     uint32_t signal_format;
     uint32_t spectrum_format;
@@ -959,8 +959,8 @@ typedef struct kfft_plan_info {
     /** Likewise when input and output are the same buffer. A copy of the input, if one is needed, is never sliced. */
     uint64_t in_place_scratch_bytes;
     /**
-     * KFFT_FORMAT_ constants, with the defaults filled in. 0 for an array that the operation does not use, whose bytes
-     * are 0 too.
+     * Since 1.1, like the fields after it. KFFT_FORMAT_ constants, with the defaults filled in. 0 for an array that
+     * the operation does not use, whose bytes are 0 too.
      */
     uint32_t input_format;
     uint32_t output_format;
@@ -976,7 +976,7 @@ typedef struct kfft_plan_info {
     uint64_t estimated_nanoseconds;
 } kfft_plan_info;
 
-/** One of a plan's named arrays. */
+/** Since 1.1. One of a plan's named arrays. */
 typedef struct kfft_array_info {
     uint32_t struct_size;
     /** KFFT_FORMAT_ constants, with the default filled in. */
@@ -1027,7 +1027,7 @@ kfft_status kfft_plan_create_3d(kfft_device *device,
  */
 kfft_status kfft_plan_get_info(struct kfft_plan *plan, int32_t operation, struct kfft_plan_info *info);
 
-/** `index` is the array's place in kfft_plan_desc.arrays. */
+/** Since 1.1. `index` is the array's place in kfft_plan_desc.arrays. */
 kfft_status kfft_plan_get_array_info(struct kfft_plan *plan, uint32_t index, struct kfft_array_info *info);
 
 /**
@@ -1072,7 +1072,7 @@ typedef struct kfft_exec_desc {
      * afterwards. kfft_plan_get_info gives its size; with less, the batch is worked in slices if it can be.
      */
     kfft_buffer *scratch;
-    /** A buffer for each of the plan's named arrays, in their order. */
+    /** Since 1.1, like the fields after it. A buffer for each of the plan's named arrays, in their order. */
     kfft_buffer *const *arrays;
     /** Where each of those begins in its buffer, in bytes. NULL: at 0. */
     const uint64_t *array_offsets;
@@ -1132,7 +1132,7 @@ typedef struct kfft_host_exec_desc {
     uint32_t flags;
     /**
      * The most device memory to use, for buffers, scratch and tables together. 0: what is free. 2 MiB is enough for up
-     * to 2^24 points whose lengths have no prime factor above 1000.
+     * to 2^24 points whose lengths have no prime factor above 1000, but sums and frames keep their axes whole.
      */
     uint64_t max_device_bytes;
     /** Under Vulkan, where the buffers and the scratch come from. NULL: the device's own pool. */
@@ -1179,8 +1179,9 @@ typedef struct kfft_host_info {
  * returns when the result is there. It works under both back ends, and from several threads at once.
  *
  * `direction` is KFFT_FORWARD or KFFT_INVERSE. Each pointer is the lowest address that its layout touches. Only the
- * output's elements are written. Input and output may be the same or overlap: the result is as if the input had been
- * read first. After a failure the output is unspecified, but an input that is apart from it is intact.
+ * output's elements are written. The addresses of input and output may be the same or overlap: the result is as if the
+ * input had been read first. They may not be two mappings of the same memory. After a failure the output is
+ * unspecified, but an input that is apart from it is intact.
  *
  * The first call compiles kernels for the pieces in which the array travels. A plan that serves only host arrays
  * should have KFFT_PREPARE_NOTHING, so that it compiles none for the whole.
@@ -1202,8 +1203,10 @@ kfft_status kfft_host_execute(kfft_plan *plan,
 
 /**
  * Since 1.1. Does what kfft_host_execute would before it touches an array: it plans, compiles, and sees whether the
- * device has the memory. The arrays' pointers are only compared, and NULL stands for an array that is apart from all
- * others. `info` may be NULL, which saves the search for least_device_bytes.
+ * device has the memory. The arrays' pointers are only compared. NULL stands for an input, an output or an entry of
+ * `arrays` that is apart from all others, but for no filter and no window.
+ *
+ * `info` may be NULL, which saves the search for least_device_bytes. That field is set even if the budget is refused.
  */
 kfft_status kfft_host_prepare(kfft_plan *plan,
                               int32_t operation,

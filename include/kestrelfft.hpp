@@ -111,6 +111,22 @@ std::uint64_t bytes_of(Container &values) {
     return std::uint64_t{element_bytes<std::remove_pointer_t<decltype(std::data(values))>>()} * std::size(values);
 }
 
+template <class Container>
+void check_holds(const std::string &name, const Container &values, std::uint32_t format, std::uint64_t bytes) {
+    using element = std::remove_cv_t<std::remove_pointer_t<decltype(std::data(values))>>;
+    constexpr bool is_f32 = std::is_same_v<element, float> || std::is_same_v<element, std::complex<float>>;
+    constexpr bool is_f64 = std::is_same_v<element, double> || std::is_same_v<element, std::complex<double>>;
+    const std::uint32_t number = format % KFFT_FORMAT_COMPLEX;
+    if (bytes > 0 && ((is_f32 && number != KFFT_FORMAT_F32) || (is_f64 && number != KFFT_FORMAT_F64))) {
+        throw error(KFFT_ERROR_INVALID_ARGUMENT,
+                    name + " holds " + (is_f32 ? "floats" : "doubles") + ", but the plan has other numbers there");
+    }
+    if (bytes_of(values) < bytes) {
+        throw error(KFFT_ERROR_INVALID_ARGUMENT, name + " has " + std::to_string(bytes_of(values)) +
+                    " bytes, but the plan needs " + std::to_string(bytes));
+    }
+}
+
 template <class Real>
 struct signal {
     static_assert(std::is_same_v<Real, float> || std::is_same_v<Real, double>,
@@ -418,7 +434,13 @@ private:
 namespace host {
 
 /// Gets the fraction that is done. An exception cancels the transform, and comes out of the call.
-using progress_function = std::function<void(double)>;
+struct progress_function : std::function<void(double)> {
+    progress_function() = default;
+    template <class Function, class Result = std::invoke_result_t<Function &, double>>
+    progress_function(Function function) : std::function<void(double)>(std::move(function)) {
+        static_assert(std::is_void_v<Result>, "a progress function returns nothing, and cancels by throwing");
+    }
+};
 
 inline void execute(const plan &transform, std::int32_t operation, kfft_host_exec_desc desc, const void *input,
                     void *output, const progress_function &progress = {}) {
@@ -443,7 +465,7 @@ inline void execute(const plan &transform, std::int32_t operation, kfft_host_exe
 
 /// With the plan's named arrays and scalars, in its order.
 inline void execute(const plan &transform, std::int32_t operation, kfft_host_exec_desc desc, const void *input,
-                    void *output, const std::vector<const void *> &arrays, const std::vector<double> &scalars,
+                    void *output, const std::vector<const void *> &arrays, const std::vector<double> &scalars = {},
                     const progress_function &progress = {}) {
     const std::vector<void *> pointers = detail::without_const(arrays);
     detail::lend(pointers, desc.arrays, desc.array_count);
@@ -455,15 +477,13 @@ inline void fft(const plan &transform, std::int32_t direction, const void *input
     check(kfft_host_fft(transform.get(), direction, input, output));
 }
 
-/// For contiguous containers, which are refused if they are too short.
+/// For contiguous containers. One that is too short is refused, and so are floats or doubles of the wrong precision.
 template <class Input, class Output, class = decltype(std::data(std::declval<const Input &>()))>
 void fft(const plan &transform, std::int32_t direction, const Input &input, Output &&output) {
-    kfft_host_exec_desc desc{};
-    desc.input_bytes = detail::bytes_of(input);
-    desc.output_bytes = detail::bytes_of(output);
-    // To C, 0 bytes mean an unknown size.
-    execute(transform, direction, desc, desc.input_bytes ? std::data(input) : nullptr,
-            desc.output_bytes ? std::data(output) : nullptr);
+    const kfft_plan_info info = transform.get_info(direction);
+    detail::check_holds("input", input, info.input_format, info.input_bytes);
+    detail::check_holds("output", output, info.output_format, info.output_bytes);
+    fft(transform, direction, static_cast<const void *>(std::data(input)), static_cast<void *>(std::data(output)));
 }
 
 inline kfft_host_info prepare(const plan &transform, std::int32_t operation, kfft_host_exec_desc desc = {},

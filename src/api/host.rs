@@ -305,8 +305,8 @@ impl Plan {
         Ok(())
     }
 
-    /// Does what [`execute_host`](Self::execute_host) would before it touches a slice, and tells what that takes. Slices
-    /// may be left out, or be empty, where they are apart from all others.
+    /// Does what [`execute_host`](Self::execute_host) would before it touches a slice, and tells what that takes. The
+    /// input and the output may be left out if they are apart.
     pub fn prepare_host(&self, operation: Operation, arguments: &HostArguments) -> Result<HostInfo> {
         let raw = arguments.with_raw(self, operation, |desc, [input, output]| {
             // SAFETY: the descriptor's lists are as long as it says, and no array is touched.

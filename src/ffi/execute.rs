@@ -43,7 +43,7 @@ pub struct kfft_exec_desc {
     /// Scratch of the caller's own, in place of a pool's: 16-byte aligned, apart from the arrays, and unspecified
     /// afterwards. kfft_plan_get_info gives its size; with less, the batch is worked in slices if it can be.
     pub scratch: *mut kfft_buffer,
-    /// A buffer for each of the plan's named arrays, in their order.
+    /// Since 1.1, like the fields after it. A buffer for each of the plan's named arrays, in their order.
     pub arrays: *const *mut kfft_buffer,
     /// Where each of those begins in its buffer, in bytes. NULL: at 0.
     pub array_offsets: *const u64,

@@ -13,8 +13,8 @@ use crate::error::{Result, ensure, error};
 /// The most axes that an array may have.
 pub const KFFT_MAX_RANK: usize = 8;
 
-/// A format is one of these kinds of number, perhaps with KFFT_FORMAT_COMPLEX or _SPLIT added. A format of 0 is the
-/// array's default. A bool takes one byte. Integers are stored rounded and saturated.
+/// Since 1.1. A format is one of these kinds of number, perhaps with KFFT_FORMAT_COMPLEX or _SPLIT added. A format of 0
+/// is the array's default. A bool takes one byte. Integers are stored rounded and saturated.
 pub const KFFT_FORMAT_BOOL: u32 = 1;
 pub const KFFT_FORMAT_I8: u32 = 2;
 pub const KFFT_FORMAT_U8: u32 = 3;
@@ -33,7 +33,7 @@ pub const KFFT_FORMAT_COMPLEX: u32 = 256;
 /// many numbers after the real parts the imaginary ones lie, and may be negative. 0: as many as one plane spans.
 pub const KFFT_FORMAT_SPLIT: u32 = 512;
 
-/// What an input reads as beyond the ends of a framed signal, here of 1 2 3. Zeros: 0 0 | 1 2 3 | 0 0.
+/// Since 1.1. What an input reads as beyond the ends of a framed signal, here of 1 2 3. Zeros: 0 0 | 1 2 3 | 0 0.
 pub const KFFT_EDGE_ZERO: i32 = 0;
 /// 3 2 | 1 2 3 | 2 1
 pub const KFFT_EDGE_REFLECT: i32 = 1;
@@ -42,8 +42,8 @@ pub const KFFT_EDGE_NEAREST: i32 = 2;
 /// 2 3 | 1 2 3 | 1 2
 pub const KFFT_EDGE_WRAP: i32 = 3;
 
-/// An array that formulas read or write by name. It is indexed like the input's buffer in `load`, like the whole
-/// spectrum in `middle`, and like the output's buffer in `store`.
+/// Since 1.1. An array that formulas read or write by name. It is indexed like the input's buffer in `load`, like the
+/// whole spectrum in `middle`, and like the output's buffer in `store`.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct kfft_array_desc {
@@ -64,8 +64,8 @@ pub struct kfft_array_desc {
     pub frames: *const kfft_frames,
 }
 
-/// Cuts a long signal into frames: point i of frame f is the signal's point start + f * hop + i. In the buffer, `axis`
-/// then has `length` points, and `frame_axis` has one.
+/// Since 1.1. Cuts a long signal into frames: point i of frame f is the signal's point start + f * hop + i. In the
+/// buffer, `axis` then has `length` points, and `frame_axis` has one.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct kfft_frames {

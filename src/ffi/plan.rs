@@ -39,8 +39,8 @@ pub struct kfft_plan_info {
     pub scratch_bytes: u64,
     /// Likewise when input and output are the same buffer. A copy of the input, if one is needed, is never sliced.
     pub in_place_scratch_bytes: u64,
-    /// KFFT_FORMAT_ constants, with the defaults filled in. 0 for an array that the operation does not use, whose bytes
-    /// are 0 too.
+    /// Since 1.1, like the fields after it. KFFT_FORMAT_ constants, with the defaults filled in. 0 for an array that
+    /// the operation does not use, whose bytes are 0 too.
     pub input_format: u32,
     pub output_format: u32,
     pub filter_format: u32,
@@ -54,7 +54,7 @@ pub struct kfft_plan_info {
 }
 sized_struct!(kfft_plan_info, 56);
 
-/// One of a plan's named arrays.
+/// Since 1.1. One of a plan's named arrays.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct kfft_array_info {
@@ -164,7 +164,7 @@ pub unsafe extern "C" fn kfft_plan_get_info(
     })
 }
 
-/// `index` is the array's place in kfft_plan_desc.arrays.
+/// Since 1.1. `index` is the array's place in kfft_plan_desc.arrays.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_plan_get_array_info(
     plan: *mut kfft_plan,

@@ -27,8 +27,8 @@ pub const KFFT_KIND_COMPLEX: i32 = 0;
 pub const KFFT_KIND_REAL: i32 = 1;
 /// Cosine and sine transforms, as SciPy defines them. The inverse is idct or idst of the same type.
 pub const KFFT_KIND_R2R: i32 = 2;
-/// No transform: the spectrum is the signal, or what the formulas make of it. Every axis is a batch axis, but may have
-/// an extent, an origin and a shift. Between equal kinds of number, and without formulas, it copies bits.
+/// Since 1.1. No transform: the spectrum is the signal, or what the formulas make of it. Every axis is a batch axis,
+/// but may have an extent, an origin and a shift. Between equal kinds of number, and without formulas, it copies bits.
 pub const KFFT_KIND_MAP: i32 = 3;
 
 pub const KFFT_PRECISION_F32: i32 = 0;
@@ -63,9 +63,9 @@ pub const KFFT_PLAN_COMPLEX_WINDOW: u32 = 4;
 /// Time the best few recipes on scratch data instead of trusting the cost model. The device remembers the choice.
 /// Without the memory for a copy of the arrays, the cost model decides after all.
 pub const KFFT_PLAN_MEASURE: u32 = 8;
-/// For lengths that do not come again: use general kernels, which compile once for a whole range of lengths but run
-/// several times slower. They serve Fourier transforms along one axis, without formulas or a window. transforms.md has
-/// the whole rule. All else is planned as usual.
+/// Since 1.1. For lengths that do not come again: use general kernels, which compile once for a whole range of lengths
+/// but run several times slower. They serve Fourier transforms along one axis, without formulas or a window.
+/// transforms.md has the whole rule. All else is planned as usual.
 pub const KFFT_PLAN_GENERAL: u32 = 16;
 
 pub const KFFT_PREPARE_FORWARD: u32 = 1;
@@ -141,8 +141,8 @@ pub struct kfft_plan_desc {
     /// Of a window, which is indexed like the input's buffer; a stride of 0 repeats it along that axis. All 0: packed
     /// over the transformed axes, and shared by the batch.
     pub window_strides: [i64; KFFT_MAX_RANK],
-    /// KFFT_FORMAT_ constants, for arrays that hold other numbers than `kind` and `precision` say. Strides count the
-    /// elements of these formats.
+    /// Since 1.1, like the fields after it. KFFT_FORMAT_ constants, for arrays that hold other numbers than `kind` and
+    /// `precision` say. Strides count the elements of these formats.
     pub signal_format: u32,
     pub spectrum_format: u32,
     pub output_format: u32,

@@ -16,6 +16,8 @@ void containers_and_pointers(const kfft::device &device) {
     kfft::host::fft(plan, KFFT_FORWARD, signal, spectrum);
     kfft::host::fft(plan, KFFT_FORWARD, signal.data(), other.data());
     REQUIRE(reference::agrees(spectrum, exact) && other == spectrum);
+    const std::vector<double> wide(signal.size());
+    REFUSED(KFFT_ERROR_INVALID_ARGUMENT, kfft::host::fft(plan, KFFT_FORWARD, wide, spectrum));
     for (std::size_t size : {exact.size() - 1, std::size_t{0}}) {
         other.resize(size);
         REFUSED(KFFT_ERROR_INVALID_ARGUMENT, kfft::host::fft(plan, KFFT_FORWARD, signal, other));
@@ -42,6 +44,12 @@ void a_budget_with_progress(const kfft::device &device) {
     desc.max_device_bytes--;
     REFUSED(KFFT_ERROR_OUT_OF_DEVICE_MEMORY, run({}));
     REQUIRE(spectrum == std::vector<complex>(signal.size(), 7.0f));
+
+    kfft_host_info info{};
+    info.struct_size = sizeof info;
+    desc.struct_size = sizeof desc;
+    const kfft_status status = kfft_host_prepare(plan.get(), KFFT_FORWARD, &desc, nullptr, nullptr, &info);
+    REQUIRE(status == KFFT_ERROR_OUT_OF_DEVICE_MEMORY && info.least_device_bytes == desc.max_device_bytes + 1);
 }
 
 void named_arrays_and_scalars(const kfft::device &device) {

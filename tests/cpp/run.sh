@@ -55,6 +55,7 @@ test_wrong_element_types_do_not_compile() {
     refused "must be plain data" compile_statement 'kfft::queue().write({}, 0, std::vector<std::vector<float>>())'
     refused "must be plain data" compile_statement 'float *rows[2]; kfft::queue().read({}, 0, rows)'
     refused "must be float, double" compile_statement 'kfft::plan::create_1d<std::complex<long double>>({}, 1, 8)'
+    refused "cancels by throwing" compile_statement 'kfft::host::progress_function([](double) { return 1; })'
     refused "no format holds" compile_statement 'kfft::array_of<std::uint64_t>("counts")'
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use kestrelfft::{DeviceFlags, HostArguments, HostInfo, Memory, Operation, Plan, Pool, Status};
+use kestrelfft::{DeviceFlags, HostArguments, HostInfo, Memory, Operation, Plan, Pool, Precision, Prepare, Status};
 use kestrelfft_verify::cases::{self, listed, problem, random_layout, sample, varied};
 use kestrelfft_verify::trial::{self, Budget, check_job};
 use kestrelfft_verify::{Kind, Layouts, Problem, Random};
@@ -137,6 +137,14 @@ fn a_small_budget_is_refused_untouched_with_the_least_that_does() {
     assert!(output.iter().all(|&byte| byte == 7));
     assert_eq!(info(&harness, &problem, least).least_device_bytes, least);
     with_budget(harness, Budget::Bytes(least)).check([problem]);
+}
+
+#[test]
+fn the_refusal_says_why_a_sum_needs_so_much() {
+    let (harness, arguments) = (Harness::new(), HostArguments::empty().max_device_bytes(MIB));
+    let builder = Plan::builder(kestrelfft::Kind::Real, Precision::F32, &[4096, 1024]).axes(&[1]);
+    let plan = builder.store("mean(abs2(x), 0)").prepare(Prepare::NOTHING).build(&harness.device).unwrap();
+    assert_refused(plan.prepare_host(Operation::Forward, &arguments), Status::OutOfDeviceMemory, &["at least", "sum"]);
 }
 
 #[test]

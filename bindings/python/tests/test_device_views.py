@@ -150,3 +150,10 @@ def test_numpy_arrays_serve_as_lengths_and_axes(call):
     x = noise((3, 4))
     for run in (call, call, kf.fuse(call)):
         np.testing.assert_allclose(run(kf, kf.to_device(x)).to_numpy(), call(NUMPY, x), atol=1e-14, strict=True)
+
+
+def test_a_comparison_has_numpys_truth():
+    a = kf.to_device(np.arange(3.0))
+    assert (bool(a.sum() > 2), bool(a.sum() > 3), bool(a[:1] < 1)) == (True, False, True)
+    with pytest.raises(ValueError, match="ambiguous"):
+        bool(a > 1)

@@ -55,6 +55,21 @@ def test_mapped_files_and_views_are_not_copied(tmp_path):
     assert_close(np.fromfile(tmp_path / "spectrum", "c8").reshape(300, 200), scipy.fft.fft2(precise(x[::-1, ::2])))
 
 
+def test_two_mappings_of_one_file(tmp_path):
+    x = noise(2**16, "c8")
+    np.concatenate([x, x]).tofile(tmp_path / "signal")
+    signal, spectrum = (np.memmap(tmp_path / "signal", "c8", mode) for mode in ("r", "r+"))
+    assert extra_bytes(lambda: kf.fft(signal[: x.size], out=spectrum[x.size :], max_device_bytes=2**17)) < x.nbytes / 4
+    kf.fft(signal[: x.size], out=spectrum[: x.size], max_device_bytes=2**17)
+    for half in np.split(np.array(spectrum), 2):
+        assert_close(half, scipy.fft.fft(precise(x)))
+
+
+def test_the_least_budget_of_several_plans_is_enough_for_all():
+    x = noise((4096,) + (2,) * 8, "c8")
+    assert_close(kf.fftn(x, max_device_bytes=least_budget(kf.fftn, x)), scipy.fft.fftn(precise(x)))
+
+
 @pytest.mark.parametrize(("name", "shape"), [("fft2", (90, 80)), ("ifft", (30_000,)), ("dctn", (90, 80))])
 def test_in_place(name, shape):
     x = input_for(name, shape)
@@ -76,7 +91,7 @@ def test_out_for_transforms_of_nothing():
     np.testing.assert_array_equal(kf.fftn(x, axes=(), out=out), x)
     fractions, empty = [], np.empty((0, 4), "c16")
     assert kf.fft(x[:0], out=empty, progress=fractions.append) is empty
-    assert fractions == [1.0]
+    assert fractions == [0, 1]
 
 
 def test_a_misaligned_array():

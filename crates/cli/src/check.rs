@@ -10,6 +10,7 @@ use kestrelfft_verify::job::{Job, Number};
 use kestrelfft_verify::trial::{self, Budget, Result, WatchedDevice};
 use kestrelfft_verify::{Kind, Layouts, Precision, Problem, cases, error_bound, parallel, require};
 
+use crate::bench::parse_bytes;
 use crate::devices;
 use crate::progress::{Progress, say};
 
@@ -31,7 +32,7 @@ pub struct Options {
     #[arg(long)]
     unguarded: bool,
     /// Keep the arrays in the host's memory, with this much of the device's: free, least, middling, or a number of bytes
-    #[arg(long, value_name = "BUDGET")]
+    #[arg(long, value_name = "BUDGET", value_parser = parse_budget)]
     host: Option<Budget>,
     /// Draws other problems for the parts that are random
     #[arg(long, default_value_t = 0)]
@@ -56,6 +57,15 @@ impl FromStr for Given {
         } else {
             text.parse().map(Box::new).map(Self::Problem)
         }
+    }
+}
+
+fn parse_budget(text: &str) -> std::result::Result<Budget, String> {
+    match text {
+        "free" => Ok(Budget::Free),
+        "least" => Ok(Budget::Least),
+        "middling" => Ok(Budget::Middling),
+        _ => parse_bytes(text).map(Budget::Bytes).map_err(|expected| format!("{expected}, or free, least or middling")),
     }
 }
 

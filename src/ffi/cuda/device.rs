@@ -40,8 +40,8 @@ pub unsafe extern "C" fn kfft_cuda_device_current(out: *mut *mut kfft_device) ->
 /// Opens a device of your own in `context`, a CUcontext. If that is NULL, `desc` may select a GPU by index or UUID, for
 /// its primary context; by default the context is the one that kfft_cuda_device_current would use.
 ///
-/// `desc` may be NULL. Its interrupt callback is never asked. KFFT_DEVICE_VALIDATE, _FORCE_STAGING and _NO_INT64 get
-/// KFFT_ERROR_UNSUPPORTED, and a GPU below compute capability 7.0 gets KFFT_ERROR_NO_DEVICE.
+/// `desc` may be NULL. Only the kfft_host_ calls ask its interrupt callback. KFFT_DEVICE_VALIDATE, _FORCE_STAGING and
+/// _NO_INT64 get KFFT_ERROR_UNSUPPORTED, and a GPU below compute capability 7.0 gets KFFT_ERROR_NO_DEVICE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_cuda_device_create(
     desc: *const kfft_device_desc,

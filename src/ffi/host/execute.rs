@@ -30,7 +30,7 @@ pub struct kfft_host_exec_desc {
     /// Must be 0.
     pub flags: u32,
     /// The most device memory to use, for buffers, scratch and tables together. 0: what is free. 2 MiB is enough for up
-    /// to 2^24 points whose lengths have no prime factor above 1000.
+    /// to 2^24 points whose lengths have no prime factor above 1000, but sums and frames keep their axes whole.
     pub max_device_bytes: u64,
     /// Under Vulkan, where the buffers and the scratch come from. NULL: the device's own pool.
     pub pool: *mut kfft_pool,
@@ -79,8 +79,9 @@ sized_struct!(kfft_host_info, 32);
 /// returns when the result is there. It works under both back ends, and from several threads at once.
 ///
 /// `direction` is KFFT_FORWARD or KFFT_INVERSE. Each pointer is the lowest address that its layout touches. Only the
-/// output's elements are written. Input and output may be the same or overlap: the result is as if the input had been
-/// read first. After a failure the output is unspecified, but an input that is apart from it is intact.
+/// output's elements are written. The addresses of input and output may be the same or overlap: the result is as if the
+/// input had been read first. They may not be two mappings of the same memory. After a failure the output is
+/// unspecified, but an input that is apart from it is intact.
 ///
 /// The first call compiles kernels for the pieces in which the array travels. A plan that serves only host arrays
 /// should have KFFT_PREPARE_NOTHING, so that it compiles none for the whole.
@@ -117,8 +118,10 @@ pub unsafe extern "C" fn kfft_host_execute(
 }
 
 /// Since 1.1. Does what kfft_host_execute would before it touches an array: it plans, compiles, and sees whether the
-/// device has the memory. The arrays' pointers are only compared, and NULL stands for an array that is apart from all
-/// others. `info` may be NULL, which saves the search for least_device_bytes.
+/// device has the memory. The arrays' pointers are only compared. NULL stands for an input, an output or an entry of
+/// `arrays` that is apart from all others, but for no filter and no window.
+///
+/// `info` may be NULL, which saves the search for least_device_bytes. That field is set even if the budget is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kfft_host_prepare(
     plan: *mut kfft_plan,
@@ -131,15 +134,16 @@ pub unsafe extern "C" fn kfft_host_prepare(
     let prepare = |call: &HostExecution, _: &kfft_host_exec_desc| {
         // SAFETY: the caller's pointer.
         let out = (!info.is_null()).then(|| unsafe { OutStruct::new("info", info) }).transpose()?;
-        let mut info = kfft_host_info::default();
-        if let Some(prepared) = call.prepare()? {
+        let (mut info, prepared) = (kfft_host_info::default(), call.prepare());
+        if let Ok(Some(prepared)) = &prepared {
             let itinerary = prepared.itinerary();
             (info.crossings, info.device_bytes) = (itinerary.crossings.len() as u32, itinerary.device_bytes);
             info.host_bytes = itinerary.spare_bytes.iter().sum();
         }
-        out.map_or(Ok(()), |out| {
-            call.least_bytes().map(|least_device_bytes| out.set(kfft_host_info { least_device_bytes, ..info }))
-        })
+        if let Some(out) = out {
+            out.set(kfft_host_info { least_device_bytes: call.least_bytes()?, ..info });
+        }
+        prepared.map(drop)
     };
     // SAFETY: the caller's pointers.
     gate(|| unsafe { with_call(plan, operation_of(operation), descriptor(desc), [input, output], prepare) })
@@ -153,10 +157,7 @@ unsafe fn run(call: &HostExecution, desc: &kfft_host_exec_desc) -> Result<()> {
         // SAFETY: passed on from the caller.
         callback.is_some_and(|call| unsafe { call(std::ptr::with_exposed_provenance_mut(user), fraction) } != 0)
     };
-    let Some(prepared) = call.prepare()? else {
-        report(1.0);
-        return Ok(());
-    };
+    let Some(prepared) = call.prepare()? else { return call.run_empty(&report) };
     // SAFETY: passed on from the caller.
     let arrays =
         unsafe { Arrays::new(call.plan.problem(call.operation)?, &call.arrays, prepared.itinerary().spare_bytes) }?;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use kestrelfft_compiler::itinerary::{Itinerary, Overlap, Request};
+use kestrelfft_compiler::itinerary::{Itinerary, Overlap, Request, uncut_axes};
 use kestrelfft_compiler::problem::{INPUT, OUTPUT, OperandId, Operation, PerOperand, Problem, WINDOW, present};
 
 use super::bus::{Arena, Bus};
@@ -66,10 +66,15 @@ impl HostExecution<'_> {
             if least >= taken {
                 return Err(Error::new(
                     failure.kind,
-                    format_args!("{failure}; the transform needs {least} bytes at least"),
+                    format_args!("{failure}; the transform needs {least} bytes at least{}", self.why_so_much()),
                 ));
             }
         }
+    }
+
+    /// In place of [`Prepared::run`], if there is nothing to do.
+    pub fn run_empty(&self, report: Report) -> Result<()> {
+        Progress::begin(self.bus, report, 0).map(Progress::finish)
     }
 
     /// The smallest budget that would do.
@@ -104,7 +109,8 @@ impl HostExecution<'_> {
         if let Some(budget) = self.budget.filter(|&budget| budget < needed) {
             return Err(error!(
                 OutOfDeviceMemory,
-                "max_device_bytes is {budget}, but the transform needs {needed} at least"
+                "max_device_bytes is {budget}, but the transform needs {needed} at least{}",
+                self.why_so_much()
             ));
         }
         match (needed > WORTH_ASKING).then(|| self.bus.make_room(needed)).filter(|&room| room < needed) {
@@ -128,13 +134,27 @@ impl HostExecution<'_> {
         Err(match is_pools {
             true => error!(
                 PoolLimit,
-                "the pool's max_bytes is {most}, but the transform needs a buffer of {needed} at least"
+                "the pool's max_bytes is {most}, but the transform needs a buffer of {needed} at least{}",
+                self.why_so_much()
             ),
             false => error!(
                 OutOfDeviceMemory,
-                "the transform needs a buffer of {needed} bytes at least, and the device's largest has {most}"
+                "the transform needs a buffer of {needed} bytes at least, and the device's largest has {most}{}",
+                self.why_so_much()
             ),
         })
+    }
+
+    /// The end of a sentence about the least memory.
+    fn why_so_much(&self) -> &'static str {
+        match self
+            .plan
+            .problem(self.operation)
+            .is_ok_and(|problem| uncut_axes(self.plan.descriptor(), problem).is_some())
+        {
+            true => ", since it cannot be cut along the axes of a sum, of frames, or that a map pads or shifts",
+            false => "",
+        }
     }
 
     fn overlap(&self, problem: &Problem) -> Result<Overlap> {

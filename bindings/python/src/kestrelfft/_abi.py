@@ -123,6 +123,10 @@ class HostExecDesc(Sized):
     )
 
 
+class HostInfo(Sized):
+    _fields_ = (("crossings", c_uint32), *_each(c_uint64, "device_bytes least_device_bytes host_bytes"))
+
+
 class Frames(Structure):
     _fields_ = (
         *_each(c_uint32, "axis frame_axis"),
@@ -213,6 +217,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "queue_mark": (_handle, _out_u64),
     "queue_elapsed": (_handle, c_uint64, c_uint64, _out_u64),
     "host_execute": (_handle, c_int32, POINTER(HostExecDesc), _address, _address),
+    "host_prepare": (_handle, c_int32, POINTER(HostExecDesc), _address, _address, POINTER(HostInfo)),
     "cuda_device_create": (POINTER(DeviceDesc), _address, _out_pointer),
     "cuda_execute": (_handle, c_int32, POINTER(CudaExecDesc), _address, _address, _address),
     **{f"{noun}_release": (_handle,) for noun in ("device", "pool", "buffer", "plan", "queue")},

@@ -38,8 +38,8 @@ class DeviceArray(TypedBuffer, Methods):
     and transposes are views, whose buffer begins at their lowest address. A Queue takes a C-contiguous one in place of
     a buffer, and then checks its dtype and size.
 
-    NumPy's functions, and arithmetic with NumPy's arrays and scalars, copy it to the host. `==`, `!=`, bool() and
-    hash() go by its identity.
+    NumPy's functions, and arithmetic with NumPy's arrays and scalars, copy it to the host. `==`, `!=` and hash() go by
+    its identity. bool() is true, except of truth values such as `x < 1`, which it takes as NumPy does.
     """
 
     def __init__(self, buffer: Buffer, shape: Sequence[int], dtype: DTypeLike) -> None:
@@ -89,7 +89,11 @@ class DeviceArray(TypedBuffer, Methods):
         return isinstance(other, (Traced, *NUMBERS)) and (is_traced or not isinstance(other, np.generic))
 
     def __bool__(self) -> bool:
-        return True
+        if self._dtype != np.bool_:
+            return True
+        if self.size != 1:
+            raise ValueError(f"the truth value of an array of {self.size} elements is ambiguous")
+        return bool(self.item())
 
     def __int__(self) -> int:
         return int(self._number())

@@ -52,7 +52,7 @@ class Keywords(NamedTuple):
     def _on_device(self, function: Function, x: Any, *args: Any) -> Any:
         out, budget, progress = self
         if budget is not None or progress is not None:
-            raise ValueError("max_device_bytes and progress are for NumPy's arrays, but x is none")
+            raise ValueError(f"max_device_bytes and progress are for NumPy's arrays, not for a {type(x).__name__}")
         result = function.call((x, *args), {})
         if kind_of(out) is not kind_of(result):
             raise TypeError(f"out must be a {type(result).__name__}, like the result, not {type(out).__name__}")
@@ -60,6 +60,8 @@ class Keywords(NamedTuple):
         if out.dtype != result.dtype:
             raise TypeError(f"out is {out.dtype}, but the result is {result.dtype}")
         if isinstance(out, DeviceArray):
+            if not out.is_contiguous:
+                raise ValueError("out is a DeviceArray, so it must be C-contiguous")
             result.device.queue.copy(result, out)
         else:
             out[...] = result

@@ -34,7 +34,7 @@ use self::cuda::{Cuda, Peer, time_hand_over};
 use self::kestrel::Kestrel;
 use self::memory::HandOver;
 use self::options::Group;
-pub use self::options::Options;
+pub use self::options::{Options, parse_bytes};
 use self::timing::Timer;
 use crate::devices;
 use crate::progress::say;

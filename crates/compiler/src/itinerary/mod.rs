@@ -39,6 +39,7 @@ mod strided;
 mod view;
 
 pub use self::crossing::{Brick, Cargo, Crossing};
+pub use self::route::uncut_axes;
 pub use self::router::{Overlap, Request};
 pub use self::search::{Itinerary, Limits, Needs, Search};
 pub use self::strided::{Runs, Strided};

@@ -7,11 +7,25 @@ use super::router::{Overlap, Router};
 use super::step::{Spare, Spares, Step};
 use super::view::{Memory, SPARES, View};
 use crate::descriptor::{Descriptor, Job};
-use crate::problem::{INPUT, Kind, Norm, OUTPUT, Operation, PerAxis, present};
+use crate::problem::{INPUT, Kind, Norm, OUTPUT, Operation, PerAxis, Problem, present};
 
 pub struct Route {
     pub steps: Vec<Step>,
     pub spare_bytes: [u64; SPARES],
+}
+
+/// If the problem can only be one step: a bit for each axis that a sum, frames or a map's rearrangement ties up.
+pub fn uncut_axes(descriptor: &Descriptor, problem: &Problem) -> Option<u32> {
+    let sum = problem.formulas.sum.as_ref();
+    let frames = present(&problem.operands).flat_map(|(_, operand)| &operand.frames);
+    let frames = frames.chain(sum.into_iter().flat_map(|sum| &sum.frames));
+    let framed = frames.flat_map(|frames| [Some(frames.framing.axis), frames.framing.frame_axis]).flatten();
+    let rearranged = (0..descriptor.axes.len()).filter(|&axis| {
+        let is_rearranged = |id| problem.operand(id).view[axis].is_rearranged(descriptor.axes[axis].len);
+        problem.kind == Kind::Map && (is_rearranged(INPUT) || is_rearranged(OUTPUT))
+    });
+    let axes = framed.chain(rearranged).fold(sum.map_or(0, |sum| sum.axes), |bits, axis| bits | 1 << axis);
+    (axes != 0 || sum.is_some()).then_some(axes)
 }
 
 impl Router<'_> {
@@ -23,7 +37,7 @@ impl Router<'_> {
         let mut spares = Spares { bytes: [0; SPARES], fastest_first };
         let whole = match phases[..] {
             [Phase { work: Work::Group(_), .. }] => self.as_one_step(),
-            _ if self.uncut_axes().is_some() => return Vec::new(),
+            _ if uncut_axes(self.descriptor, self.problem).is_some() => return Vec::new(),
             _ => {
                 let steps = self.in_phases(&phases, most_points, &mut spares);
                 return Vec::from_iter(steps.map(|steps| Route { steps, spare_bytes: spares.bytes }));
@@ -44,20 +58,6 @@ impl Router<'_> {
         vec![alone(Step { free: 0, ..whole }), Route { steps: vec![copying, from_copy], spare_bytes: spares.bytes }]
     }
 
-    /// If the problem can only be one step: a bit for each axis that a sum, frames or a map's rearrangement ties up.
-    fn uncut_axes(&self) -> Option<u32> {
-        let (problem, sum) = (self.problem, self.problem.formulas.sum.as_ref());
-        let frames = present(&problem.operands).flat_map(|(_, operand)| &operand.frames);
-        let frames = frames.chain(sum.into_iter().flat_map(|sum| &sum.frames));
-        let framed = frames.flat_map(|frames| [Some(frames.framing.axis), frames.framing.frame_axis]).flatten();
-        let rearranged = (0..self.rank()).filter(|&axis| {
-            let is_rearranged = |id| problem.operand(id).view[axis].is_rearranged(self.descriptor.axes[axis].len);
-            problem.kind == Kind::Map && (is_rearranged(INPUT) || is_rearranged(OUTPUT))
-        });
-        let axes = framed.chain(rearranged).fold(sum.map_or(0, |sum| sum.axes), |bits, axis| bits | 1 << axis);
-        (axes != 0 || sum.is_some()).then_some(axes)
-    }
-
     /// The caller's own plan, cut along its batch.
     fn as_one_step(&self) -> Step {
         let mut descriptor = self.descriptor.clone();
@@ -66,7 +66,7 @@ impl Router<'_> {
         let [_, output] = descriptor.ends_mut(self.request.operation);
         [_, *output] = self.descriptor.ends(self.request.operation);
         let views = (0..self.problem.operands.len()).map(|id| self.is_given(id).then(|| self.stored(id))).collect();
-        let free = descriptor.batch_axes() & !self.uncut_axes().unwrap_or(0);
+        let free = descriptor.batch_axes() & !uncut_axes(self.descriptor, self.problem).unwrap_or(0);
         Step { descriptor, views, free, is_callers: true, reads_output: self.problem.operand(OUTPUT).is_read }
     }
 

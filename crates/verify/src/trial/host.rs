@@ -1,7 +1,6 @@
 //! A trial's arrays in the host's memory, under either back end.
 
 use std::cell::RefCell;
-use std::str::FromStr;
 
 use kestrelfft::{HostArguments, Plan};
 
@@ -19,21 +18,6 @@ pub enum Budget {
     /// The geometric mean of that, and of what it takes by default.
     Middling,
     Bytes(usize),
-}
-
-impl FromStr for Budget {
-    type Err = String;
-
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
-        match text {
-            "free" => Ok(Self::Free),
-            "least" => Ok(Self::Least),
-            "middling" => Ok(Self::Middling),
-            _ => {
-                text.parse().map(Self::Bytes).map_err(|_| "expected free, least, middling or a number of bytes".into())
-            }
-        }
-    }
 }
 
 pub struct Host {

@@ -88,7 +88,7 @@ def _fixing(function: Callable[..., Any], *, reflected: bool = False) -> Callabl
 def _recorded(function: Callable[..., Any], *, reflected: bool = False) -> Callable[..., Any]:
     def method(self: Variable, *others: Any) -> Any:
         operands = (*others, self) if reflected else (self, *others)
-        if any(hasattr(other, "takes_variables") for other in others):
+        if any(hasattr(other, "_takes_variables") for other in others):
             return NotImplemented
         # Other powers may be integers, floats or complex numbers, depending on the values.
         is_steady = function is not operator.pow or (type(operands[1]) is int and operands[1] >= 0)
@@ -106,7 +106,7 @@ def _recorded(function: Callable[..., Any], *, reflected: bool = False) -> Calla
 
 def _compared(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     def method(self: Variable, other: Any) -> Any:
-        return NotImplemented if hasattr(other, "takes_variables") else function(fixed(self), fixed(other))
+        return NotImplemented if hasattr(other, "_takes_variables") else function(fixed(self), fixed(other))
 
     return method
 

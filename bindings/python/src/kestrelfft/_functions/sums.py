@@ -32,7 +32,7 @@ def _total(x: Node, axes: list[int]) -> Node:
 
 def _finished(total: Node, axes: list[int], out: None, keepdims: bool) -> Node:
     if out is not None:
-        raise unsupported("out=; each result is a new array")
+        raise unsupported("out= for sums; only the transform functions take it")
     kept = total.shape if keepdims else tuple(n for axis, n in enumerate(total.shape) if axis not in axes)
     return linear.reshape(total, kept)
 

@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 from .. import _abi, _interrupt, _library
 from .._current import chosen_key, current_device
 from .._errors import OutOfMemoryError
-from .._functions.rules import NUMPY_RULES, dtype_of
+from .._functions.rules import dtype_of
 from .._fusion.program import Output, Program, compile_program
-from .._graph.layout import Layout, Shape, packed_strides, span
-from .._graph.linear import MAX_RANK
+from .._graph.layout import Layout, packed_strides, span
+from .._handles import Pool
 from .job import Job
 from .kind import Kind, Runner
+from .ndarrays import are_mapped_twice, has_layout, laid_out, lowest_address, own_strides
 from .plans import OwnPlan, descriptor, estimate
 from .vulkan import VulkanRunner, check_precision, download, empty_array, pool_for
 
@@ -56,8 +57,10 @@ class HostRunner:
     def run_with(self, options: HostOptions, arrays: list[Any], scalars: Sequence[float]) -> list[Any]:
         program, pool, (out, budget, progress) = self.program, current_device().pool, options
         check_precision(program, pool.device)
+        if budget and len(program.steps) > 1:
+            self._check_budget(pool, budget)
         held = {
-            number: _laid_out(array, layout)
+            number: laid_out(array, layout)
             for number, (array, layout) in enumerate(zip(arrays, program.arguments, strict=True))
             if number in self._used
         }
@@ -69,12 +72,8 @@ class HostRunner:
             for number in set(program.allocated[position]) - held.keys():
                 nbytes = program.buffers[number].nbytes
                 held[number] = empty_array(whole[number]) if number in whole else np.empty(nbytes, np.uint8)
-            addresses = [place and _lowest_address(held[place[0]]) + place[1] for place in step.places]
-            named = (ctypes.c_void_p * (len(addresses) - 2))(*addresses[2:])
-            values = (ctypes.c_double * len(step.scalars))(*(scalars[number] for number in step.scalars))
-            call = _abi.HostExecDesc(max_device_bytes=budget, pool=pool._key)
-            call.arrays, call.array_count = ctypes.addressof(named), len(named)
-            call.scalars, call.scalar_count = ctypes.addressof(values), len(values)
+            addresses = [place and lowest_address(held[place[0]]) + place[1] for place in step.places]
+            call = _call_desc(pool, budget, addresses[2:], [scalars[number] for number in step.scalars])
             report = None if progress is None else functools.partial(_report, progress, position, len(program.steps))
             with OwnPlan(pool.device._key, desc) as plan:
                 work = functools.partial(_library.call, "host_execute", plan._key, plan.operation, call, *addresses[:2])
@@ -82,15 +81,39 @@ class HostRunner:
             for number in program.freed[position]:
                 del held[number]
         if progress is not None and not program.steps:
+            progress(0.0)
             progress(1.0)
         return [_result(output, held, whole) for output in program.outputs]
+
+    def _check_budget(self, pool: Pool, budget: int) -> None:
+        """Raises the refusal of the step that needs most, before any has run."""
+        refusals = {}
+        for step, desc in zip(self.program.steps, self._descriptors, strict=True):
+            call = _call_desc(pool, budget, [None] * len(step.places[2:]), [0] * len(step.scalars))
+            info = _abi.HostInfo()
+            try:
+                with OwnPlan(pool.device._key, desc) as plan:
+                    _library.call("host_prepare", plan._key, plan.operation, call, None, None, info)
+            except OutOfMemoryError as refusal:
+                refusals[info.least_device_bytes] = refusal
+        if refusals:
+            raise refusals[max(refusals)]
 
     def _can_write(self, out: NDArray[Any], arrays: Sequence[NDArray[Any]]) -> bool:
         """Whether the steps can write to `out` itself. Only a plan's input and output may overlap."""
         layout, steps = self.program.outputs[0].layout, self.program.steps
         is_one_plain_step = len(steps) == 1 and not steps[0].spec.arrays
         is_apart = not any(np.may_share_memory(out, array) for array in arrays)
-        return _has_layout(out, layout) and (is_one_plain_step or is_apart)
+        is_aliased = any(are_mapped_twice(out, array) for array in arrays)
+        return has_layout(out, layout) and (is_one_plain_step or is_apart) and not is_aliased
+
+
+def _call_desc(pool: Pool, budget: int, named: Sequence[int | None], scalars: Sequence[float]) -> _abi.HostExecDesc:
+    """It keeps alive all that it points to."""
+    call = _abi.HostExecDesc(max_device_bytes=budget, pool=pool._key, array_count=len(named), scalar_count=len(scalars))
+    call.lists = (ctypes.c_void_p * len(named))(*named), (ctypes.c_double * len(scalars))(*scalars)
+    call.arrays, call.scalars = map(ctypes.addressof, call.lists)
+    return call
 
 
 def _result(output: Output, held: dict[int, NDArray[Any]], unclaimed: dict[int, Layout]) -> NDArray[Any]:
@@ -101,39 +124,12 @@ def _result(output: Output, held: dict[int, NDArray[Any]], unclaimed: dict[int, 
         return held[number]
     result = empty_array(layout)
     if layout.nbytes:
-        ctypes.memmove(_lowest_address(result), _lowest_address(held[number]) + offset, layout.nbytes)
+        ctypes.memmove(lowest_address(result), lowest_address(held[number]) + offset, layout.nbytes)
     return result
 
 
 def _report(progress: Callable[[float], object], position: int, steps: int, fraction: float) -> None:
     progress((position + fraction) / steps)
-
-
-def _lowest_address(array: NDArray[Any]) -> int:
-    address: int = array.__array_interface__["data"][0]
-    if array.flags.c_contiguous:
-        return address
-    return address + sum((n - 1) * stride for n, stride in zip(array.shape, array.strides, strict=True) if stride < 0)
-
-
-def _has_layout(array: NDArray[Any], layout: Layout) -> bool:
-    steps = zip(array.shape, array.strides, layout.strides, strict=True)
-    has_strides = all(length <= 1 or own == wanted * array.itemsize for length, own, wanted in steps)
-    return has_strides and array.dtype == NUMPY_RULES.native(layout.dtype) and array.flags.aligned
-
-
-def _laid_out(array: NDArray[Any], layout: Layout) -> NDArray[Any]:
-    """Only a packed layout ever differs from its array's."""
-    return array if _has_layout(array, layout) else np.array(array, layout.dtype.name, order="C")
-
-
-def _own_strides(array: NDArray[Any]) -> Shape:
-    """Packed ones if a plan cannot take it as it lies. Many axes fit a plan only if they merge."""
-    in_bytes = [stride if length > 1 else 0 for length, stride in zip(array.shape, array.strides, strict=True)]
-    is_odd = array.ndim >= MAX_RANK or any(stride % array.itemsize for stride in in_bytes)
-    if array.flags.c_contiguous or is_odd or not (array.dtype.isnative and array.flags.aligned):
-        return packed_strides(array.shape)
-    return tuple(stride // array.itemsize for stride in in_bytes)
 
 
 def _suits_general_kernels(program: Program) -> bool:
@@ -156,7 +152,7 @@ class HostKind(Kind):
 
     def layout(self, array: NDArray[Any]) -> Layout:
         """In a buffer, where gaps would waste memory."""
-        strides = _own_strides(array)
+        strides = own_strides(array)
         has_gaps = span(array.shape, strides) > array.size
         return Layout(array.shape, dtype_of(array.dtype), packed_strides(array.shape) if has_gaps else strides)
 
@@ -173,7 +169,7 @@ class HostKind(Kind):
         resident = VulkanRunner(program, download)
         if any(type(array) is not np.ndarray for array in arrays):
             return resident
-        own = tuple(x._replace(strides=_own_strides(a)) for x, a in zip(program.arguments, arrays, strict=True))
+        own = tuple(x._replace(strides=own_strides(a)) for x, a in zip(program.arguments, arrays, strict=True))
         if own != program.arguments:
             program = compile_program(job.results, own, functools.partial(estimate, self.device(arrays)))
         return HostRunner(program, resident if len(program.steps) > 1 else None)

@@ -38,7 +38,7 @@ def operator(function: Callable[..., Node], *, reflected: bool = False) -> Calla
 
 class Methods:
     # Tells a traced number to leave an operator to this side.
-    takes_variables = True
+    _takes_variables = True
 
     @property
     def shape(self) -> tuple[int, ...]:
