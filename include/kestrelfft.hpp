@@ -437,7 +437,7 @@ namespace host {
 struct progress_function : std::function<void(double)> {
     progress_function() = default;
     template <class Function, class Result = std::invoke_result_t<Function &, double>>
-    progress_function(Function function) : std::function<void(double)>(std::move(function)) {
+    progress_function(Function report) : std::function<void(double)>(std::move(report)) {
         static_assert(std::is_void_v<Result>, "a progress function returns nothing, and cancels by throwing");
     }
 };
