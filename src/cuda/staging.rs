@@ -98,34 +98,37 @@ impl Drop for Stager<'_> {
 }
 
 /// Device memory for one call, which any stream may use. All that work must have finished when it is dropped.
-pub struct Transient<'a> {
-    runtime: &'a Runtime,
-    pub address: u64,
-    /// Without this it is the pool's, which is much faster.
-    own: Option<Allocation>,
+pub enum Transient<'a> {
+    /// With the stream that allocated it, so that freeing it needs nothing new.
+    Pooled(u64, Stager<'a>),
+    /// Much slower, for a GPU without pools.
+    Own(Allocation),
 }
 
 impl<'a> Transient<'a> {
     pub fn new(runtime: &'a Runtime, bytes: u64) -> Result<Self> {
         if runtime.scratch.is_none() {
-            return runtime.allocate(Location::Device, bytes).map(|own| Self {
-                runtime,
-                address: own.address,
-                own: Some(own),
-            });
+            return runtime.allocate(Location::Device, bytes).map(Self::Own);
         }
         let stager = Stager::borrow(runtime)?;
         let address = runtime.with_room(|| Work::begin(runtime, stager.stream())?.allocate(bytes))?;
-        Ok(Self { runtime, address, own: None })
+        let (is_there, pooled) = (stager.finish(), Self::Pooled(address, stager));
+        is_there.map(|()| pooled)
+    }
+
+    pub fn address(&self) -> u64 {
+        match self {
+            Self::Pooled(address, _) | Self::Own(Allocation { address, .. }) => *address,
+        }
     }
 }
 
 impl Drop for Transient<'_> {
     fn drop(&mut self) {
-        let free = |stager: Stager| {
+        if let Self::Pooled(address, stager) = self {
+            let (context, stream) = (&stager.runtime.context, stager.stream().0);
             // SAFETY: it is freed once, and no work uses it.
-            Work::begin(self.runtime, stager.stream()).map(|work| unsafe { work.free(self.address) })
-        };
-        let _ = self.own.is_none().then(|| Stager::borrow(self.runtime).and_then(free));
+            let _ = context.beside_captures(|driver| unsafe { driver.cuMemFreeAsync(*address, stream) });
+        }
     }
 }

@@ -84,12 +84,6 @@ impl<'a> Work<'a> {
         self.driver.beside_captures(take)
     }
 
-    /// `address` is from the pool, and only earlier work of this stream still uses it.
-    pub(super) unsafe fn free(&self, address: u64) {
-        // SAFETY: passed on from the caller.
-        let _ = self.driver.beside_captures(|driver| unsafe { driver.cuMemFreeAsync(address, self.stream) });
-    }
-
     pub fn copy(&self, source: u64, target: u64, bytes: u64) -> Result<()> {
         // SAFETY: whoever made the stream vouches for the addresses.
         self.driver.beside_captures(|driver| unsafe { driver.cuMemcpyAsync(target, source, bytes, self.stream) })
@@ -153,8 +147,9 @@ impl<'a> Work<'a> {
 
 impl Drop for Scratch<'_> {
     fn drop(&mut self) {
+        let Work { driver, stream, .. } = self.work;
         // SAFETY: it is freed once, behind the work that uses it.
-        unsafe { self.work.free(self.address) }
+        let _ = driver.beside_captures(|driver| unsafe { driver.cuMemFreeAsync(self.address, *stream) });
     }
 }
 

@@ -34,7 +34,7 @@ impl Bus for CudaBus<'_> {
 
 impl Arena for (&Runtime, Transient<'_>) {
     fn channel(&self) -> Result<Box<dyn Channel + '_>> {
-        Ok(Box::new(CudaChannel { runtime: self.0, stager: Stager::borrow(self.0)?, arena: self.1.address }))
+        Ok(Box::new(CudaChannel { runtime: self.0, stager: Stager::borrow(self.0)?, arena: self.1.address() }))
     }
 }
 
