@@ -2,7 +2,7 @@
 
 CUDA_HOME ?= /usr/local/cuda
 EXAMPLES := $(RELEASE)/examples-c
-EXAMPLE_NAMES := $(basename $(notdir $(wildcard examples-c/*.c)))
+EXAMPLE_NAMES := $(filter-out mpi_%,$(basename $(notdir $(wildcard examples-c/*.c))))
 EXAMPLE_NAMES := $(filter-out $(if $(wildcard $(CUDA_HOME)/include/cufft.h),,cuda_%),$(EXAMPLE_NAMES))
 EXAMPLE_FLAGS_vulkan_app := -lvulkan
 EXAMPLE_FLAGS_cuda_native := -isystem $(CUDA_HOME)/include -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcudart

@@ -3,14 +3,14 @@
 
 #include <time.h>
 
-enum { DISABLE_TIMING = 2 };
+enum { DISABLE_TIMING = 2, PATIENCE = 4 };
 
 typedef struct {
     object base;
     bool timed;
     /* Where it was last recorded. */
     stream *stream;
-    uint64_t tasks;
+    uint64_t tasks, queries;
     struct timespec reached;
 } event;
 
@@ -50,6 +50,15 @@ int cuEventRecord(void *handle, void *stream_handle) {
 int cuEventSynchronize(void *handle) {
     ENTER(UNSAFE | WAITS);
     event *self = USE(handle, EVENT);
+    if (self->stream) finish(self->stream, self->tasks);
+    return self->base.owner->sticky_error;
+}
+
+/* Asking again and again is a wait too, but the first answers are no. */
+int cuEventQuery(void *handle) {
+    ENTER(UNSAFE);
+    event *self = USE(handle, EVENT);
+    if (is_pending(self) && ++self->queries % PATIENCE) return NOT_READY;
     if (self->stream) finish(self->stream, self->tasks);
     return self->base.owner->sticky_error;
 }
