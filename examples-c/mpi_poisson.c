@@ -1,4 +1,4 @@
-/* Solves Poisson's equation in a periodic box that is spread over the ranks: one convolution, whose filter is a formula.
+/* Solves Poisson's equation in a periodic box that is spread over the ranks: one convolution, with a formula.
  * Usage: mpiexec -n RANKS mpi_poisson */
 #include "example.h"
 #include "kestrelfft_mpi.h"

@@ -5,11 +5,12 @@
 
 #include "sized.h"
 
-/* One of the caller's arrays. `room` is what lies from its place on, or UINT64_MAX if that is not known. */
+/* One of the caller's arrays. */
 struct given {
     const char *name;
     struct place place;
-    uint64_t room;
+    /* What lies from its place on, or UINT64_MAX if that is not known; and what its box takes. */
+    uint64_t room, bytes;
 };
 
 struct all_given {
@@ -34,7 +35,7 @@ static kfft_status in_buffer(const char *name, kfft_buffer *buffer, uint64_t off
     kfft_buffer_info info = {.struct_size = sizeof info};
     kfft_status status = buffer ? kfft_buffer_get_info(buffer, &info) : KFFT_OK;
     if (status) return fail(status, "%s: %s", name, kfft_last_error());
-    *given = (struct given){name, {buffer, offset}, info.bytes - MIN(offset, info.bytes)};
+    *given = (struct given){name, {buffer, offset}, info.bytes - MIN(offset, info.bytes), 0};
     return KFFT_OK;
 }
 
@@ -56,7 +57,7 @@ static kfft_status read_vulkan(const struct problem *problem, const struct call 
 }
 
 static struct given at_pointer(const char *name, const void *pointer, uint64_t bytes) {
-    return (struct given){name, {(void *)pointer, 0}, bytes ? bytes : UINT64_MAX};
+    return (struct given){name, {(void *)pointer, 0}, bytes ? bytes : UINT64_MAX, 0};
 }
 
 static kfft_status read_cuda(const struct problem *problem, const struct call *call, struct all_given *all,
@@ -70,17 +71,50 @@ static kfft_status read_cuda(const struct problem *problem, const struct call *c
     all->input = at_pointer("input", call->input, desc.input_bytes);
     all->output = at_pointer("output", call->output, desc.output_bytes);
     all->filter = at_pointer("filter", desc.filter, desc.filter_bytes);
-    for (uint32_t i = 0; i < desc.array_count; i++)
-        all->arrays[i] = at_pointer(problem->arrays[i].name, desc.arrays[i], desc.array_bytes ? desc.array_bytes[i] : 0);
+    for (uint32_t i = 0; i < desc.array_count; i++) {
+        uint64_t bytes = desc.array_bytes ? desc.array_bytes[i] : 0;
+        all->arrays[i] = at_pointer(problem->arrays[i].name, desc.arrays[i], bytes);
+    }
     return KFFT_OK;
 }
 
 /* An array of which nothing is needed gets no place. */
-static kfft_status accept(const struct given *given, uint64_t bytes, struct place *place) {
+static kfft_status accept(struct given *given, uint64_t bytes, struct place *place) {
     if (!bytes) return KFFT_OK;
     REQUIRE(given->place.base, "%s is NULL, but its box takes %" PRIu64 " bytes", given->name, bytes);
-    REQUIRE(given->room >= bytes, "%s has %" PRIu64 " bytes, but its box takes %" PRIu64, given->name, given->room, bytes);
+    REQUIRE(given->room >= bytes, "%s has %" PRIu64 " bytes, but its box takes %" PRIu64, given->name,
+            given->room, bytes);
+    given->bytes = bytes;
     *place = given->place;
+    return KFFT_OK;
+}
+
+static kfft_status find_address(bool is_cuda, const struct given *given, uint64_t *address) {
+    *address = (uintptr_t)given->place.base;
+    if (!is_cuda) TRY(core(kfft_buffer_get_address(given->place.base, address)));
+    *address += given->place.offset;
+    return KFFT_OK;
+}
+
+static kfft_status check_apart(bool is_cuda, const struct given *one, const struct given *other) {
+    uint64_t first, second;
+    if (one == other || !one->bytes || !other->bytes) return KFFT_OK;
+    TRY(find_address(is_cuda, one, &first));
+    TRY(find_address(is_cuda, other, &second));
+    REQUIRE(first >= second + other->bytes || second >= first + one->bytes, "%s overlaps %s", one->name, other->name);
+    return KFFT_OK;
+}
+
+/* The core sees only the arrays of one stage at a time. */
+static kfft_status check_overlaps(const struct problem *problem, const struct all_given *all) {
+    uint32_t count = problem->desc.array_count;
+    for (uint32_t i = 0; i <= count; i++) {
+        const struct given *read = i < count ? &all->arrays[i] : &all->filter;
+        TRY(check_apart(problem->is_cuda, read, &all->output));
+        for (uint32_t other = 0; other < count; other++)
+            if (problem->arrays[other].access & KFFT_ACCESS_WRITE)
+                TRY(check_apart(problem->is_cuda, read, &all->arrays[other]));
+    }
     return KFFT_OK;
 }
 
@@ -90,11 +124,11 @@ kfft_status arguments_read(const struct program *program, const struct call *cal
     struct all_given all;
     REQUIRE(!call->is_fft || call->operation != KFFT_CONVOLVE, "direction must be KFFT_FORWARD or KFFT_INVERSE");
     if (call->is_cuda != problem->is_cuda)
-        return fail(KFFT_ERROR_UNSUPPORTED, problem->is_cuda ? "the plan is of a CUDA device; use kfft_mpi_cuda_execute"
-                                                             : "the plan is of a Vulkan device; use kfft_mpi_queue_execute");
+        return fail(KFFT_ERROR_UNSUPPORTED, "the plan is of a %s device; use kfft_mpi_%s_execute",
+                    problem->is_cuda ? "CUDA" : "Vulkan", problem->is_cuda ? "cuda" : "queue");
     TRY((call->is_cuda ? read_cuda : read_vulkan)(problem, call, &all, operands));
     if (all.has_unsupported_option)
-        return fail(KFFT_ERROR_UNSUPPORTED, "desc has a window, a batch, scratch or an origin, which do not apply here");
+        return fail(KFFT_ERROR_UNSUPPORTED, "desc may have no window, batch, scratch or origin");
     bool takes_filter = call->operation == KFFT_CONVOLVE && !problem->desc.middle;
     REQUIRE(takes_filter || !all.filter.place.base, "filter is given, but only a convolution without `middle` has one");
 
@@ -104,5 +138,5 @@ kfft_status arguments_read(const struct program *program, const struct call *cal
     TRY(accept(&all.filter, info->filter_bytes, &operands->arrays[count]));
     for (uint32_t i = 0; i < count; i++)
         TRY(accept(&all.arrays[i], array_bytes(&problem->arrays[i]), &operands->arrays[i]));
-    return KFFT_OK;
+    return check_overlaps(problem, &all);
 }

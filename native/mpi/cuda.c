@@ -75,8 +75,8 @@ static kfft_status execute(struct back_end *self, enum lane lane, kfft_plan *pla
     kfft_cuda_exec_desc desc = {
         .struct_size = sizeof desc, .flags = operands->flags, .arrays = arrays, .array_count = operands->array_count,
         .scalars = operands->scalars, .scalar_count = operands->scalar_count, .origin = operands->origin};
-    return core(kfft_cuda_execute(plan, operation, &desc, place_pointer(operands->input), place_pointer(operands->output),
-                                  self->lanes[lane]));
+    return core(kfft_cuda_execute(plan, operation, &desc, place_pointer(operands->input),
+                                  place_pointer(operands->output), self->lanes[lane]));
 }
 
 static kfft_status copy(struct back_end *self, enum lane lane, struct place from, struct place to, uint64_t bytes) {

@@ -1,14 +1,17 @@
 #include "distribution.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct distribution distribution_grid(int slow, int rows, int fast, int columns) {
+struct distribution distribution_grid(struct shape shape, int slow, int rows, int fast, int columns) {
     struct distribution grid = {.order = {{0, 1, 2}}, .parts = {1, 1, 1}, .steps = {1, 1, 1}};
     grid.parts[slow] = rows, grid.steps[slow] = columns;
     grid.parts[fast] = columns;
-    for (int axis = 0; axis < AXES; axis++) grid.whole |= (unsigned)(grid.parts[axis] == 1) << axis;
+    /* An axis of one point cannot be cut. So equal boxes have equal masks, which routes rely on. */
+    for (int axis = 0; axis < AXES; axis++)
+        if (grid.parts[axis] == 1 || shape.lengths[axis] == 1) grid.whole |= 1u << axis;
     return grid;
 }
 
@@ -72,9 +75,10 @@ static kfft_status check_against_others(const struct team *team, const char *nam
         struct box both = box_intersection(boxes[team->rank], boxes[other]);
         if (other == team->rank || !box_points(both)) continue;
         const uint64_t *at = both.origin;
-        REQUIRE(axis_count == 3, "%s overlaps that of rank %d, at (%" PRIu64 ", %" PRIu64 ")", name, other, at[0], at[1]);
-        return fail(KFFT_ERROR_INVALID_ARGUMENT, "%s overlaps that of rank %d, at (%" PRIu64 ", %" PRIu64 ", %" PRIu64 ")",
-                    name, other, at[0], at[1], at[2]);
+        char third[24] = "";
+        if (axis_count == 3) snprintf(third, sizeof third, ", %" PRIu64, at[2]);
+        return fail(KFFT_ERROR_INVALID_ARGUMENT, "%s overlaps that of rank %d, at (%" PRIu64 ", %" PRIu64 "%s)", name,
+                    other, at[0], at[1], third);
     }
     return KFFT_OK;
 }

@@ -16,7 +16,7 @@ struct distribution {
 };
 
 /* Cuts `slow` into `rows` parts and `fast` into `columns`, for ranks in row-major order. */
-struct distribution distribution_grid(int slow, int rows, int fast, int columns);
+struct distribution distribution_grid(struct shape shape, int slow, int rows, int fast, int columns);
 
 /* Whole axes take their lengths from `shape`, so a distribution serves a real signal and its spectrum alike. */
 struct box distribution_box(const struct distribution *distribution, int rank, struct shape shape);

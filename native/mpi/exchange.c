@@ -127,7 +127,8 @@ static uint64_t measure(struct exchange *exchange, uint64_t round, bool is_sendi
     uint64_t requests = 0;
     for (struct piece piece; walk_next(&walk, &piece);) {
         uint64_t bytes = piece_bytes(&piece);
-        requests += piece.is_direct ? runs_count(&piece.runs) * messages_needed(piece.runs.bytes) : messages_needed(bytes);
+        uint64_t runs = piece.is_direct ? runs_count(&piece.runs) : 1;
+        requests += runs * messages_needed(bytes / runs);
         *(is_sending ? &exchange->sent_bytes : &exchange->received_bytes) += bytes;
         if (is_sending && piece.is_direct) exchange->direct_bytes += bytes;
     }

@@ -69,8 +69,8 @@ kfft_status kfft_mpi_queue_convolve(kfft_queue *queue, kfft_mpi_plan *plan, kfft
     return kfft_mpi_queue_execute(queue, plan, KFFT_CONVOLVE, &desc, input, output);
 }
 
-kfft_status kfft_mpi_queue_execute(kfft_queue *queue, kfft_mpi_plan *plan, int32_t operation, const kfft_exec_desc *desc,
-                                   kfft_buffer *input, kfft_buffer *output) {
+kfft_status kfft_mpi_queue_execute(kfft_queue *queue, kfft_mpi_plan *plan, int32_t operation,
+                                   const kfft_exec_desc *desc, kfft_buffer *input, kfft_buffer *output) {
     return run(plan, (struct call){false, operation, false, desc, input, output, queue});
 }
 

@@ -1,7 +1,8 @@
 /* Slabs and pencils for the caller. */
 #include "problem.h"
 
-static kfft_mpi_box box_of(const struct problem *problem, struct distribution grid, struct shape shape, bool is_transposed) {
+static kfft_mpi_box box_of(const struct problem *problem, struct distribution grid, struct shape shape,
+                           bool is_transposed) {
     struct box box = distribution_box(&grid, problem->team.rank, shape);
     kfft_mpi_box given = {0};
     for (uint32_t axis = 0; axis < problem->desc.rank; axis++) {
@@ -26,8 +27,8 @@ static kfft_status make_boxes(MPI_Comm comm, uint32_t flags, bool wants_pencils,
     int columns = wants_pencils && desc->rank == 3 ? columns_of_squarest_grid(problem.team.size) : 1;
     int rows = problem.team.size / columns;
     bool is_transposed = flags & KFFT_MPI_TRANSPOSED;
-    struct distribution signal = distribution_grid(0, rows, 1, columns);
-    struct distribution spectrum = is_transposed ? distribution_grid(1, rows, 2, columns) : signal;
+    struct distribution signal = distribution_grid(problem.signal_shape, 0, rows, 1, columns);
+    struct distribution spectrum = is_transposed ? distribution_grid(problem.signal_shape, 1, rows, 2, columns) : signal;
     desc->signal_box = box_of(&problem, signal, problem.signal_shape, false);
     desc->spectrum_box = box_of(&problem, spectrum, problem.spectrum_shape, is_transposed);
     return KFFT_OK;

@@ -62,7 +62,8 @@ kfft_status pipeline_prepare(const struct exchange *exchange, struct transform *
 static struct place source_of(const struct run *run, uint64_t round) {
     const struct operands *operands = &run->pipeline->operands;
     if (stage_is_idle(run->exchange->from)) return operands->input;
-    return place_after(operands->output, exchange_cuts_stage(run->exchange) ? round % SLOTS * run->exchange->chunk_bytes : 0);
+    if (!exchange_cuts_stage(run->exchange)) return operands->output;
+    return place_after(operands->output, round % SLOTS * run->exchange->chunk_bytes);
 }
 
 static struct place pinned_of(const struct run *run, uint64_t round, bool is_sending) {
@@ -84,9 +85,9 @@ static void post_all(struct run *run, uint64_t round, bool is_sending) {
         const struct runs *runs = &piece.runs;
         if (piece.is_direct) {
             char *array = place_pointer(is_sending ? source_of(run, round) : run->pipeline->target);
+            const struct spacing *side = is_sending ? &runs->from : &runs->to;
             for (uint64_t i = 0; i < runs_count(runs); i++)
-                post(run, round, is_sending, piece.peer, array + runs_offset(runs, is_sending ? &runs->from : &runs->to, i),
-                     runs->bytes);
+                post(run, round, is_sending, piece.peer, array + runs_offset(runs, side, i), runs->bytes);
         } else {
             uint64_t offset = pinned_of(run, round, is_sending).offset + (is_sending ? runs->to : runs->from).offset;
             post(run, round, is_sending, piece.peer, run->pipeline->pinned->host + offset, piece_bytes(&piece));
@@ -138,9 +139,10 @@ static kfft_status transform_whole_box(const struct run *run) {
 
 kfft_status pipeline_run(const struct pipeline *pipeline, kfft_status status) {
     const struct exchange *exchange = pipeline->exchange;
-    struct run run = {.pipeline = pipeline, .exchange = exchange, .back_end = pipeline->copier->back_end, .status = status};
+    struct run run = {pipeline, exchange, pipeline->copier->back_end, .status = status};
+    MPI_Comm comm = exchange->problem->team.comm;
     for (uint64_t slot = 0; slot < SLOTS; slot++)
-        run.messages[slot] = (struct messages){exchange->problem->team.comm, pipeline->requests + slot * exchange->requests, 0};
+        run.messages[slot] = (struct messages){comm, pipeline->requests + slot * exchange->requests, 0};
     if (!run.status && !stage_is_idle(exchange->from) && !exchange_cuts_stage(exchange))
         run.status = transform_whole_box(&run);
 
@@ -159,7 +161,7 @@ kfft_status pipeline_run(const struct pipeline *pipeline, kfft_status status) {
         } else {
             /* A peer that is ahead may be waiting for this rank to take its messages. */
             int has_message;
-            MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, exchange->problem->team.comm, &has_message, MPI_STATUS_IGNORE);
+            MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &has_message, MPI_STATUS_IGNORE);
             sched_yield();
         }
     }

@@ -50,7 +50,8 @@ kfft_status plan_program(struct plan *plan, int32_t operation, struct program **
 
 static kfft_status prepare(struct plan *plan) {
     const struct problem *problem = &plan->problem;
-    TRY((problem->is_cuda ? cuda_open : vulkan_open)(problem->device, problem->team.size > 1, &plan->workspace.copier.back_end));
+    struct back_end **back_end = &plan->workspace.copier.back_end;
+    TRY((problem->is_cuda ? cuda_open : vulkan_open)(problem->device, problem->team.size > 1, back_end));
     uint32_t named = problem->desc.prepare & (KFFT_PREPARE_FORWARD | KFFT_PREPARE_INVERSE | KFFT_PREPARE_CONVOLVE);
     for (int i = 0; i < OPERATIONS; i++) {
         int32_t operation = KNOWN[i].operation;
@@ -87,7 +88,8 @@ static kfft_status create(const struct team *team, kfft_device *device, const kf
     return status;
 }
 
-kfft_status kfft_mpi_plan_create(MPI_Comm comm, kfft_device *device, const kfft_mpi_plan_desc *desc, kfft_mpi_plan **out) {
+kfft_status kfft_mpi_plan_create(MPI_Comm comm, kfft_device *device, const kfft_mpi_plan_desc *desc,
+                                 kfft_mpi_plan **out) {
     struct team callers, own;
     if (out) *out = NULL;
     TRY(team_of(comm, &callers));

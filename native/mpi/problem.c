@@ -129,7 +129,8 @@ static kfft_status copy_formulas(struct problem *problem) {
     }
     desc->arrays = NULL;
     problem->operation = desc->operation;
-    if (!desc->operation) problem->operation = desc->middle ? KFFT_CONVOLVE : desc->load || desc->store ? KFFT_FORWARD : 0;
+    if (!desc->operation)
+        problem->operation = desc->middle ? KFFT_CONVOLVE : desc->load || desc->store ? KFFT_FORWARD : 0;
     kfft_plan_info info = {.struct_size = sizeof info};
     TRY(core(kfft_plan_get_info(problem->model, problem->operation ? problem->operation : KFFT_FORWARD, &info)));
     problem->scalar_count = info.scalar_count;

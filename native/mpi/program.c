@@ -17,7 +17,8 @@ static uint64_t measure(struct program *program) {
     for (int i = 0; i < program->stages.count - 1; i++) {
         const struct exchange *exchange = &program->exchanges[i];
         const struct stage *next = exchange->to;
-        if (!stage_is_idle(next)) bytes[array_after(i)] = MAX(bytes[array_after(i)], box_bytes(program, next, &next->input));
+        if (!stage_is_idle(next))
+            bytes[array_after(i)] = MAX(bytes[array_after(i)], box_bytes(program, next, &next->input));
         bytes[CHUNKS] = MAX(bytes[CHUNKS], pipeline_device_bytes(exchange));
         bytes[PINNED] = MAX(bytes[PINNED], pipeline_pinned_bytes(exchange));
         requests = MAX(requests, SLOTS * exchange->requests);
@@ -73,7 +74,8 @@ static kfft_status make_room(struct workspace *workspace, int which, uint64_t by
     if (memory->bytes >= bytes) return KFFT_OK;
     empty(back_end, memory);
     memory->bytes = bytes;
-    kfft_status status = back_end->calls->allocate(back_end, which == PINNED ? KFFT_MEMORY_HOST : KFFT_MEMORY_DEVICE, memory);
+    int32_t kind = which == PINNED ? KFFT_MEMORY_HOST : KFFT_MEMORY_DEVICE;
+    kfft_status status = back_end->calls->allocate(back_end, kind, memory);
     if (status) empty(back_end, memory);
     return status;
 }
@@ -89,7 +91,8 @@ static kfft_status compile(struct program *program, struct workspace *workspace)
         TRY(pipeline_prepare(&program->exchanges[i], &program->transforms[i], &workspace->copier));
     if (stage_is_idle(&program->stages.at[last])) return KFFT_OK;
     uint32_t callers_uses = program->problem->desc.prepare & (KFFT_PREPARE_IN_PLACE | KFFT_PREPARE_OVERWRITE_INPUT);
-    return transform_prepare(&program->transforms[last], last_box(program), last ? KFFT_PREPARE_OVERWRITE_INPUT : callers_uses);
+    uint32_t uses = last ? KFFT_PREPARE_OVERWRITE_INPUT : callers_uses;
+    return transform_prepare(&program->transforms[last], last_box(program), uses);
 }
 
 kfft_status program_prepare(struct program *program, struct workspace *workspace) {

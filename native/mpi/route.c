@@ -93,12 +93,14 @@ static struct choice choose(const struct search *search, int place, unsigned don
 /* Counts them, and stores them unless `grids` is NULL. In 2D there are only slabs. */
 static int list_grids(const struct problem *problem, struct distribution *grids) {
     int ranks = problem->team.size, axis_count = (int)problem->desc.rank, count = 0;
+    struct shape shape = problem->signal_shape;
     for (int rows = ranks; rows >= 1; rows--) {
         bool is_slab = rows == ranks;
         if (ranks % rows || (!is_slab && (rows == 1 || axis_count == 2))) continue;
         for (int slow = 0; slow < axis_count; slow++)
             for (int turn = 1; turn < (is_slab ? 2 : axis_count); turn++, count++)
-                if (grids) grids[count] = distribution_grid(slow, rows, (slow + turn) % axis_count, ranks / rows);
+                if (grids)
+                    grids[count] = distribution_grid(shape, slow, rows, (slow + turn) % axis_count, ranks / rows);
     }
     return count;
 }

@@ -91,7 +91,8 @@ static void describe_arrays(const struct problem *problem, int32_t operation, ui
         if (stage->formulas >> STORE & 1) now.format = output_format;
         stage->output = now;
         bool fills_output = stage == last || (stage + 1 == last && stage_is_idle(last));
-        stage->output.order = now.order = fills_output ? last_order : order_after(problem, stage, problem->signal.order);
+        now.order = fills_output ? last_order : order_after(problem, stage, problem->signal.order);
+        stage->output.order = now.order;
     }
 }
 

@@ -14,7 +14,7 @@ struct transform {
     } sizes[2];
 };
 
-/* Compiles for a part of the stage's output box, which is whole along the stage's axes. `uses` has KFFT_PREPARE_ bits. */
+/* Compiles for a part of the stage's output box that is whole along its axes. `uses` has KFFT_PREPARE_ bits. */
 kfft_status transform_prepare(struct transform *transform, struct box part, uint32_t uses);
 
 /* `whole` has the caller's named arrays, the stage's whole input, and an output in which the part is packed. */

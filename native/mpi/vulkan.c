@@ -75,7 +75,8 @@ static kfft_status execute(struct back_end *self, enum lane lane, kfft_plan *pla
         .input_offset = operands->input.offset, .output_offset = operands->output.offset, .arrays = arrays,
         .array_offsets = offsets, .array_count = operands->array_count, .scalars = operands->scalars,
         .scalar_count = operands->scalar_count, .origin = operands->origin};
-    return core(kfft_queue_execute(self->lanes[lane], plan, operation, &desc, operands->input.base, operands->output.base));
+    kfft_buffer *input = operands->input.base, *output = operands->output.base;
+    return core(kfft_queue_execute(self->lanes[lane], plan, operation, &desc, input, output));
 }
 
 static kfft_status copy(struct back_end *self, enum lane lane, struct place from, struct place to, uint64_t bytes) {

@@ -11,7 +11,8 @@ static const int32_t OPERATIONS[] = {KFFT_FORWARD, KFFT_INVERSE, KFFT_CONVOLVE};
 static void draw_boxes(kfft_mpi_plan_desc *desc) {
     uint64_t bins[3] = {desc->shape[0], desc->shape[1], desc->shape[2]};
     if (desc->kind == KFFT_KIND_REAL) bins[desc->rank - 1] = bins[desc->rank - 1] / 2 + 1;
-    MUST((draw(2) ? kfft_mpi_make_slabs : kfft_mpi_make_pencils)(MPI_COMM_WORLD, draw(2) ? KFFT_MPI_TRANSPOSED : 0, desc));
+    uint32_t flags = draw(2) ? KFFT_MPI_TRANSPOSED : 0;
+    MUST((draw(2) ? kfft_mpi_make_slabs : kfft_mpi_make_pencils)(MPI_COMM_WORLD, flags, desc));
     if (draw(4)) desc->signal_box = draw_box(desc->rank, desc->shape);
     if (draw(4)) desc->spectrum_box = draw_box(desc->rank, bins);
     if (draw(2)) desc->output_box = draw_box(desc->rank, desc->shape);

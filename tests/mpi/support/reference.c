@@ -34,7 +34,8 @@ void reference_dft(struct field *field, uint32_t axis, int32_t direction) {
     for (uint64_t point = 0; point < field_points(field); point++) {
         field_indices(field, point, at);
         uint64_t bin = at[axis];
-        for (at[axis] = 0; at[axis] < n; at[axis]++) result.values[point] += *field_at(field, at) * roots[at[axis] * bin % n];
+        for (at[axis] = 0; at[axis] < n; at[axis]++)
+            result.values[point] += *field_at(field, at) * roots[at[axis] * bin % n];
     }
     free(roots);
     replace(field, result);

@@ -113,7 +113,8 @@ static kfft_mpi_box box_at(const struct trial *trial, enum place place) {
     return trial->operation == KFFT_CONVOLVE && place == STORE && points ? desc->output_box : desc->signal_box;
 }
 
-static struct part part_at(const struct trial *trial, enum place place, uint32_t format, uint32_t broadcast, uint64_t room) {
+static struct part part_at(const struct trial *trial, enum place place, uint32_t format, uint32_t broadcast,
+                           uint64_t room) {
     kfft_mpi_box box = box_at(trial, place);
     for (int axis = 0; axis < 3; axis++)
         if (broadcast >> axis & 1 && box.extent[axis]) box.extent[axis] = 1;
