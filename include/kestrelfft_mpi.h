@@ -55,8 +55,9 @@ kfft_status kfft_mpi_cuda_device_create(MPI_Comm comm, const kfft_device_desc *d
 /* ---- Describing a transform ---- */
 
 /**
- * The part of a global array that one rank holds, packed in its buffer. The boxes of all ranks cover the array and do
- * not overlap. They may have any sizes. Entries past the array's `rank` are ignored. This struct never grows.
+ * The part of a global array that one rank holds, packed in its buffer. Real rows have no padding, even in place.
+ * The boxes of all ranks cover the array and do not overlap. They may have any sizes. Entries past the array's `rank`
+ * are ignored. This struct never grows.
  */
 typedef struct kfft_mpi_box {
     /** For each axis of the global array, the first index in the box. */
@@ -93,14 +94,14 @@ typedef struct kfft_mpi_plan_desc {
     uint32_t flags;
     /** Of the global signal. */
     uint64_t shape[KFFT_MAX_RANK];
-    /** The input of a forward transform or a convolution, and the output of an inverse transform. */
+    /** This rank's part of the input of a forward transform or a convolution, and of an inverse's output. */
     kfft_mpi_box signal_box;
     /**
-     * The output of a forward transform, the input of an inverse one, and a convolution's filter. The spectrum of a
-     * real signal has n / 2 + 1 bins along the last axis. Ignored if the plan has a `middle` that names no array.
+     * Its part of the output of a forward transform, the input of an inverse one, and a convolution's filter. A real
+     * signal's spectrum has n / 2 + 1 bins along the last axis. Ignored if the plan has a `middle` that names no array.
      */
     kfft_mpi_box spectrum_box;
-    /** The output of a convolution. Empty on every rank: signal_box. */
+    /** Its part of a convolution's output. If this is empty on every rank, the output lies like the input. */
     kfft_mpi_box output_box;
     int32_t operation;
     uint32_t prepare;
@@ -117,10 +118,7 @@ typedef struct kfft_mpi_plan_desc {
     uint32_t array_count;
     /** Must be 0. */
     uint32_t reserved;
-    /**
-     * About how much of a box is transformed and sent at a time. 0: an eighth of the largest box, within 1 to 16 MiB,
-     * but 256 KiB for each rank if that is more.
-     */
+    /** About how many bytes of a box are transformed and sent at a time. 0: the library chooses. */
     uint64_t chunk_bytes;
 } kfft_mpi_plan_desc;
 
@@ -189,7 +187,7 @@ kfft_status kfft_mpi_plan_get_info(kfft_mpi_plan *plan, int32_t operation, kfft_
 /** Describes this rank's part of the array at `index` in kfft_mpi_plan_desc.arrays. */
 kfft_status kfft_mpi_plan_get_array_info(kfft_mpi_plan *plan, uint32_t index, kfft_array_info *info);
 
-/** Collective, but may also follow MPI_Finalize. */
+/** Collective, but may also follow MPI_Finalize. kfft_device_shutdown does not release these plans. */
 kfft_status kfft_mpi_plan_release(kfft_mpi_plan *plan);
 
 /* ---- Running plans ---- */
@@ -199,9 +197,9 @@ kfft_status kfft_mpi_plan_release(kfft_mpi_plan *plan);
  * KFFT_FORWARD or KFFT_INVERSE. With more than one rank, the call waits until all have finished. With one, it is
  * kfft_queue_fft.
  *
- * Input and output may be the same or overlap. A separate input is never changed. If an argument is NULL, too small or
- * differs between ranks, no rank writes anything. After any other failure the outputs are unspecified, and the plan can
- * run again.
+ * Input and output may be the same or overlap. A separate input is never changed. If a buffer is missing or too small
+ * on some rank, or the ranks ask for different operations, none writes anything. After other failures the outputs are
+ * unspecified. Either way the plan can run again.
  */
 kfft_status kfft_mpi_queue_fft(kfft_queue *queue,
                                kfft_mpi_plan *plan,

@@ -89,18 +89,19 @@ static kfft_status accept(struct given *given, uint64_t bytes, struct place *pla
     return KFFT_OK;
 }
 
-static kfft_status find_address(bool is_cuda, const struct given *given, uint64_t *address) {
+/* A wrapped Vulkan buffer may have no address. */
+static bool find_address(bool is_cuda, const struct given *given, uint64_t *address) {
     *address = (uintptr_t)given->place.base;
-    if (!is_cuda) TRY(core(kfft_buffer_get_address(given->place.base, address)));
-    *address += given->place.offset;
-    return KFFT_OK;
+    return is_cuda || !kfft_buffer_get_address(given->place.base, address);
 }
 
 static kfft_status check_apart(bool is_cuda, const struct given *one, const struct given *other) {
-    uint64_t first, second;
+    uint64_t first = 0, second = 0;
     if (one == other || !one->bytes || !other->bytes) return KFFT_OK;
-    TRY(find_address(is_cuda, one, &first));
-    TRY(find_address(is_cuda, other, &second));
+    bool have_one_base = one->place.base == other->place.base;
+    if (!have_one_base && !(find_address(is_cuda, one, &first) && find_address(is_cuda, other, &second)))
+        return KFFT_OK;
+    first += one->place.offset, second += other->place.offset;
     REQUIRE(first >= second + other->bytes || second >= first + one->bytes, "%s overlaps %s", one->name, other->name);
     return KFFT_OK;
 }

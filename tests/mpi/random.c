@@ -12,7 +12,7 @@ static void draw_boxes(kfft_mpi_plan_desc *desc) {
     uint64_t bins[3] = {desc->shape[0], desc->shape[1], desc->shape[2]};
     if (desc->kind == KFFT_KIND_REAL) bins[desc->rank - 1] = bins[desc->rank - 1] / 2 + 1;
     uint32_t flags = draw(2) ? KFFT_MPI_TRANSPOSED : 0;
-    MUST((draw(2) ? kfft_mpi_make_slabs : kfft_mpi_make_pencils)(MPI_COMM_WORLD, flags, desc));
+    MUST((draw(2) ? kfft_mpi_make_slabs : kfft_mpi_make_pencils)(world.comm, flags, desc));
     if (draw(4)) desc->signal_box = draw_box(desc->rank, desc->shape);
     if (draw(4)) desc->spectrum_box = draw_box(desc->rank, bins);
     if (draw(2)) desc->output_box = draw_box(desc->rank, desc->shape);
@@ -65,7 +65,7 @@ int main(int argc, char **argv) {
         }
         MUST(kfft_mpi_plan_release(plan));
     }
-    MPI_Allreduce(MPI_IN_PLACE, bytes, 2, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, bytes, 2, MPI_UINT64_T, MPI_SUM, world.comm);
     if (!world.rank) printf("Sent from:%s%s.\n", bytes[0] ? " device" : "", bytes[1] ? " pinned" : "");
     return world_end("random");
 }

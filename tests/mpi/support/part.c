@@ -57,6 +57,6 @@ double part_error(const struct part *part, const struct field *field, uint64_t r
         if ((i < part->offset || i >= part->offset + (part->bytes > room ? part->bytes : room)) && host[i] != POISON)
             squares[0] = NAN;
     free(host);
-    MPI_Allreduce(MPI_IN_PLACE, squares, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, squares, 2, MPI_DOUBLE, MPI_SUM, world.comm);
     return squares[0] == 0 ? 0 : sqrt(squares[0] / squares[1]);
 }

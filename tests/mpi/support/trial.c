@@ -62,7 +62,7 @@ kfft_status trial_plan(struct trial *trial, kfft_mpi_plan **plan) {
     for (enum place place = LOAD; place < PLACES; place++)
         if (has_array(trial, place)) trial->arrays[desc->array_count++] = array_at(trial, place);
     if (desc->load || desc->middle || desc->store) desc->scalars = "s", desc->operation = trial->operation;
-    return kfft_mpi_plan_create(MPI_COMM_WORLD, world.device, desc, plan);
+    return kfft_mpi_plan_create(world.comm, world.device, desc, plan);
 }
 
 static long double weight(const struct trial *trial, enum place place, const uint64_t at[3]) {
@@ -109,7 +109,7 @@ static kfft_mpi_box box_at(const struct trial *trial, enum place place) {
     const kfft_mpi_plan_desc *desc = &trial->desc;
     if (is_spectrum(trial, place)) return desc->spectrum_box;
     uint64_t points = box_size(&desc->output_box, desc->rank);
-    MPI_Allreduce(MPI_IN_PLACE, &points, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &points, 1, MPI_UINT64_T, MPI_SUM, world.comm);
     return trial->operation == KFFT_CONVOLVE && place == STORE && points ? desc->output_box : desc->signal_box;
 }
 
@@ -212,11 +212,23 @@ static void check_results(const struct trial *trial, struct setup *setup, const 
 
 kfft_status trial_run(const struct trial *trial, kfft_mpi_plan *plan, const char *name) {
     struct setup setup = set_up(trial);
+    if (trial->before) trial->before();
     kfft_status status = execute(trial, plan, &setup);
+    if (trial->after) trial->after();
     if (!status) check_sizes(trial, plan, &setup), check_results(trial, &setup, name);
     for (enum place place = LOAD; place < PLACES; place++)
         free(setup.others[place].values), gpu_free(setup.arrays[place].memory);
     free(setup.signal.values), gpu_free(setup.input.memory);
     if (!trial->is_in_place) gpu_free(setup.output.memory);
     return status;
+}
+
+kfft_mpi_plan_info trial_check(struct trial trial, const char *name) {
+    kfft_mpi_plan *plan;
+    kfft_mpi_plan_info info = {.struct_size = sizeof info};
+    must(trial_plan(&trial, &plan), "kfft_mpi_plan_create");
+    check(!trial_run(&trial, plan, name), "%s: %s", name, kfft_mpi_last_error());
+    MUST(kfft_mpi_plan_get_info(plan, trial.operation, &info));
+    MUST(kfft_mpi_plan_release(plan));
+    return info;
 }

@@ -18,13 +18,18 @@ struct trial {
     bool is_in_place;
     /* In real numbers: how far the arrays lie into their buffers. */
     uint64_t offset;
+    /* Unless they are NULL, these are called just before the execution and just after it. */
+    void (*before)(void), (*after)(void);
     kfft_array_desc arrays[3];
 };
 
-/* Both are collective. */
+/* All three are collective. */
 kfft_status trial_plan(struct trial *trial, kfft_mpi_plan **plan);
 
 /* Checks the results, if the execution succeeds. */
 kfft_status trial_run(const struct trial *trial, kfft_mpi_plan *plan, const char *name);
+
+/* Plans, runs and releases, all of which must succeed. Gives the operation's sizes. */
+kfft_mpi_plan_info trial_check(struct trial trial, const char *name);
 
 #endif

@@ -13,12 +13,22 @@ void must(kfft_status status, const char *call) {
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 
+void refused(kfft_status status, kfft_status wanted, const char *words, int line) {
+    check(status == wanted && strstr(kfft_mpi_last_error(), words), "line %d on rank %d: %s: %s", line, world.rank,
+          kfft_status_name(status), kfft_mpi_last_error());
+}
+
+void world_enter(MPI_Comm comm) {
+    world.comm = comm;
+    MPI_Comm_rank(comm, &world.rank);
+    MPI_Comm_size(comm, &world.size);
+}
+
 void world_begin(const char *back_end) {
     MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &world.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &world.size);
+    world_enter(MPI_COMM_WORLD);
     world.is_cuda = !strcmp(back_end, "cuda");
-    MUST((world.is_cuda ? kfft_mpi_cuda_device_create : kfft_mpi_device_create)(MPI_COMM_WORLD, NULL, &world.device));
+    MUST((world.is_cuda ? kfft_mpi_cuda_device_create : kfft_mpi_device_create)(world.comm, NULL, &world.device));
     if (world.is_cuda) return;
     MUST(kfft_pool_create(world.device, NULL, &world.pool));
     MUST(kfft_queue_create(world.device, NULL, &world.queue));

@@ -6,6 +6,7 @@
 #include "kestrelfft_mpi.h"
 
 extern struct world {
+    MPI_Comm comm;
     int rank, size;
     bool is_cuda;
     kfft_device *device;
@@ -17,6 +18,9 @@ extern struct world {
 /* Ends the job if a call that is not under test fails. */
 #define MUST(call) must(call, #call)
 void must(kfft_status status, const char *call);
+
+/* From now on the test's ranks are those of `comm`. */
+void world_enter(MPI_Comm comm);
 
 /* `back_end` is "vulkan" or "cuda". */
 void world_begin(const char *back_end);
@@ -33,6 +37,10 @@ void gpu_read(void *memory, void *bytes, uint64_t count);
 void gpu_finish(void);
 
 kfft_status gpu_fft(kfft_mpi_plan *plan, int32_t direction, void *input, void *output);
+
+/* Checks that a call gave `wanted`, and a sentence with these words in it. */
+#define REFUSED(call, wanted, words) refused(call, wanted, words, __LINE__)
+void refused(kfft_status status, kfft_status wanted, const char *words, int line);
 
 /* Never NULL. */
 void *zeros(uint64_t bytes);
