@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "support/separable.h"
+#include "support/world.h"
 
 enum { BATCHES = 7 };
 
