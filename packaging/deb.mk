@@ -14,12 +14,14 @@ DEB_NAME = $(or $(DEBFULLNAME),$(filter-out $(DEB_ADDRESS),$(DEB_EMAIL_WORDS)),L
 
 deb: export MAINTAINER = $(DEB_NAME) <$(DEB_ADDRESS)>
 deb: packages-deb shipped
-	rm -rf $(DEB_SOURCE) && mkdir -p $(DEB_SOURCE) && cp -R packaging/debian $(DEB_SOURCE)
+	rm -rf $(DEB_SOURCE) $(TARGET)/debian/libkestrelfft-mpi*.deb && mkdir -p $(DEB_SOURCE)
+	cp -R packaging/debian $(DEB_SOURCE)
 	{ printf 'Maintainer: %s\n' "$$MAINTAINER" && cat packaging/debian/control; } >$(DEB_SOURCE)/debian/control
 	printf 'kestrelfft (%s-1) unstable; urgency=medium\n\n  * Package KestrelFFT %s.\n\n -- %s  %s\n' $(VERSION) \
 		$(VERSION) "$$MAINTAINER" "$$(date -u -R -d "@$$(packaging/source-date)")" >$(DEB_SOURCE)/debian/changelog
 	cd $(DEB_SOURCE) && $(SCRIPT_ENV) REPOSITORY='$(CURDIR)' \
-		dpkg-buildpackage --build=binary --no-sign --no-check-builddeps
+		dpkg-buildpackage --build=binary --no-sign --no-check-builddeps \
+		$(if $(HAS_MPI),,--build-profiles=pkg.kestrelfft.nompi)
 	rm -rf $(DEB_SOURCE)
 
 test: test-deb

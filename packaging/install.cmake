@@ -16,7 +16,8 @@ install(PROGRAMS "${PROJECT_BINARY_DIR}/${SHARED}" DESTINATION "${CMAKE_INSTALL_
 install(PROGRAMS "${PROJECT_BINARY_DIR}/${tool}" TYPE BIN)
 set_target_properties(kestrelfft_archive PROPERTIES EXCLUDE_FROM_ALL OFF)
 install(FILES "${PROJECT_BINARY_DIR}/${STATIC}" TYPE LIB)
-install(DIRECTORY include/ TYPE INCLUDE)
+# Only make builds the layers.
+install(DIRECTORY include/ TYPE INCLUDE PATTERN kestrelfft_mpi.h EXCLUDE)
 install(FILES LICENSE-APACHE LICENSE-MIT packaging/notices/NOTICES DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 set(VERSION ${PROJECT_VERSION})

@@ -20,7 +20,7 @@ all: shipped
 
 # Not every distribution's Rust comes with the notices of its standard library.
 shipped: RUST_NOTICES = $(wildcard $(shell $(or $(RUSTC),rustc) --print sysroot)/share/doc/rust/COPYRIGHT-library.html)
-shipped: library fftw cufft
+shipped: library fftw cufft mpi-if-found
 	mkdir -p $(SHIPPED)
 	cp $(NOTICES) $(SHIPPED)
 	$(if $(RUST_NOTICES),install -m 644 $(RUST_NOTICES),rm -f) $(SHIPPED)/NOTICES-RUST.html
@@ -45,7 +45,7 @@ distcheck: packages-test dist
 # These hold for the prerequisites too.
 check: INSTALL_PACKAGES := no
 check: export CARGO_NET_OFFLINE := true
-check: test-library test-fftw test-cufft test-install test-cpp
+check: test-library test-fftw test-cufft test-mpi-if-found test-install test-cpp
 
 test: test-install test-cmake test-rust test-cpp
 

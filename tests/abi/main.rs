@@ -20,6 +20,11 @@ fn read(release: &Path, file: &str) -> String {
     fs::read_to_string(release.join(file)).unwrap()
 }
 
+fn read_all(release: &Path, ending: &str) -> String {
+    let names = fs::read_dir(release).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    names.filter(|name| name.ends_with(ending)).map(|name| read(release, &name)).collect()
+}
+
 #[test]
 fn every_export_remains() {
     let exported = toolchain::exports();
@@ -32,13 +37,11 @@ fn every_export_remains() {
 
 #[test]
 fn every_prototype_and_constant_is_the_same_and_structs_have_only_grown() {
-    let now = header::current();
+    let now = header::public();
     let (functions, structs, constants) = (header::functions(&now), header::structs(&now), header::constants(&now));
     let kinds = |function: &header::Declaration| Vec::from_iter(function.items.iter().map(|item| item.kind.clone()));
     for release in releases() {
-        let files = fs::read_dir(&release).unwrap().map(|entry| entry.unwrap().path());
-        let headers = files.filter(|file| file.extension().is_some_and(|extension| extension == "h"));
-        let then = String::from_iter(headers.map(|file| fs::read_to_string(file).unwrap()));
+        let then = read_all(&release, ".h");
         assert!(then.contains("kfft_version"));
         for old in header::functions(&then) {
             let same = functions.iter().any(|new| new.name == old.name && kinds(new) == kinds(&old));
@@ -59,9 +62,8 @@ fn every_prototype_and_constant_is_the_same_and_structs_have_only_grown() {
             assert!(header::code(&now).any(|new| new == line), "{line} has changed");
         }
         // The build holds the header to the current assertions.
-        let pinned = fs::read_to_string("native/layout.c").unwrap();
-        for field in read(&release, "layout.c").lines().filter(|line| line.starts_with("FIELD(")) {
-            assert!(pinned.contains(field), "{field} has moved");
+        for field in read_all(&release, "layout.c").lines().filter(|line| line.starts_with("FIELD(")) {
+            assert!(header::LAYOUTS.contains(field), "{field} has moved");
         }
     }
 }

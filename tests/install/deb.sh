@@ -4,6 +4,7 @@
 
 libdir=usr/lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)
 packages="libkestrelfft1 libkestrelfft-fftw1 libkestrelfft-cufft1 libkestrelfft-dev kestrelfft-tools"
+packages="$packages libkestrelfft-mpi1 libkestrelfft-mpi-dev"
 
 deb() {
     echo "$TARGET/debian/${1}_$VERSION-1_$(dpkg --print-architecture).deb"
@@ -28,13 +29,16 @@ test_each_package_names_what_it_needs() {
     done
     needs libkestrelfft-fftw1 "libkestrelfft1 (>= $VERSION)"
     needs libkestrelfft-cufft1 "libkestrelfft1 (>= $VERSION)"
+    needs libkestrelfft-mpi1 "libkestrelfft1 (>= $VERSION)"
+    needs libkestrelfft-mpi-dev "libkestrelfft-mpi1 (= $VERSION-1)"
+    lacks "$(dpkg-deb --field "$(deb libkestrelfft-dev)" Depends)" mpi
     needs libkestrelfft-dev "libkestrelfft-cufft1 (= $VERSION-1)"
     needs libkestrelfft-dev "libkestrelfft1 (= $VERSION-1)"
 }
 
 test_the_libraries_declare_their_sonames_and_trigger_ldconfig() {
     for pair in libkestrelfft:libkestrelfft1 libkestrelfft_fftw:libkestrelfft-fftw1 \
-        libkestrelfft_cufft:libkestrelfft-cufft1; do
+        libkestrelfft_cufft:libkestrelfft-cufft1 libkestrelfft_mpi:libkestrelfft-mpi1; do
         package=${pair#*:}
         same "$(dpkg-deb --info "$(deb "$package")" shlibs)" "${pair%:*} 1 $package (>= $VERSION)"
         same "$(dpkg-deb --info "$(deb "$package")" triggers | grep -v '^#')" "activate-noawait ldconfig"
@@ -57,10 +61,10 @@ test_each_package_keeps_to_its_own_documents() {
     for package in $packages; do
         dpkg-deb --extract "$(deb "$package")" "$package"
         documents="$package/changelog.Debian.gz $package/copyright"
-        if [ "$package" != libkestrelfft-fftw1 ] && [ "$package" != libkestrelfft-cufft1 ] &&
-            [ -f "$SHIPPED/NOTICES-RUST.html" ]; then
-            documents="$package/NOTICES-RUST.html $documents"
-        fi
+        case $package in libkestrelfft1 | libkestrelfft-dev | kestrelfft-tools)
+            [ ! -f "$SHIPPED/NOTICES-RUST.html" ] || documents="$package/NOTICES-RUST.html $documents"
+            ;;
+        esac
         same "$(files_under "$package/usr/share/doc" | xargs)" "$documents"
     done
 }
@@ -92,6 +96,14 @@ test_the_cufft_package_runs_a_cufft_program() {
     unpack libkestrelfft1 libkestrelfft-cufft1
     export LD_LIBRARY_PATH="$PWD/$libdir"
     correct run_cufft_program "$libdir/libkestrelfft_cufft.so.1"
+}
+
+test_the_mpi_packages_build_and_run_an_mpi_program() {
+    unpack libkestrelfft1 libkestrelfft-dev
+    same "$(find . -name '*_mpi*')" ""
+    unpack libkestrelfft-mpi1 libkestrelfft-mpi-dev
+    export LD_LIBRARY_PATH="$PWD/$libdir"
+    correct run_mpi_program -Iusr/include -L"$libdir" -lkestrelfft_mpi -lkestrelfft
 }
 
 run_tests

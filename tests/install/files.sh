@@ -12,7 +12,11 @@ expected_files() {
             cmake/kestrelfft/kestrelfft-config.cmake cmake/kestrelfft/kestrelfft-config-version.cmake; do
             echo "$2/$file"
         done
-        files_under "$root/include" | sed "s|^|$3/|"
+        files_under "$root/include" | grep -v _mpi | sed "s|^|$3/|"
+        if has_mpi_layer; then
+            printf '%s\n' "$2/libkestrelfft_mpi.so" "$2/libkestrelfft_mpi.so.1" "$2/libkestrelfft_mpi.so.$VERSION" \
+                "$2/pkgconfig/kestrelfft_mpi.pc" "$3/kestrelfft_mpi.h"
+        fi
         for file in LICENSE-APACHE LICENSE-MIT NOTICES; do echo "$4/$file"; done
         [ ! -f "$SHIPPED/NOTICES-RUST.html" ] || echo "$4/NOTICES-RUST.html"
     } | sort
@@ -33,6 +37,17 @@ test_each_directory_can_be_absolute_or_under_the_prefix() {
     same "$(files_under stage)" "$(expected_files tools opt/k/lib64 headers opt/k/doc)"
     flags=$(PKG_CONFIG_LIBDIR=stage/opt/k/lib64/pkgconfig pkg-config --cflags --libs kestrelfft)
     same "${flags% }" "-I/headers -L/opt/k/lib64 -lkestrelfft"
+}
+
+test_without_mpi_its_layer_is_left_out() {
+    mkdir -p without/release
+    cp -a "$RELEASE"/libkestrelfft*.so* "$RELEASE/kestrelfft" without/release
+    contains "$(make_built --old-file=library mpi-if-found MPICC=false CARGO_TARGET_DIR="$PWD/without")" "left out"
+    RELEASE=$PWD/without/release
+    lacks "$(ls "$RELEASE")" _mpi
+    stage=$PWD/stage
+    (cd "$root" && DESTDIR=$stage PREFIX=/usr packaging/install add)
+    same "$(files_under stage)" "$(expected_files usr/bin usr/lib usr/include usr/share/doc/kestrelfft)"
 }
 
 test_a_strict_umask_still_lets_everyone_read() {

@@ -88,6 +88,17 @@ run_cufft_program() {
     ./program
 }
 
+has_mpi_layer() {
+    [ -f "$RELEASE/libkestrelfft_mpi.so.1" ]
+}
+
+# Builds a program for the MPI layer, and runs it as a single rank.
+# Usage: run_mpi_program ARGUMENT..., with the arguments that find the header and link the layer
+run_mpi_program() {
+    ${MPICC:-mpicc} -std=c99 -o program "$root/tests/abi/c/mpi_client.c" "$@" -lm
+    ./program
+}
+
 # Runs each of the script's functions named test_*, in an empty directory.
 run_tests() {
     passed=0 failed=0

@@ -3,7 +3,7 @@
 . tests/install/harness.sh
 
 built=$TARGET/ports
-declared=$(cat include/*.h | sed -n 's/^[a-z].*[ *]\(kfft_[a-z0-9_]*\)(.*/\1/p' | sort)
+declared=$(cat include/*.h | sed -n 's/^[a-z].*[ *]\(kfft_[a-z0-9_]*\)(.*/\1/p' | grep -v ^kfft_mpi_ | sort)
 contains "$declared" kfft_queue_fft
 
 # The linker gives a version to each symbol that it found in a library, so one without is missing.

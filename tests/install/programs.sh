@@ -125,4 +125,28 @@ test_a_cufft_program_runs_on_the_layer() {
     contains "$(ldd program)" "libkestrelfft.so.1 => $prefix/lib/"
 }
 
+test_pkg_config_links_the_mpi_layer_where_there_is_one() {
+    has_mpi_layer || { refused kestrelfft_mpi pkg-config --print-errors --exists kestrelfft_mpi && return; }
+    eval "correct run_mpi_program -Wl,-rpath,'$prefix/lib' $(pkg-config --cflags --libs kestrelfft_mpi)"
+    contains "$(ldd program)" "libkestrelfft_mpi.so.1 => $prefix/lib/"
+}
+
+test_cmake_links_the_mpi_layer_where_there_is_one() {
+    cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.19)
+project(ranks C)
+find_package(kestrelfft REQUIRED)
+if(NOT TARGET kestrelfft::kestrelfft_mpi)
+  message(FATAL_ERROR "no layer")
+endif()
+find_package(MPI REQUIRED)
+add_executable(program "$root/tests/abi/c/mpi_client.c")
+target_link_libraries(program kestrelfft::kestrelfft_mpi MPI::MPI_C m)
+END
+    has_mpi_layer || { refused "no layer" cmake -B build -DCMAKE_PREFIX_PATH="$prefix" && return; }
+    cmake -B build -DCMAKE_PREFIX_PATH="$prefix" -DMPI_C_COMPILER="${MPICC:-mpicc}"
+    cmake --build build
+    correct build/program
+}
+
 run_tests

@@ -25,7 +25,9 @@ fn build(source: &Path, flags: &[&str]) -> Command {
 fn sources() -> Vec<std::path::PathBuf> {
     support::take_turn();
     let files = std::fs::read_dir("examples-c").unwrap().map(|entry| entry.unwrap().path());
-    let sources = Vec::from_iter(files.filter(|file| file.extension().is_some_and(|extension| extension == "c")));
+    let programs = files.filter(|file| file.extension().is_some_and(|extension| extension == "c"));
+    // `make test-mpi` runs those.
+    let sources = Vec::from_iter(programs.filter(|file| !file.to_str().unwrap().contains("mpi_")));
     assert!(!sources.is_empty());
     sources
 }

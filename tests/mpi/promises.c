@@ -1,4 +1,4 @@
-/* What the manual says of boxes, GPUs and exchanges. It takes 4 ranks, and the stand-in for CUDA. */
+/* What the manual says of boxes, GPUs and exchanges. Usage: promises [direct], on 4 ranks */
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,6 +109,17 @@ static void chunks_overlap_and_take_no_kernel_to_pack(void) {
     CHECK(usage.head_start > 0 && usage.head_start <= PLANES / 2);
 }
 
+/* With an MPI that takes device pointers, only a rank's own piece is copied. */
+static void device_memory_goes_straight_to_mpi(void) {
+    struct trial trial = cube(kfft_mpi_make_slabs, KFFT_MPI_TRANSPOSED, KFFT_FORWARD);
+    kfft_mpi_plan_info info = trial_check(trial, "from device memory");
+    CHECK(info.direct_bytes == 3 * BOX_BYTES / 4 && usage.sent_bytes == info.direct_bytes && !info.pinned_bytes);
+    CHECK(usage.copies <= N / RANKS);
+    trial.desc.flags = KFFT_MPI_PLAN_FORCE_STAGING;
+    info = trial_check(trial, "through pinned memory all the same");
+    CHECK(!info.direct_bytes && info.pinned_bytes);
+}
+
 /* Grids that cut an axis of one point leave the whole array on one rank. */
 static void axes_of_one_point_are_transformed_too(void) {
     for (int choice = 0; choice < 16; choice++) {
@@ -164,9 +175,13 @@ static void measured_plans_are_right(void) {
     CHECK(fake_cuda_calls("cuEventElapsedTime") > timings);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     world_begin("cuda");
     if (world.size != RANKS) return EXIT_FAILURE;
+    if (argc > 1 && !strcmp(argv[1], "direct")) {
+        device_memory_goes_straight_to_mpi();
+        return world_end("promises");
+    }
     helpers_cut_as_the_header_says();
     ranks_take_the_gpus_in_turn();
     routes_send_no_more_than_they_must();

@@ -35,7 +35,7 @@ fn the_header_keeps_to_portable_types() {
     assert_eq!(includes, ["#include <stddef.h>", "#include <stdint.h>"]);
     let includes = Vec::from_iter(code(CUDA_HEADER).filter(|line| line.starts_with("#include")));
     assert_eq!(includes, [r#"#include "kestrelfft.h""#]);
-    for line in code(&header::current()) {
+    for line in code(&header::public()) {
         let mut words = line.split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter));
         let unportable = ["enum", "bool", "int", "long", "short", "unsigned", "size_t", "union", "..."];
         assert!(!words.any(|word| unportable.contains(&word)), "{line}");
@@ -73,19 +73,18 @@ fn every_status_has_its_number_and_its_name() {
 
 #[test]
 fn the_layout_assertions_cover_every_field_of_every_struct() {
-    let assertions = fs::read_to_string("native/layout.c").unwrap();
-    let structs = header::structs(&header::current());
+    let (assertions, structs) = (header::LAYOUTS, header::structs(&header::public()));
     for header::Declaration { name, items } in &structs {
-        let is_element =
-            ["kfft_array_desc", "kfft_frames", "kfft_kernel_constant", "kfft_kernel_buffer"].contains(&name.as_str());
+        let fixed = ["kfft_array_desc", "kfft_frames", "kfft_kernel_constant", "kfft_kernel_buffer", "kfft_mpi_box"];
+        let is_element = fixed.contains(&name.as_str());
         assert!(is_element || items[0].name == "struct_size", "{name} starts with {}", items[0].name);
         let mut end = 0;
         for field in items {
             // Each field must start where the last one ended, which leaves no padding.
             let place = header::place(name, &field.name).filter(|place| place.start == end);
-            end = place.unwrap_or_else(|| panic!("native/layout.c lacks {name}.{} at {end}", field.name)).end;
+            end = place.unwrap_or_else(|| panic!("layout.c lacks {name}.{} at {end}", field.name)).end;
         }
-        assert!(assertions.contains(&format!("SIZE({name}, {end});")), "native/layout.c lacks the size of {name}");
+        assert!(assertions.contains(&format!("SIZE({name}, {end});")), "layout.c lacks the size of {name}");
     }
     assert_eq!(structs.len(), assertions.matches("\nSIZE(").count());
 }

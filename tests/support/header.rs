@@ -3,6 +3,9 @@
 pub const HEADER: &str = include_str!("../../include/kestrelfft.h");
 pub const VULKAN_HEADER: &str = include_str!("../../include/kestrelfft_vulkan.h");
 pub const CUDA_HEADER: &str = include_str!("../../include/kestrelfft_cuda.h");
+pub const MPI_HEADER: &str = include_str!("../../include/kestrelfft_mpi.h");
+/// The assertions that pin the structs of all those.
+pub const LAYOUTS: &str = concat!(include_str!("../../native/layout.c"), include_str!("../../native/mpi/layout.c"));
 
 /// A parameter or a field. The type has no `struct` and no space before a star; an array's ends in `[]`.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +28,11 @@ pub fn code(header: &str) -> impl Iterator<Item = &str> {
 
 pub fn current() -> String {
     [HEADER, VULKAN_HEADER, CUDA_HEADER].concat()
+}
+
+/// The core's headers, and the MPI layer's.
+pub fn public() -> String {
+    current() + MPI_HEADER
 }
 
 /// Each `#define`'s name and value.
@@ -64,9 +72,9 @@ fn item(text: &str) -> Item {
     Item { kind: kind.trim().replace("struct ", "").replace(" *", "*") + suffix, name: name.into() }
 }
 
-/// Where `native/layout.c` pins a field.
+/// Where `LAYOUTS` pins a field.
 pub fn place(structure: &str, field: &str) -> Option<std::ops::Range<usize>> {
-    let (_, rest) = include_str!("../../native/layout.c").split_once(&format!("FIELD({structure}, {field}, "))?;
+    let (_, rest) = LAYOUTS.split_once(&format!("FIELD({structure}, {field}, "))?;
     let (start, end) = rest.split_once(')')?.0.split_once(", ")?;
     Some(start.parse().ok()?..end.parse().ok()?)
 }
