@@ -10,7 +10,7 @@ MPI_RUNPATH ?= $$ORIGIN
 MPI_SOURCES := $(wildcard native/mpi/*.c)
 MPI_EXAMPLES := $(wildcard examples-c/mpi_*.c)
 MPI_CLIENTS := $(MPI_EXAMPLES) tests/abi/c/mpi_client.c
-MPI_RANDOM_PROBLEMS ?= 10
+MPI_RANDOM_PROBLEMS ?= 12
 MPI_SEED ?= 1
 # Recipes expand it after packages have been installed. Debian has an mpicc even without MPI's headers.
 HAS_MPI = $(shell $(MPICC) -E -include mpi.h -x c /dev/null >/dev/null 2>&1 && echo yes)

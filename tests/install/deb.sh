@@ -4,7 +4,7 @@
 
 libdir=usr/lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)
 packages="libkestrelfft1 libkestrelfft-fftw1 libkestrelfft-cufft1 libkestrelfft-dev kestrelfft-tools"
-packages="$packages libkestrelfft-mpi1 libkestrelfft-mpi-dev"
+if has_mpi_layer; then packages="$packages libkestrelfft-mpi1 libkestrelfft-mpi-dev"; fi
 
 deb() {
     echo "$TARGET/debian/${1}_$VERSION-1_$(dpkg --print-architecture).deb"
@@ -29,8 +29,10 @@ test_each_package_names_what_it_needs() {
     done
     needs libkestrelfft-fftw1 "libkestrelfft1 (>= $VERSION)"
     needs libkestrelfft-cufft1 "libkestrelfft1 (>= $VERSION)"
-    needs libkestrelfft-mpi1 "libkestrelfft1 (>= $VERSION)"
-    needs libkestrelfft-mpi-dev "libkestrelfft-mpi1 (= $VERSION-1)"
+    if has_mpi_layer; then
+        needs libkestrelfft-mpi1 "libkestrelfft1 (>= $VERSION)"
+        needs libkestrelfft-mpi-dev "libkestrelfft-mpi1 (= $VERSION-1)"
+    fi
     lacks "$(dpkg-deb --field "$(deb libkestrelfft-dev)" Depends)" mpi
     needs libkestrelfft-dev "libkestrelfft-cufft1 (= $VERSION-1)"
     needs libkestrelfft-dev "libkestrelfft1 (= $VERSION-1)"
@@ -40,6 +42,7 @@ test_the_libraries_declare_their_sonames_and_trigger_ldconfig() {
     for pair in libkestrelfft:libkestrelfft1 libkestrelfft_fftw:libkestrelfft-fftw1 \
         libkestrelfft_cufft:libkestrelfft-cufft1 libkestrelfft_mpi:libkestrelfft-mpi1; do
         package=${pair#*:}
+        [ "$package" != libkestrelfft-mpi1 ] || has_mpi_layer || continue
         same "$(dpkg-deb --info "$(deb "$package")" shlibs)" "${pair%:*} 1 $package (>= $VERSION)"
         same "$(dpkg-deb --info "$(deb "$package")" triggers | grep -v '^#')" "activate-noawait ldconfig"
     done
@@ -101,6 +104,7 @@ test_the_cufft_package_runs_a_cufft_program() {
 test_the_mpi_packages_build_and_run_an_mpi_program() {
     unpack libkestrelfft1 libkestrelfft-dev
     same "$(find . -name '*_mpi*')" ""
+    has_mpi_layer || { refused libkestrelfft-mpi1 unpack libkestrelfft-mpi1 && return; }
     unpack libkestrelfft-mpi1 libkestrelfft-mpi-dev
     export LD_LIBRARY_PATH="$PWD/$libdir"
     correct run_mpi_program -Iusr/include -L"$libdir" -lkestrelfft_mpi -lkestrelfft

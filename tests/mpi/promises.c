@@ -1,4 +1,5 @@
 /* What the manual says of boxes, GPUs and exchanges. Usage: promises [direct], on 4 ranks */
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +21,10 @@ static struct usage {
 int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm, MPI_Request *request) {
     if (!usage.sent_bytes) usage.head_start = fake_cuda_calls("cuLaunchKernel") - usage.kernels;
     usage.sent_bytes += (uint64_t)count;
-    return PMPI_Isend(data, count, type, peer, tag, comm, request);
+    /* That may be the stand-in's. */
+    __typeof__(MPI_Isend) *next;
+    *(void **)&next = dlsym(RTLD_NEXT, "MPI_Isend");
+    return next(data, count, type, peer, tag, comm, request);
 }
 
 static void start_counting(void) {

@@ -49,7 +49,7 @@ test_an_mpi_that_takes_device_pointers_gets_them() {
 
 test_a_piece_may_take_many_messages() {
     build short_messages.so -shared -fPIC -DMAX_MESSAGE_BYTES=100 -Wl,--version-script=native/mpi/exports.map \
-        native/mpi/*.c -lkestrelfft
+        "$root"/native/mpi/*.c -lkestrelfft
     random 3 cuda 12 LD_PRELOAD="$scratch/short_messages.so:$scratch/aware_mpi.so"
 }
 
