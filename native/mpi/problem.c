@@ -1,11 +1,11 @@
 #include "problem.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "cuda_support.h"
 #include "sized.h"
 
 static const char *const FORMULA_NAMES[FORMULAS] = {"load", "middle", "store"};
@@ -217,13 +217,6 @@ static kfft_status lay_out(const struct problem *problem, struct array *array) {
         array->layout = layout, user = FORMULA_NAMES[formula];
     }
     return KFFT_OK;
-}
-
-/* Open MPI and MPICH have this function, but the standard does not. */
-static bool mpi_takes_device_pointers(void) {
-    int (*query)(void);
-    *(void **)&query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
-    return query && query() == 1;
 }
 
 kfft_status problem_create(struct problem *problem, kfft_device *device, const kfft_mpi_plan_desc *desc) {

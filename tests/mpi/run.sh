@@ -47,6 +47,13 @@ test_an_mpi_that_takes_device_pointers_gets_them() {
     done
 }
 
+test_pinned_memory_serves_if_one_rank_has_switched_that_off() {
+    set -- env LD_PRELOAD="$scratch/aware_mpi.so"
+    printed=$(on 1 "$@" "$scratch/random" cuda 1 20 12 : -n 1 "$@" AWARE_MPI_OFF=1 "$scratch/random" cuda 1 20 12) ||
+        fail "$printed"
+    contains "$printed" "Sent from: pinned."
+}
+
 test_a_piece_may_take_many_messages() {
     build short_messages.so -shared -fPIC -DMAX_MESSAGE_BYTES=100 -Wl,--version-script=native/mpi/exports.map \
         "$root"/native/mpi/*.c -lkestrelfft

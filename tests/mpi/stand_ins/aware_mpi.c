@@ -1,5 +1,7 @@
 /* Preloaded, this makes the system's MPI one that takes the device pointers of the stand-in for CUDA. */
+#include <dlfcn.h>
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,7 +9,11 @@
 
 int cuCtxGetCurrent(void **context);
 
+/* With AWARE_MPI_OFF, it is an Open MPI that was built for CUDA and is told not to use it. */
 int MPIX_Query_cuda_support(void) {
+    bool *is_on = dlsym(RTLD_DEFAULT, "opal_cuda_support");
+    if (is_on) *is_on = !getenv("AWARE_MPI_OFF");
+    if (!is_on && getenv("AWARE_MPI_OFF")) return 0;
     return 1;
 }
 
