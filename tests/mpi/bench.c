@@ -13,7 +13,7 @@
 #include "support/separable.h"
 #include "support/world.h"
 
-enum { BATCHES = 7 };
+enum { BATCHES = 5 };
 
 static const double BATCH_SECONDS = 0.03, WARM_SECONDS = 0.3;
 
