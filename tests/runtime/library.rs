@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::ffi::CString;
-use std::fs;
 
 use crate::support::header::{self, CUDA_HEADER, HEADER, VULKAN_HEADER, code, constants};
 use crate::support::toolchain::{self, Linkage, STRICT, command, library, stdout};
