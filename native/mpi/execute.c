@@ -29,7 +29,7 @@ static kfft_status run_together(struct plan *plan, const struct call *call) {
     struct program *program = NULL;
     struct operands operands = {0};
     kfft_status status = get_ready(plan, call, &program, &operands);
-    /* MPI and the inbound lane know nothing of the caller's earlier work. */
+    /* A bad queue or stream shows here, before any rank starts. So does a failure of the caller's earlier work. */
     if (!status) status = drain(back_end, KFFT_OK);
     if (!status) status = back_end->calls->enter(back_end);
     bool has_entered = !status;

@@ -8,6 +8,12 @@
 
 enum { RANKS = 4, N = 16, BOX_BYTES = N * N * N * 8 / RANKS };
 
+int cuCtxPushCurrent_v2(void *context);
+int cuCtxPopCurrent_v2(void **context);
+int cuStreamCreate(void **stream, unsigned flags);
+int cuStreamBeginCapture_v2(void *stream, int mode);
+int cuStreamEndCapture(void *stream, void **graph);
+
 typedef kfft_status maker(MPI_Comm, uint32_t, kfft_mpi_plan_desc *);
 
 /* What an execution has asked of MPI and of CUDA. */
@@ -154,6 +160,24 @@ static void plans_keep_to_their_own_communicator(void) {
     MPI_Comm_free(&half);
 }
 
+/* The stand-in puts off a stream's work until somebody waits for it, so the input is still on its way. */
+static void transforms_follow_the_callers_stream(void) {
+    enum { NON_BLOCKING = 1, RELAXED = 2 };
+    void *context, *graph, *array = gpu_allocate(BOX_BYTES);
+    MUST(kfft_cuda_device_get_context(world.device, &context));
+    CHECK(!cuCtxPushCurrent_v2(context) && !cuStreamCreate(&world.stream, NON_BLOCKING));
+    struct trial trial = cube(kfft_mpi_make_slabs, KFFT_MPI_TRANSPOSED, KFFT_FORWARD);
+    kfft_mpi_plan *plan;
+    MUST(trial_plan(&trial, &plan));
+    if (world.rank == 2) CHECK(!cuStreamBeginCapture_v2(world.stream, RELAXED));
+    REFUSED(gpu_fft(plan, KFFT_FORWARD, array, array), KFFT_ERROR_INVALID_ARGUMENT, "captur");
+    if (world.rank == 2) cuStreamEndCapture(world.stream, &graph);
+    CHECK(!cuCtxPopCurrent_v2(&context));
+    CHECK(!trial_run(&trial, plan, "in a stream of the caller's"));
+    MUST(kfft_mpi_plan_release(plan));
+    world.stream = NULL;
+}
+
 static void one_rank_is_a_plain_plan(void) {
     kfft_plan *plain;
     kfft_plan_desc desc = {.struct_size = sizeof desc, .rank = 3, .shape = {N, N, N}};
@@ -192,6 +216,7 @@ int main(int argc, char **argv) {
     chunks_overlap_and_take_no_kernel_to_pack();
     axes_of_one_point_are_transformed_too();
     plans_keep_to_their_own_communicator();
+    transforms_follow_the_callers_stream();
     one_rank_is_a_plain_plan();
     measured_plans_are_right();
     return world_end("promises");

@@ -170,7 +170,7 @@ static kfft_status execute(const struct trial *trial, kfft_mpi_plan *plan, const
     kfft_exec_desc vulkan = {.struct_size = sizeof vulkan, .filter = filter, .arrays = buffers, .array_count = count,
                              .scalars = &SCALAR, .scalar_count = scalar_count, .array_offsets = offsets,
                              .input_offset = offset, .output_offset = offset, .filter_offset = offset};
-    return world.is_cuda ? kfft_mpi_cuda_execute(plan, trial->operation, &cuda, input, output, NULL)
+    return world.is_cuda ? kfft_mpi_cuda_execute(plan, trial->operation, &cuda, input, output, world.stream)
                          : kfft_mpi_queue_execute(world.queue, plan, trial->operation, &vulkan, input, output);
 }
 

@@ -53,22 +53,23 @@ void gpu_free(void *memory) {
 }
 
 void gpu_write(void *memory, const void *bytes, uint64_t count) {
-    MUST(world.is_cuda ? kfft_cuda_copy(world.device, bytes, memory, count, NULL)
+    MUST(world.is_cuda ? kfft_cuda_copy(world.device, bytes, memory, count, world.stream)
                        : kfft_queue_write(world.queue, memory, 0, bytes, count));
 }
 
 void gpu_read(void *memory, void *bytes, uint64_t count) {
-    MUST(world.is_cuda ? kfft_cuda_copy(world.device, memory, bytes, count, NULL)
+    MUST(world.is_cuda ? kfft_cuda_copy(world.device, memory, bytes, count, world.stream)
                        : kfft_queue_read(world.queue, memory, 0, bytes, count));
     gpu_finish();
 }
 
 void gpu_finish(void) {
-    MUST(world.is_cuda ? kfft_cuda_synchronize(world.device, NULL) : kfft_queue_finish(world.queue, KFFT_FOREVER));
+    MUST(world.is_cuda ? kfft_cuda_synchronize(world.device, world.stream)
+                       : kfft_queue_finish(world.queue, KFFT_FOREVER));
 }
 
 kfft_status gpu_fft(kfft_mpi_plan *plan, int32_t direction, void *input, void *output) {
-    return world.is_cuda ? kfft_mpi_cuda_fft(plan, direction, input, output, NULL)
+    return world.is_cuda ? kfft_mpi_cuda_fft(plan, direction, input, output, world.stream)
                          : kfft_mpi_queue_fft(world.queue, plan, direction, input, output);
 }
 

@@ -13,6 +13,8 @@ extern struct world {
     /* Under Vulkan. */
     kfft_pool *pool;
     kfft_queue *queue;
+    /* Under CUDA. */
+    void *stream;
 } world;
 
 /* Ends the job if a call that is not under test fails. */
