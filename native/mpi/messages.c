@@ -1,5 +1,7 @@
 #include "messages.h"
 
+#include <stddef.h>
+
 #include "box.h"
 
 #ifndef MAX_MESSAGE_BYTES

@@ -1,5 +1,8 @@
 #!/bin/sh
 # The MPI layer on local ranks: under Vulkan, and on the stand-ins for CUDA and for an MPI that takes its pointers.
+
+# The harness drops the loader's path, which some MPIs need.
+mpi_libraries=${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 . tests/install/harness.sh
 . tests/mpi/mpiexec.sh
 
@@ -21,7 +24,7 @@ for name in random refusals faults promises bench; do
     build "$name" "tests/mpi/$name.c" -L"$scratch" -lsupport -lkestrelfft_mpi -lkestrelfft -Wl,--as-needed "$cuda"
 done
 build aware_mpi.so -shared -fPIC tests/mpi/stand_ins/aware_mpi.c "$cuda"
-export LD_LIBRARY_PATH="${cuda%/*}"
+export LD_LIBRARY_PATH="${cuda%/*}:$RELEASE$mpi_libraries"
 
 # The stand-in for CUDA compiles faster than lavapipe, and so gets more problems.
 # Usage: random RANKS BACK_END LONGEST_AXIS [VARIABLE=VALUE...]
