@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "support/separable.h"
 #include "support/world.h"
@@ -85,12 +86,20 @@ static double time_of(void (*run)(void)) {
     return seconds[BATCHES / 2];
 }
 
+/* As `slowest`, but a rank that waits leaves its core to the others. */
+static double slowest_asleep(double seconds) {
+    MPI_Request request;
+    MPI_Ibarrier(world.comm, &request);
+    for (int has_ended = 0; !has_ended; usleep(10000)) MPI_Test(&request, &has_ended, MPI_STATUS_IGNORE);
+    return slowest(seconds);
+}
+
 /* The whole array, on the first rank alone. */
 static double time_plain(const kfft_mpi_plan_desc *desc) {
     kfft_plan_desc plain = {.struct_size = sizeof plain, .kind = desc->kind, .precision = desc->precision,
                             .rank = desc->rank, .prepare = KFFT_PREPARE_FORWARD};
     kfft_plan_info info = {.struct_size = sizeof info};
-    if (world.rank) return slowest(0);
+    if (world.rank) return slowest_asleep(0);
     memcpy(plain.shape, desc->shape, sizeof plain.shape);
     MUST(kfft_plan_create(world.device, &plain, &job.plain));
     MUST(kfft_plan_get_info(job.plain, KFFT_FORWARD, &info));
@@ -102,7 +111,7 @@ static double time_plain(const kfft_mpi_plan_desc *desc) {
     if (world.size > 1) gpu_free(job.input), gpu_free(job.output);
     MUST(kfft_plan_release(job.plain));
     job = own;
-    return slowest(seconds);
+    return slowest_asleep(seconds);
 }
 
 /* Bytes a second for each rank, while all move one exchange's bytes: one way over the bus, and through MPI. */
