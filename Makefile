@@ -68,4 +68,5 @@ packages-%:
 	@$(if $(filter no,$(INSTALL_PACKAGES)),:,scripts/install-packages $(PACKAGES_$*))
 
 include shaders/rules.mk crates/survey/rules.mk examples-c/rules.mk native/fftw/rules.mk native/cufft/rules.mk
-include native/mpi/rules.mk bindings/python/rules.mk crates/cli/rules.mk packaging/rules.mk tests/rules.mk ports/rules.mk
+include native/mpi/rules.mk bindings/python/rules.mk crates/cli/rules.mk packaging/rules.mk
+include tests/rules.mk ports/rules.mk

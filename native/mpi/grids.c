@@ -28,7 +28,8 @@ static kfft_status make_boxes(MPI_Comm comm, uint32_t flags, bool wants_pencils,
     int rows = problem.team.size / columns;
     bool is_transposed = flags & KFFT_MPI_TRANSPOSED;
     struct distribution signal = distribution_grid(problem.signal_shape, 0, rows, 1, columns);
-    struct distribution spectrum = is_transposed ? distribution_grid(problem.signal_shape, 1, rows, 2, columns) : signal;
+    struct distribution spectrum = signal;
+    if (is_transposed) spectrum = distribution_grid(problem.signal_shape, 1, rows, 2, columns);
     desc->signal_box = box_of(&problem, signal, problem.signal_shape, false);
     desc->spectrum_box = box_of(&problem, spectrum, problem.spectrum_shape, is_transposed);
     return KFFT_OK;
