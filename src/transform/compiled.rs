@@ -36,6 +36,8 @@ pub struct Kernel {
     pub parameters: Parameters,
     /// By their numbers among the arguments. The first may be empty.
     pub tables: Vec<SharedTable>,
+    /// What they take in whole aligned buffers.
+    pub table_bytes: u64,
     /// The driver's code as a tuning record, from the first export on.
     pub record: OnceLock<(Vec<u8>, Vec<u8>)>,
 }

@@ -13,6 +13,7 @@ use super::compiled::{Code, Constants, Kernel, SharedTable, TableSlot};
 use super::learned::Learned;
 use crate::error::{Error, Result, try_vec};
 use crate::log::Level;
+use crate::memory::ALIGNMENT;
 use crate::threads::map_parallel;
 use crate::user_kernel::{Source, UserKernel};
 use crate::vulkan::Gpu;
@@ -99,6 +100,15 @@ impl Kernels {
         Ok(specs.iter().map(kernel).collect())
     }
 
+    /// As [`Kernel::table_bytes`], without asking the driver to compile.
+    pub(super) fn table_bytes(&self, spec: &ModuleSpec) -> u64 {
+        let cached = self.cache.lock().get(&Key::Generated(Arc::new(spec.clone())));
+        match cached {
+            Some(Cached::Generated(kernel)) => kernel.table_bytes,
+            _ => table_bytes(&kernel::compile(spec)),
+        }
+    }
+
     fn find_or(&self, key: Key, make: impl FnOnce() -> Result<Cached>) -> Result<Cached> {
         let found = self.cache.lock().get(&key);
         if let Some(found) = found {
@@ -119,6 +129,7 @@ impl Kernels {
             code: self.load(&module)?,
             parameters: module.parameters().clone(),
             tables,
+            table_bytes: table_bytes(&module),
             record: OnceLock::new(),
         })
     }
@@ -183,4 +194,8 @@ impl Kernels {
         self.back_end.log().write(Level::Info, format_args!("{verb} a kernel of {} bytes", source.len()));
         self.back_end.load(module, &source, saved.as_deref())
     }
+}
+
+fn table_bytes(module: &Module) -> u64 {
+    module.tables.sizes().into_iter().map(|bytes| bytes.next_multiple_of(ALIGNMENT)).sum()
 }

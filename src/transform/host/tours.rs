@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use kestrelfft_compiler::descriptor::Descriptor;
 use kestrelfft_compiler::itinerary::{Crossing, Itinerary, Limits, Needs, Request, Search};
-use kestrelfft_compiler::kernel;
 use kestrelfft_compiler::planner::Variant;
 use kestrelfft_compiler::problem::{INPUT, PerOperand, present};
 use rustc_hash::FxHashMap;
@@ -84,13 +83,13 @@ impl<'a> Tours<'a> {
         let copy = u64::from(copies_input) * Workspace::stand_in_footprint(problem.operand(INPUT).layout.span_bytes());
         let ledger = passes.ledger_bytes(problem.batch()).next_multiple_of(ALIGNMENT);
         let in_scratch = if catalog.kernels.back_end.counts_ledger_as_scratch() { ledger } else { 0 };
-        let tables = passes.modules().flat_map(|module| kernel::compile(module).tables.sizes());
+        let tables = passes.modules().map(|module| catalog.kernels.table_bytes(module));
         let bound = plan.general(problem).into_iter().flat_map(|general| general.tables);
         let bound = bound.map(|(_, table)| table.entries() * table.entry_bytes(plan.descriptor().precision.working()));
         let needs = Needs {
             scratch_bytes: copy + in_scratch + Workspace::footprint(passes.scratch_bytes(problem.batch())),
             ledger_bytes: ledger - in_scratch,
-            table_bytes: tables.chain(bound).map(|bytes| bytes.next_multiple_of(ALIGNMENT)).sum(),
+            table_bytes: tables.chain(bound.map(|bytes| bytes.next_multiple_of(ALIGNMENT))).sum(),
         };
         Ok(self.weighed.entry(key).or_insert((plan, needs)).clone())
     }
