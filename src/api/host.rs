@@ -181,8 +181,8 @@ impl<'a> HostArguments<'a> {
         Self { pool: Some(pool), ..self }
     }
 
-    /// Gets the fraction that is done, on the calling thread: 0 before anything is written, and 1 at the end. Before the
-    /// end, a `Break` cancels the transform with [`Status::Interrupted`](crate::Status::Interrupted).
+    /// Gets the fraction that is done, on the calling thread: 0 before anything is written, and 1 at the end. Before
+    /// the end, a `Break` cancels the transform with [`Status::Interrupted`](crate::Status::Interrupted).
     pub fn progress(self, progress: impl FnMut(f64) -> ControlFlow<()> + 'a) -> Self {
         Self { progress: Some(Box::new(progress)), ..self }
     }

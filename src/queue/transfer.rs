@@ -84,7 +84,7 @@ impl Queue {
         self.write_with(target, MAX_THREADS, put)
     }
 
-    /// `put` fills each piece, which is mapped, with the bytes from an offset on. It may run under the scheduler's lock.
+    /// `put` fills each piece, which is mapped, with the bytes from an offset on. The scheduler may be locked.
     pub fn write_with(
         &self,
         target: &Buffer,

@@ -31,7 +31,7 @@ pub struct Options {
     /// Leave out the guard bytes, so that a memory checker sees every access beyond an array
     #[arg(long)]
     unguarded: bool,
-    /// Keep the arrays in the host's memory, with this much of the device's: free, least, middling, or a number of bytes
+    /// Keep the arrays in the host's memory, with this much of the device's: free, least, middling, or a size like 2M
     #[arg(long, value_name = "BUDGET", value_parser = parse_budget)]
     host: Option<Budget>,
     /// Draws other problems for the parts that are random
